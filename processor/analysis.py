@@ -88,7 +88,7 @@ class Analyst:
                     ledger, limit = Ledger(run, tenant, self._history, self._masker), passed_limit(run)
                     if needs_ledger and not limit:
                         ledger.read()
-                    cases.append((Case(run, Lineage(run), ledger), limit))
+                    cases.append((Case(run, Lineage(run), ledger, self._settings), limit))
             except Exception:
                 self._crashed("run assembly")
             self._alive()

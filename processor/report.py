@@ -36,6 +36,14 @@ class FindingKind(StrEnum):
     RETRY_SPIRAL = "retry_spiral"
     FALSE_SUCCESS = "false_success"
     CONTAMINATION = "contamination"
+    HANDOFF_UNRECEIVED = "handoff_unreceived"
+    STALE_CONTEXT = "stale_context"
+    EXCESS_PRIVILEGE = "excess_privilege"
+    MISDELIVERY = "misdelivery"
+    CONTRACT_VIOLATION = "contract_violation"
+    UNRECORDED_WORK = "unrecorded_work"
+    MISSED_CHECKPOINT = "missed_checkpoint"
+    BUDGET_EXCEEDED = "budget_exceeded"
 
 
 @dataclass(frozen=True)

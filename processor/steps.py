@@ -35,6 +35,8 @@ class StepKind(StrEnum):
     """A read of memory or of a document store."""
     LOG = "log"
     """A log record with content. Its parent is the span that it belongs to."""
+    DECLARATION = "declaration"
+    """The application says what happened. `declarations.py` reads it."""
     OTHER = "other"
     """Plumbing, kept for the shape of the tree and the ids that it carries."""
 
@@ -65,6 +67,18 @@ class Mode(StrEnum):
     TRANSFER = "transfer"
     DELEGATE = "delegate"
     RETURN = "return"
+
+
+class Operation(StrEnum):
+    """What a declaration is of."""
+
+    TASK = "task"
+    SEND = "send"
+    RECEIVE = "receive"
+    MEMORY = "memory"
+    AUTHORIZE = "authorize"
+    CONFIRM = "confirm"
+    CHECKPOINT = "checkpoint"
 
 
 class Source(NamedTuple):
@@ -127,6 +141,19 @@ class Step:
     """The model stopped in order to call a tool. This survives with content capture off."""
     input_tokens: int = 0
     output_tokens: int = 0
+
+    operation: Operation | None = None
+    declaration: str = ""
+    """A JSON object of the declared attributes. A goal, payload or state is in `inputs` or `outputs`."""
+    instance: str = ""
+    """Tells apart agents of one name."""
+    side_effect: bool | None = None
+    """Of a tool, if the application says."""
+    customer_facing: bool = False
+    checkpoint: str = ""
+    """The review that a tool needs."""
+    permissions: tuple[str, ...] = ()
+    """Those that a tool needs."""
 
     unsampled: bool = False
     """The span says that it is not to be kept."""

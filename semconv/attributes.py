@@ -9,6 +9,125 @@ VERSION: Final = "0.1.0"
 SCOPE_NAME: Final = "seamline.analysis"
 """The instrumentation scope of the spans that analysis adds."""
 
+OPERATION_NAME: Final = "handoff.operation.name"
+"""What an application declares with this span."""
+
+GOAL_TEXT: Final = "handoff.goal.text"
+"""The original request. It is set once, as the task starts."""
+
+GOAL_DIGEST: Final = "handoff.goal.digest"
+"""The SHA-256 of the goal's text in UTF-8, in hex."""
+
+MESSAGE_ID: Final = "handoff.message.id"
+"""Pairs a `send` with its `receive`. The sender makes it up, and no other message of the run has it."""
+
+MESSAGE_RECIPIENT: Final = "handoff.message.recipient"
+"""The agent that the message is meant for."""
+
+MESSAGE_PAYLOAD: Final = "handoff.message.payload"
+"""What is sent, as a [snapshot](#declared-snapshots)."""
+
+MESSAGE_DIGEST: Final = "handoff.message.digest"
+"""The SHA-256 of the whole payload, in hex. A [snapshot](#declared-snapshots) says what is hashed."""
+
+MESSAGE_INSTRUCTIONS: Final = "handoff.message.instructions"
+"""What the sender tells the receiver to do."""
+
+MESSAGE_STOPPED: Final = "handoff.message.stopped"
+"""A contract or a ceiling stopped the handoff, so it did not happen."""
+
+SENDER_STATE: Final = "handoff.sender.state"
+"""All that the sender had as it let go, as a [snapshot](#declared-snapshots)."""
+
+RECEIVER_STATE: Final = "handoff.receiver.state"
+"""The receiver's state as bound, before its first model call, as a [snapshot](#declared-snapshots)."""
+
+COMMITMENT_TASK: Final = "handoff.commitment.task"
+"""The work that the sender took on."""
+
+COMMITMENT_OUTCOME: Final = "handoff.commitment.outcome"
+"""What that work was expected to produce."""
+
+COMMITMENT_STATE: Final = "handoff.commitment.state"
+"""How far the sender says that the work has come."""
+
+COMMITMENT_EVIDENCE: Final = "handoff.commitment.evidence"
+"""What shows the state: record ids, links, names of tools that ran."""
+
+COMMITMENT_VERIFIED: Final = "handoff.commitment.verified"
+"""What the sender has checked."""
+
+COMMITMENT_UNCERTAIN: Final = "handoff.commitment.uncertain"
+"""What the sender is not sure of."""
+
+COMMITMENT_BLOCKERS: Final = "handoff.commitment.blockers"
+"""What stands in the way."""
+
+COMMITMENT_OWNER: Final = "handoff.commitment.owner"
+"""The agent or team that answers for the work now."""
+
+COMMITMENT_NEXT_ACTION: Final = "handoff.commitment.next_action"
+"""What should happen next."""
+
+CONTRACT_TERMS: Final = "handoff.contract.terms"
+"""The contracts that the application holds for this edge, as [JSON](#contracts-in-code)."""
+
+CONTRACT_BREACHES: Final = "handoff.contract.breaches"
+"""What the application found when it checked them, as [JSON](#contracts-in-code)."""
+
+TOOL_SIDE_EFFECT: Final = "handoff.tool.side_effect"
+"""The tool changes something outside the run. Where it is not set, this is judged from the tool's name and
+result.
+"""
+
+TOOL_CUSTOMER_FACING: Final = "handoff.tool.customer_facing"
+"""What the tool does reaches a customer."""
+
+TOOL_CHECKPOINT: Final = "handoff.tool.checkpoint"
+"""The checkpoint that must be approved before the tool runs."""
+
+TOOL_PERMISSIONS: Final = "handoff.tool.permissions"
+"""The permissions that the tool needs, in the words of `handoff.scope.permissions`."""
+
+AGENT_NAME: Final = "handoff.agent.name"
+"""The agent that the span speaks for. Where it is not set, that is the agent whose span is around it."""
+
+AGENT_INSTANCE: Final = "handoff.agent.instance"
+"""Tells apart agents of one name, as `gen_ai.agent.id` does on an agent's span."""
+
+MEMORY_DECISION: Final = "handoff.memory.decision"
+"""A short name for the decision that was being made."""
+
+MEMORY_SEGMENTS: Final = "handoff.memory.segments"
+"""What was visible, as [JSON](#memory-segments)."""
+
+AUTHORIZATION_TOOL: Final = "handoff.authorization.tool"
+"""The tool that was asked for."""
+
+AUTHORIZATION_ALLOWED: Final = "handoff.authorization.allowed"
+"""Whether the agent may use it."""
+
+AUTHORIZATION_REASON: Final = "handoff.authorization.reason"
+"""Why."""
+
+EFFECT_TOOL: Final = "handoff.effect.tool"
+"""The tool whose latest call was checked."""
+
+EFFECT_CONFIRMED: Final = "handoff.effect.confirmed"
+"""Whether its side effect was seen to have happened."""
+
+EFFECT_REFERENCE: Final = "handoff.effect.reference"
+"""What shows it, such as the id that the other system gave."""
+
+CHECKPOINT_NAME: Final = "handoff.checkpoint.name"
+"""Which review this is."""
+
+CHECKPOINT_OUTCOME: Final = "handoff.checkpoint.outcome"
+"""What came of it."""
+
+CHECKPOINT_REVIEWER: Final = "handoff.checkpoint.reviewer"
+"""Who reviewed, by id or by role."""
+
 CORRELATION_ID: Final = "handoff.correlation.id"
 """Names the run, which is all the work done for one task or conversation, in any number of traces."""
 
@@ -195,6 +314,40 @@ MAX_ITEMS: Final = 64
 """The longest array."""
 
 MAX_BYTES: Final = {
+    OPERATION_NAME: 256,
+    GOAL_TEXT: 8192,
+    GOAL_DIGEST: 64,
+    MESSAGE_ID: 128,
+    MESSAGE_RECIPIENT: 256,
+    MESSAGE_PAYLOAD: 32768,
+    MESSAGE_DIGEST: 64,
+    MESSAGE_INSTRUCTIONS: 8192,
+    SENDER_STATE: 32768,
+    RECEIVER_STATE: 32768,
+    COMMITMENT_TASK: 1024,
+    COMMITMENT_OUTCOME: 1024,
+    COMMITMENT_STATE: 256,
+    COMMITMENT_EVIDENCE: 1024,
+    COMMITMENT_VERIFIED: 1024,
+    COMMITMENT_UNCERTAIN: 1024,
+    COMMITMENT_BLOCKERS: 1024,
+    COMMITMENT_OWNER: 256,
+    COMMITMENT_NEXT_ACTION: 1024,
+    CONTRACT_TERMS: 8192,
+    CONTRACT_BREACHES: 8192,
+    TOOL_CHECKPOINT: 256,
+    TOOL_PERMISSIONS: 128,
+    AGENT_NAME: 256,
+    AGENT_INSTANCE: 256,
+    MEMORY_DECISION: 256,
+    MEMORY_SEGMENTS: 16384,
+    AUTHORIZATION_TOOL: 256,
+    AUTHORIZATION_REASON: 1024,
+    EFFECT_TOOL: 256,
+    EFFECT_REFERENCE: 1024,
+    CHECKPOINT_NAME: 256,
+    CHECKPOINT_OUTCOME: 256,
+    CHECKPOINT_REVIEWER: 256,
     CORRELATION_ID: 256,
     HANDOFF_ID: 16,
     SENDER_NAME: 256,
@@ -242,6 +395,23 @@ MAX_BYTES: Final = {
 """The longest string of each attribute, in UTF-8."""
 
 CONTENT: Final = (
+    GOAL_TEXT,
+    MESSAGE_PAYLOAD,
+    MESSAGE_INSTRUCTIONS,
+    SENDER_STATE,
+    RECEIVER_STATE,
+    COMMITMENT_TASK,
+    COMMITMENT_OUTCOME,
+    COMMITMENT_EVIDENCE,
+    COMMITMENT_VERIFIED,
+    COMMITMENT_UNCERTAIN,
+    COMMITMENT_BLOCKERS,
+    COMMITMENT_OWNER,
+    COMMITMENT_NEXT_ACTION,
+    MEMORY_SEGMENTS,
+    AUTHORIZATION_REASON,
+    EFFECT_REFERENCE,
+    CHECKPOINT_REVIEWER,
     REASON,
     PAYLOAD,
     RECEIVER_INSTRUCTIONS,

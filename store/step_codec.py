@@ -14,17 +14,17 @@ import orjson
 from seamline.otlp.envelope import Headers
 from seamline.processor.memo import by_text
 from seamline.processor.redaction import WITHHELD
-from seamline.processor.steps import Ending, Gap, Message, Mode, Role, Source, Step, StepKind
+from seamline.processor.steps import Ending, Gap, Message, Mode, Operation, Role, Source, Step, StepKind
 
 HEADERS_GONE: Headers = (("", ""),)
 """In place of the headers of a step that came with some, and has outlived them."""
 
 # Fields are stored by name and only where set, so that a new one needs no migration.
 _DEFAULTS = {each.name: each.default for each in fields(Step)}
-_ENUMS = {"kind": StepKind, "gap": Gap, "transfer": Mode, "ending": Ending}
+_ENUMS = {"kind": StepKind, "gap": Gap, "transfer": Mode, "ending": Ending, "operation": Operation}
 _ROLES = {role.value: role for role in Role}
 _TIES = ("trace_id", "span_id", "parent_id", "start", "end", "correlation_id", "conversation_id", "user")
-_NAMES = ("instrumentation", "agent", "tool", "call_id", "target")
+_NAMES = ("instrumentation", "agent", "tool", "call_id", "target", "checkpoint")
 # So a new field of text is content until it is listed above.
 _CONTENT = {each.name for each in fields(Step) if each.type is str} - {*_TIES, *_NAMES}
 _EMPTY = ("", "{}")

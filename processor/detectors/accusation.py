@@ -9,9 +9,11 @@ from seamline.processor.lineage import Lineage
 from seamline.processor.people import Ledger
 from seamline.processor.report import Change, Evidence, Fact, Severity
 from seamline.processor.runs.model import Handoff, Run
+from seamline.processor.settings import Settings
 from seamline.processor.steps import Step
 
 _QUOTE_LENGTH = 200
+_DEFAULTS = Settings()
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Case:
     run: Run
     lineage: Lineage
     ledger: Ledger
+    settings: Settings = _DEFAULTS
 
     def accused(self, value: Value) -> Fact:
         return replace(self.lineage.fact(value), accused=True)
@@ -48,6 +51,8 @@ class Accusation:
     until: int = 0
     """When a fault that lasts was last seen."""
     repeats: int = 0
+    due: int = 0
+    """For something that has not happened: it is a fault only if that is still so at this time."""
 
     @property
     def between(self) -> tuple[str, str] | None:

@@ -9,6 +9,14 @@ from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from seamline.processor.declarations import (
+    Arrival,
+    Authorization,
+    Checkpoint,
+    Confirmation,
+    MemoryView,
+    Sending,
+)
 from seamline.processor.dialects.gaps import has_content
 from seamline.processor.documents import strings
 from seamline.processor.facts.holdings import Holdings
@@ -55,6 +63,8 @@ class Action:
 
     @cached_property
     def has_effect(self) -> bool:
+        if self.step.side_effect is not None:
+            return self.ran and self.step.side_effect
         # A refusal says nothing of what the tool would have answered.
         answer = "" if self.step.ending is Ending.FAILED else self.result
         return self.ran and not self.hands_over and changes_things(self.tool, self.arguments, answer)
@@ -106,6 +116,12 @@ class Turn:
     actions: list[Action] = field(default_factory=list)
     closing: Step | None = None
     """The span that holds its answer, where its model wrote code and the code gave the answer."""
+    sendings: list[Sending] = field(default_factory=list)
+    arrivals: list[Arrival] = field(default_factory=list)
+    memory: list[MemoryView] = field(default_factory=list)
+    authorizations: list[Authorization] = field(default_factory=list)
+    confirmations: list[Confirmation] = field(default_factory=list)
+    checkpoints: list[Checkpoint] = field(default_factory=list)
 
     @cached_property
     def exchanges(self) -> list[Step]:
@@ -183,6 +199,9 @@ class Handoff:
     """The receiver's next exchange."""
     action: Action | None = None
     """The tool call that made it or, for a return, the one that it answers."""
+    sending: Sending | None = None
+    arrival: Arrival | None = None
+    """With `sending`, what the two sides declared. Either can be there alone."""
 
     @property
     def edge(self) -> tuple[str, str]:
@@ -255,6 +274,10 @@ class Request:
     """Earlier user messages that were replayed beside them. They need not be this user's."""
     turns: list[Turn] = field(default_factory=list)
     handoffs: list[Handoff] = field(default_factory=list)
+    goal: str = ""
+    """As the application froze it."""
+    unreceived: list[tuple[Turn, Sending]] = field(default_factory=list)
+    """Declared messages that became no handoff: they were stopped, or no agent took them up."""
     answers: dict[Hashable, Any] = field(default_factory=dict)
     """For `once_per_request`."""
 

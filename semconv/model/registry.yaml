@@ -267,6 +267,38 @@ attributes:
           value: contamination
           stability: development
           brief: Data of one user or run turns up in another.
+        - id: handoff_unreceived
+          value: handoff_unreceived
+          stability: development
+          brief: A handoff was sent, or a next phase was due, and it never started.
+        - id: stale_context
+          value: stale_context
+          stability: development
+          brief: An agent acts on a value that had been replaced, or had expired.
+        - id: excess_privilege
+          value: excess_privilege
+          stability: development
+          brief: An agent acts beyond what it was granted.
+        - id: misdelivery
+          value: misdelivery
+          stability: development
+          brief: A message reached an agent that it was not meant for.
+        - id: contract_violation
+          value: contract_violation
+          stability: development
+          brief: A handoff breaks its contract.
+        - id: unrecorded_work
+          value: unrecorded_work
+          stability: development
+          brief: The work was done, and the handoff does not say so.
+        - id: missed_checkpoint
+          value: missed_checkpoint
+          stability: development
+          brief: Something reached a customer without the review that was required.
+        - id: budget_exceeded
+          value: budget_exceeded
+          stability: development
+          brief: A task passed its limit of cost, tokens, hops or retries.
 
   - key: handoff.finding.severity
     stability: development

@@ -18,6 +18,8 @@ spans:
       - {ref: handoff.mode, requirement_level: required}
       - {ref: handoff.verdict, requirement_level: required}
       - {ref: handoff.hop, requirement_level: recommended}
+      - {ref: handoff.message.id, requirement_level: {conditionally_required: If the handoff was declared.}}
+      - {ref: handoff.commitment.state, requirement_level: {conditionally_required: If the sender declared one.}}
       - {ref: handoff.unknown.cause, requirement_level: {conditionally_required: If the sides could not be compared.}}
       - {ref: handoff.reason, requirement_level: recommended}
       - {ref: handoff.payload, requirement_level: recommended}

@@ -1,0 +1,1 @@
+"""What a handoff must carry, and the pure check of it."""

@@ -1,0 +1,1 @@
+"""Analysis inside the process of an application."""

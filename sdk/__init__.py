@@ -1,0 +1,1 @@
+"""Optional calls inside the process of an agent."""
