@@ -1,0 +1,14 @@
+"""The Agent2Agent protocol. Both ends of every request carry the name on the remote agent's card."""
+
+from seamline.processor.spans import Span
+from seamline.processor.steps import Step, StepKind
+
+# As version 1.0 of the protocol names them, then 0.3.
+_GIVES_WORK = {"SendMessage", "SendStreamingMessage", "message/send", "message/stream"}
+
+
+def read(span: Span, step: Step) -> None:
+    method = span.text("a2a.method.name")
+    if method and method not in _GIVES_WORK and step.kind is StepKind.AGENT:
+        # Asking after a task, or cancelling it, gives the agent no turn.
+        step.kind, step.agent = StepKind.OTHER, ""
