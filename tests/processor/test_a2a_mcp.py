@@ -1,0 +1,64 @@
+"""Recordings of the real a2a-sdk and mcp packages, whole and with a process left out."""
+
+import copy
+
+import pytest
+
+from seamline.processor.checkup.intake import traces_in
+from seamline.processor.runs.assembly import assemble
+from seamline.processor.runs.joining import join, split
+from seamline.processor.steps import Ending
+from tests.support.recordings import NAMES, reports_of, requests_of, spans_in
+from tests.support.story import analysed
+
+POLLING = "a2a-mcp.plugin.ok_polling"
+MISREAD = "a2a-mcp.plugin.value_changed"
+
+
+def only(name, *services):
+    def service(request):
+        attributes = request.resource_spans[0].resource.attributes
+        return next(each.value.string_value for each in attributes if each.key == "service.name")
+
+    return [request for request in requests_of(name) if service(request) in services]
+
+
+def actions_of_billing(requests):
+    runs = map(assemble, join(piece for trace in traces_in(requests) for piece in split(trace.steps)))
+    return [each for run in runs for turn in run.turns if turn.agent == "billing" for each in turn.actions]
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("a2a-mcp.")])
+def test_an_mcp_call_with_three_spans_is_one_tool_call(name):
+    assert [action.tool for action in actions_of_billing(requests_of(name))] == ["charge_deposit"]
+    assert [report.agents for report in reports_of(name)] == [("concierge", "kitchen", "billing")]
+
+
+def test_an_mcp_error_fails_the_call_though_the_framework_says_ok():
+    requests = copy.deepcopy(requests_of(POLLING))
+    for span in (span for request in requests for span in spans_in(request)):
+        if "tools/call" in span.name:
+            span.status.code = span.status.STATUS_CODE_ERROR
+    assert [action.step.ending for action in actions_of_billing(requests)] == [Ending.FAILED]
+
+
+def test_an_mcp_server_alone_makes_no_run():
+    requests = only(MISREAD, "payments")
+    assert requests
+    assert analysed(requests) == []
+
+
+def test_an_agent_that_exports_nothing_is_known_by_its_card_however_often_it_is_polled():
+    [report] = analysed(only(POLLING, "front"))
+    assert [(each.sender, each.receiver, each.mode, each.verdict) for each in report.handoffs[1:]] == [
+        ("kitchen", "Billing Service", "delegate", "unknown"),
+        ("Billing Service", "kitchen", "return", "unknown"),
+    ]
+    assert not report.findings
+
+
+def test_a_value_that_the_server_alters_is_in_the_diff_of_the_a2a_hop():
+    [report] = reports_of(MISREAD)
+    [(before, after)] = report.handoffs[1].diff.changed
+    assert "$1,480.00" in before.text
+    assert "$1.48 " in after.text
