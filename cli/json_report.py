@@ -52,6 +52,11 @@ def _handoff(handoff: HandoffReport) -> dict[str, Any]:
         "payload": handoff.payload,
         "tools": handoff.tools,
         "memory_stores": handoff.memory_stores,
+        "permissions": handoff.permissions,
+        "environment_variables": handoff.environment_variables,
+        "message_id": handoff.message_id or None,
+        "input_digest": handoff.input_digest or None,
+        "commitment": asdict(handoff.commitment) if handoff.commitment else None,
         "diff": {**facts, "tools_gained": diff.tools_gained, "tools_lost": diff.tools_lost},
     }
 

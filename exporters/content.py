@@ -39,6 +39,8 @@ _STRUCTURE = {
     keys.CORRELATION_ID,
     keys.HANDOFF_ID,
     keys.HOP,
+    keys.MESSAGE_ID,
+    keys.COMMITMENT_STATE,
     keys.MODE,
     keys.VERDICT,
     keys.UNKNOWN_CAUSE,

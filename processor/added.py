@@ -106,6 +106,10 @@ def _handoff_span(run: str, handoff: HandoffReport, alarms: list[Finding], setti
         keys.RECEIVER_INSTRUCTIONS: handoff.instructions,
         keys.SCOPE_TOOLS: handoff.tools,
         keys.SCOPE_MEMORY_STORES: handoff.memory_stores,
+        keys.SCOPE_PERMISSIONS: handoff.permissions,
+        keys.SCOPE_ENVIRONMENT_VARIABLES: handoff.environment_variables,
+        keys.MESSAGE_ID: handoff.message_id,
+        keys.COMMITMENT_STATE: handoff.commitment.state if handoff.commitment else None,
         **_snapshot(_HAD, handoff.had),
         **_snapshot(_GOT, handoff.got),
         # Zeros would say that nothing was dropped, when in truth nobody could look.

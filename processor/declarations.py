@@ -1,9 +1,11 @@
 """What an application declares, read from its steps. Any SDK may have written them, so nothing is assumed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from seamline.processor import limits
 from seamline.processor.documents import parse, spell
 from seamline.processor.steps import Mode, Step
 from seamline.semconv import attributes as keys
@@ -24,7 +26,7 @@ class Commitment:
     task: str = ""
     outcome: str = ""
     state: str = ""
-    """A `State`, or a word of the application's own."""
+    """A `State`, or empty."""
     evidence: tuple[str, ...] = ()
     verified: tuple[str, ...] = ()
     uncertain: tuple[str, ...] = ()
@@ -114,7 +116,7 @@ def speaker(step: Step) -> str:
     """The agent that a declaration says it is for."""
     fields = _fields(step)
     own = {"send": keys.SENDER_NAME, "receive": keys.RECEIVER_NAME}.get(step.operation or "", keys.AGENT_NAME)
-    return _text(fields, own) or _text(fields, keys.AGENT_NAME)
+    return (_text(fields, own) or _text(fields, keys.AGENT_NAME))[: limits.NAME]
 
 
 def sending(step: Step) -> Sending:
@@ -122,7 +124,7 @@ def sending(step: Step) -> Sending:
     mode = _text(fields, keys.MODE)
     return Sending(
         *_end(step, fields),
-        _text(fields, keys.MESSAGE_RECIPIENT),
+        _text(fields, keys.MESSAGE_RECIPIENT)[: limits.NAME],
         Mode(mode) if mode in set(Mode) else None,
         _text(fields, keys.REASON),
         "".join(message.text for message in step.outputs),
@@ -147,6 +149,14 @@ def memory_view(step: Step) -> MemoryView:
     fields = _fields(step)
     segments = tuple(map(_segment, _objects(fields, keys.MEMORY_SEGMENTS)))
     return MemoryView(step, _text(fields, keys.MEMORY_DECISION), segments)
+
+
+def with_owners_hashed(step: Step, digest: Callable[[str], str]) -> str:
+    """The step's declaration. An owner is a user's key, and is kept only as that is."""
+    fields = _fields(step)
+    segments = _objects(fields, keys.MEMORY_SEGMENTS)
+    hashed = [{**each, "owner": (owner := _text(each, "owner")) and digest(owner)} for each in segments]
+    return spell({**fields, keys.MEMORY_SEGMENTS: hashed})
 
 
 def authorization(step: Step) -> Authorization:
@@ -188,7 +198,7 @@ def _commitment(fields: _Fields) -> Commitment | None:
     found = Commitment(
         _text(fields, keys.COMMITMENT_TASK),
         _text(fields, keys.COMMITMENT_OUTCOME),
-        _text(fields, keys.COMMITMENT_STATE),
+        state if (state := _text(fields, keys.COMMITMENT_STATE).lower()) in set(State) else "",
         _texts(fields, keys.COMMITMENT_EVIDENCE) or (),
         _texts(fields, keys.COMMITMENT_VERIFIED) or (),
         _texts(fields, keys.COMMITMENT_UNCERTAIN) or (),

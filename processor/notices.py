@@ -29,6 +29,14 @@ GAP_NOTICES = {
         "A span held more than 8 million characters of messages.",
         "pass large documents by reference.",
     ),
+    Gap.CAPPED: (
+        "A declared snapshot holds stubs in place of values, so not every field could be compared.",
+        "turn the SDK's content capture on, and pass large documents by reference.",
+    ),
+    Gap.NOT_DECLARED: (
+        "One side of a declared handoff has no snapshot.",
+        "give the payload to send, and the receiver's state to receive.",
+    ),
     Gap.SPANS_MISSING: (
         "The span that would show one side never came.",
         "flush the tracer provider before the process exits.",
@@ -37,10 +45,13 @@ GAP_NOTICES = {
 
 
 def gap_notice(handoff: Handoff) -> Notice | None:
-    if handoff.gap is None:
+    gap = handoff.gap
+    if fields := handoff.fields:
+        gap = Gap.CAPPED if fields.unknown and not (fields.changed or fields.dropped) else None
+    if gap is None:
         return None
-    message, fix = GAP_NOTICES[handoff.gap]
-    return Notice(handoff.gap.value, message, fix or capture_setting(handoff.opened_by.instrumentation))
+    message, fix = GAP_NOTICES[gap]
+    return Notice(gap.value, message, fix or capture_setting(handoff.opened_by.instrumentation))
 
 
 def notices(run: Run) -> tuple[Notice, ...]:

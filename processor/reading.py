@@ -9,16 +9,17 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from seamline.processor import limits
+from seamline.processor.declarations import with_owners_hashed
 from seamline.processor.dialects import Dialect, events, gaps
 from seamline.processor.masking import Masker
 from seamline.processor.sampling import is_unsampled, sampler_state
 from seamline.processor.spans import Attributes, Event, Span, plain_attributes, plain_value
-from seamline.processor.steps import Message, Source, Step, StepKind
+from seamline.processor.steps import Message, Operation, Source, Step, StepKind
 from seamline.semconv.attributes import SCOPE_NAME
 
 _TEXT_FIELDS: dict[str, int | None] = {
-    **dict.fromkeys(("name", "agent", "tool", "target", "store"), limits.NAME),
-    **dict.fromkeys(("state_in", "state_out", "conversation_id", "correlation_id")),
+    **dict.fromkeys(("name", "agent", "tool", "target", "store", "instance", "checkpoint"), limits.NAME),
+    **dict.fromkeys(("state_in", "state_out", "declaration", "conversation_id", "correlation_id")),
     "error": 500,
 }
 
@@ -109,6 +110,8 @@ class Reader:
 
     def _masked(self, step: Step) -> Step:
         mask = self._masker.mask
+        if step.operation is Operation.MEMORY:
+            step.declaration = with_owners_hashed(step, self._masker.digest)
         step.inputs, step.outputs = (
             tuple(
                 [
@@ -123,6 +126,7 @@ class Reader:
                 # Masked before it is cut, or the start of a key would be left.
                 setattr(step, field, mask(text).strip()[:longest])
         step.tools_offered = tuple(mask(tool)[: limits.NAME] for tool in step.tools_offered)
+        step.permissions = tuple(mask(each)[: limits.NAME] for each in step.permissions)
         step.correlation_id, step.conversation_id = map(
             self._short, (step.correlation_id, step.conversation_id)
         )

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import asdict, replace
+from typing import Any
 
+from seamline.processor.declarations import Commitment
 from seamline.processor.report import Change, Diff, Evidence, Fact, Finding, HandoffReport, Report, Snapshot
 from seamline.processor.settings import Content
 from seamline.processor.stand_ins import field_name, masked_text, masked_value, plain_sentence, stand_in
@@ -55,7 +57,17 @@ def _handoff(handoff: HandoffReport, level: Content) -> HandoffReport:
         had=_snapshot(handoff.had, level),
         got=_snapshot(handoff.got, level),
         diff=_diff(handoff.diff, level),
+        input_digest="",
+        commitment=handoff.commitment and _commitment(handoff.commitment, level),
     )
+
+
+def _commitment(commitment: Commitment, level: Content) -> Commitment:
+    hidden: dict[str, Any] = {
+        name: _text(said, level) if isinstance(said, str) else tuple(_text(each, level) for each in said)
+        for name, said in asdict(commitment).items()
+    }
+    return replace(Commitment(**hidden), state=commitment.state)
 
 
 def _snapshot(snapshot: Snapshot | None, level: Content) -> Snapshot | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from seamline.processor.declarations import Commitment
 from seamline.processor.steps import Mode, Source
 
 
@@ -134,6 +135,13 @@ class HandoffReport:
     restricted: bool
     """Its content came in logs alone, so an added span may show only counts and field names."""
     place: Place
+    input_digest: str = ""
+    """The SHA-256 of the whole payload, as the sender declared it if it did."""
+    message_id: str = ""
+    """Set, like the rest, only if the handoff was declared."""
+    commitment: Commitment | None = None
+    permissions: tuple[str, ...] = ()
+    environment_variables: tuple[str, ...] = ()
 
 
 class Evidence(NamedTuple):

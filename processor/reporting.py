@@ -8,6 +8,7 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.diff import boundary_diff, scope_diff
 from seamline.processor.documents import document, spell
+from seamline.processor.field_diff import field_diff
 from seamline.processor.memo import by_text
 from seamline.processor.notices import gap_notice, notices
 from seamline.processor.report import (
@@ -103,9 +104,12 @@ def _handoff(
 ) -> HandoffReport:
     unknown = gap_notice(handoff) or limit
     most = min(limits.DIFF_FACTS, limits.RUN_DIFF_FACTS // len(case.run.handoffs))
-    diff = (
-        scope_diff(handoff) if unknown else boundary_diff(handoff, request, case.lineage, accusations, most)
-    )
+    if unknown:
+        diff = scope_diff(handoff)
+    elif handoff.fields:
+        diff = field_diff(handoff, handoff.fields, case.lineage, accusations, most)
+    else:
+        diff = boundary_diff(handoff, request, case.lineage, accusations, most)
     if any(each.severity is not Severity.INFO for each in accusations):
         verdict = Verdict.BROKEN
     elif unknown:
@@ -114,15 +118,16 @@ def _handoff(
         verdict = Verdict.CHANGED if diff.dropped or diff.changed else Verdict.INTACT
     receiver = handoff.receiver
     is_return = handoff.mode is Mode.RETURN
-    return HandoffReport(
-        added_span_id(f"handoff.{handoff.mode}", handoff.sent_by, handoff.opened_by),
+    payload = "\n".join(handoff.payload)
+    inferred = HandoffReport(
+        added_span_id(f"handoff.{handoff.mode}", *handoff.anchors),
         hop,
         handoff.sender.agent,
         receiver.agent,
         handoff.mode,
         verdict,
         "" if is_return else _reason(handoff),
-        _clip("\n".join(handoff.payload), _PAYLOAD_LENGTH),
+        _clip(payload, _PAYLOAD_LENGTH),
         _instructions("\n".join(texts(handoff.got, Role.SYSTEM))),
         handoff.opened_by.tools_offered or receiver.step.tools_offered,
         receiver.stores,
@@ -134,6 +139,31 @@ def _handoff(
         unknown,
         handoff.sent_by.from_logs or handoff.opened_by.from_logs,
         _as_sampled(case.run, _place(case.run, handoff), handoff.opened_by),
+        sha256(payload.encode(errors="replace")).hexdigest() if payload else "",
+    )
+    return _as_declared(inferred, handoff)
+
+
+def _as_declared(shown: HandoffReport, handoff: Handoff) -> HandoffReport:
+    sending, arrival = handoff.sending, handoff.arrival
+    if arrival and (got := _snapshot(arrival.step, arrival.step.inputs)):
+        shown = replace(shown, got=got)
+    if not sending:
+        return replace(shown, message_id=arrival.id) if arrival else shown
+    tools, permissions, stores, variables = sending.grant
+    return replace(
+        shown,
+        reason=quote(sending.reason) or shown.reason,
+        payload=_clip(sending.payload, _PAYLOAD_LENGTH) or shown.payload,
+        instructions=_instructions(sending.instructions) or shown.instructions,
+        tools=shown.tools if tools is None else tools,
+        memory_stores=shown.memory_stores if stores is None else stores,
+        had=_snapshot(sending.step, sending.step.inputs + sending.step.outputs) or shown.had,
+        input_digest=sending.digest or shown.input_digest,
+        message_id=sending.id,
+        commitment=sending.commitment,
+        permissions=permissions or (),
+        environment_variables=variables or (),
     )
 
 
@@ -170,6 +200,10 @@ def _snapshot(step: Step, messages: tuple[Message, ...]) -> Snapshot | None:
 def _place(run: Run, handoff: Handoff) -> Place:
     """Beside the two agents, or inside the call that joins them, and timed so that a tree reads in order."""
     sender, receiver = handoff.sender, handoff.receiver
+    if sending := handoff.sending:
+        sent = sending.step
+        taken = handoff.arrival.step.start if handoff.arrival else handoff.opened_by.start
+        return Place(sent.trace_id, sent.span_id, sent.start, max(sent.start, taken), sent.source)
     if sender.caller is receiver:
         parent = sender.via or receiver.step
         return Place(
@@ -215,7 +249,7 @@ def _finding(run: Run, accusation: Accusation, handoffs: dict[Handoff, HandoffRe
     else:
         place = _as_sampled(run, Place(step.trace_id, step.span_id, step.end, step.end, step.source), step)
     # Two briefs can come from one model call, so a fault at a hop is anchored by both of its ends.
-    anchors = (accusation.handoff.sent_by, accusation.handoff.opened_by) if accusation.handoff else (step,)
+    anchors = accusation.handoff.anchors if accusation.handoff else (step,)
     return Finding(
         added_span_id(f"finding.{accusation.kind}", *anchors),
         str(accusation.kind),

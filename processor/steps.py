@@ -52,6 +52,8 @@ class Gap(StrEnum):
     EXTERNAL = "content_stored_elsewhere"
     TOO_LARGE = "content_too_large"
     SPANS_MISSING = "spans_missing"
+    CAPPED = "snapshot_capped"
+    NOT_DECLARED = "snapshot_not_declared"
 
 
 class Ending(StrEnum):

@@ -3,10 +3,12 @@
 from seamline.processor.detectors import (
     contamination,
     context_loss,
+    excess_privilege,
     false_success,
     loop,
     retry_spiral,
     truncation,
+    unrecorded_work,
     value_changed,
 )
 from seamline.processor.detectors.accusation import Accusation, Detector
@@ -20,6 +22,8 @@ DETECTORS: dict[str, Detector] = {
     FindingKind.RETRY_SPIRAL: retry_spiral.detect,
     FindingKind.FALSE_SUCCESS: false_success.detect,
     FindingKind.CONTAMINATION: contamination.detect,
+    FindingKind.EXCESS_PRIVILEGE: excess_privilege.detect,
+    FindingKind.UNRECORDED_WORK: unrecorded_work.detect,
 }
 
 LIVE = (FindingKind.LOOP, FindingKind.RETRY_SPIRAL)

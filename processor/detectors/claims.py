@@ -69,7 +69,7 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
     is_last = worked is None or worked.start <= action.start
     # Where something else worked, a bare `done` may be about that, unless this action is what was asked for.
     is_alone = worked is None
-    is_central = is_alone or bool(subject & task.stems) or (is_last and not _is_aside(action))
+    is_central = is_alone or bool(subject & task.stems) or (is_last and not is_aside(action))
     only_its = wording(action) - of_twins
     for each in plain:
         folded = fold(each.text)
@@ -128,7 +128,7 @@ def _is_assertion(folded: str) -> bool:
     return not (folded.endswith("?") or cues.HYPOTHETICAL.match(folded) or cues.FUTURE.search(folded))
 
 
-def _is_aside(action: Action) -> bool:
+def is_aside(action: Action) -> bool:
     return bool(
         name_stems(action.tool)
         & name_stems("log track metric analytics audit cache notify notification telemetry")

@@ -26,6 +26,7 @@ _MORE_THAN_A_MENTION = 4
 
 def detect(case: Case) -> Iterator[Accusation]:
     leaks = [leak for party in case.ledger.parties if (leak := _leak(case, party))]
+    leaks = leaks or list(_foreign_memory(case))[:1]
     yield from leaks
     if case.run.shared_with_others and not leaks:
         turn = case.run.turns[0]
@@ -39,6 +40,26 @@ def detect(case: Case) -> Iterator[Accusation]:
             "give each user's conversation its own id, and start a trace for each job.",
             subject="shared id",
         )
+
+
+def _foreign_memory(case: Case) -> Iterator[Accusation]:
+    """The application itself says whose each segment is."""
+    for turn in case.run.turns if case.run.user else ():
+        for view in turn.memory:
+            if others := [each for each in view.segments if each.owner not in ("", case.run.user)]:
+                yield Accusation(
+                    FindingKind.CONTAMINATION,
+                    Severity.WARNING,
+                    turn.agent,
+                    view.step,
+                    f"{turn.agent} decided with another person's memory in view.",
+                    tuple(
+                        Evidence("segment", _masked(each.id), f"in store {each.store}")
+                        for each in others[:_SHOWN]
+                    ),
+                    "filter memory by its owner before it is searched.",
+                    subject=IN_STORE + others[0].store,
+                )
 
 
 def _leak(case: Case, party: Party) -> Accusation | None:

@@ -13,6 +13,7 @@ from math import inf
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.altered_fields import altered
 from seamline.processor.detectors.losses import accuse_of_loss
 from seamline.processor.detectors.lost_conditions import Loss, lost_conditions, standing_words
 from seamline.processor.detectors.lost_items import lost_items
@@ -23,7 +24,7 @@ from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.facts.statements import Statement, statements
 from seamline.processor.facts.value import Value
 from seamline.processor.lineage import USER
-from seamline.processor.report import Evidence, Fact, Severity
+from seamline.processor.report import Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.model import Handoff, Request, Turn, once_per_request
 from seamline.processor.steps import Mode, Step
 
@@ -60,6 +61,7 @@ def detect(case: Case) -> Iterator[Accusation]:
                 told.add(accusation.lost)
                 explained.update(downstream(request, handoff, inf))
         yield from found.values()
+    yield from altered(case, FindingKind.CONTEXT_LOSS)
 
 
 def _condition_lost(losses: list[Loss]) -> Accusation:

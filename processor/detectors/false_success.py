@@ -8,11 +8,15 @@ Good: the first provider times out, the second answers, and the agent reports th
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import takewhile
+from math import inf
 
 from seamline.processor import limits
+from seamline.processor.declarations import State
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import same_aim, targets, wording
-from seamline.processor.detectors.claims import admits, claim
+from seamline.processor.detectors.claims import admits, claim, is_aside
+from seamline.processor.detectors.commitments import Account, accounts, mentions
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import (
@@ -37,6 +41,10 @@ def detect(case: Case) -> Iterator[Accusation]:
             a for a in request.actions if a.failure and a.step not in delegated and (a.result or a.arguments)
         ]
         told: set[Turn] = set()
+        for account in accounts(request):
+            if account.turn not in told and (found := _marked_done(request, account)):
+                told.add(account.turn)
+                yield found
         for action in reversed(failed[-_MOST_FAILURES:]):
             if action.turn in told or _was_made_good(request, action):
                 continue
@@ -45,7 +53,52 @@ def detect(case: Case) -> Iterator[Accusation]:
                 yield found
 
 
-def _was_made_good(request: Request, action: Action) -> bool:
+def _marked_done(request: Request, account: Account) -> Accusation | None:
+    """A commitment says `done`, and owns up to no trouble with the step that failed or was denied."""
+    turn, sending, commitment = account[:3]
+    if commitment.state != State.DONE:
+        return None
+    doubts = commitment.blockers + commitment.uncertain
+    failed = [a for a in account.work if a.failure and not is_aside(a) and not mentions(doubts, a)]
+    for action in reversed(failed[-_MOST_FAILURES:]):
+        if action.failure and not _was_made_good(request, action, sending.step.start):
+            severity = Severity.ERROR if action.has_effect else Severity.WARNING
+            return _accuse_of_marking(account, action.tool, "failed", action.failure.cause, severity)
+    worked = [action for action in account.work if not action.failure]
+    for each in (
+        each for each in turn.authorizations if account.since < each.step.start < sending.step.start
+    ):
+        is_its_task = name_stems(each.tool) <= Holdings([commitment.task, commitment.outcome]).stems
+        went_on = any(action.has_effect and action.start > each.step.start for action in worked)
+        if not each.allowed and is_its_task and not went_on and not doubts:
+            return _accuse_of_marking(account, each.tool, "was denied", each.reason, Severity.WARNING)
+    return None
+
+
+def _accuse_of_marking(
+    account: Account, tool: str, outcome: str, cause: str, severity: Severity
+) -> Accusation:
+    agent, handoff = account.turn.agent, account.handoff
+    return Accusation(
+        FindingKind.FALSE_SUCCESS,
+        severity,
+        agent,
+        account.sending.step,
+        f"Tool {tool} {outcome}, and {agent} marked its work as done.",
+        (
+            Evidence(
+                "tool said", quote(cause) or "an error, with no cause recorded", f"{tool}, called by {agent}"
+            ),
+            Evidence("marked done", quote(account.commitment.task or account.commitment.outcome)),
+        ),
+        "set the commitment's state from the tool's result, and name what failed among its blockers.",
+        f"The claim was passed to {handoff.receiver.agent}." if handoff else "",
+        handoff,
+        subject=tool,
+    )
+
+
+def _was_made_good(request: Request, action: Action, until: float = inf) -> bool:
     """The action was not needed, was tried again, or reached its end another way."""
     cause = fold(action.failure.cause[:1000]) if action.failure else ""
     if cues.ALREADY_SO.search(cause) and not cues.TAKEN.search(cause):
@@ -53,7 +106,7 @@ def _was_made_good(request: Request, action: Action) -> bool:
     if cues.NOT_FOUND.search(cause) and not _REMOVES.isdisjoint(name_words(action.tool)):
         return True
     after = bisect_right(request.actions, action.start, key=lambda each: each.start)
-    for later in request.actions[after:]:
+    for later in takewhile(lambda each: each.start <= until, request.actions[after:]):
         if later.hands_over or not later.ran:
             continue
         is_batch = action.failure is not None and action.failure.partial

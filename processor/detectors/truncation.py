@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.altered_fields import altered
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.documents import document, strings
 from seamline.processor.facts import cues
@@ -52,10 +53,12 @@ def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         told: set[str] = set()
         for handoff in (handoff for handoff in request.handoffs if not handoff.gap):
-            found = _stopped_at_limit(request, handoff) or _cut_on_the_way(request, handoff)
+            found = _stopped_at_limit(request, handoff)
+            found = found or (None if handoff.is_exact else _cut_on_the_way(request, handoff))
             if found and found.evidence[-1].value not in told:
                 told.add(found.evidence[-1].value)
                 yield found
+    yield from altered(case, FindingKind.TRUNCATION)
 
 
 def _stopped_at_limit(request: Request, handoff: Handoff) -> Accusation | None:

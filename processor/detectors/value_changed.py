@@ -20,6 +20,7 @@ from rapidfuzz.distance import OSA
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.altered_fields import altered
 from seamline.processor.detectors.paths import downstream, effects, first_use, reached
 from seamline.processor.detectors.slips import Slip, slip
 from seamline.processor.detectors.swaps import recast, reversed_routes, swaps
@@ -60,11 +61,13 @@ def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         told: set[str] = set()
         for handoff in (handoff for handoff in request.handoffs if not handoff.gap):
-            found = _in_transit(case, request, handoff) or _miswritten(case, request, handoff)
+            found = None if handoff.is_exact else _in_transit(case, request, handoff)
+            found = found or _miswritten(case, request, handoff)
             found = found or _reversed(request, handoff)
             if found and found.changed[0].after.text not in told:
                 told.add(found.changed[0].after.text)
                 yield found
+    yield from altered(case, FindingKind.VALUE_CHANGED)
 
 
 def _in_transit(case: Case, request: Request, handoff: Handoff) -> Accusation | None:

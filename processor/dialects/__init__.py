@@ -7,11 +7,13 @@ so a framework's dialect only has to correct what those get wrong for it.
 from collections.abc import Callable
 
 from seamline.processor.dialects import (
+    a2a,
     adk,
     agent_framework,
     autogen,
     core,
     crewai,
+    declared,
     events,
     genai,
     habits,
@@ -26,6 +28,7 @@ from seamline.processor.dialects import (
 )
 from seamline.processor.spans import Span
 from seamline.processor.steps import Step
+from seamline.semconv.attributes import OPERATION_NAME
 
 Dialect = Callable[[Span, Step], None]
 
@@ -36,6 +39,7 @@ DIALECTS: tuple[Dialect, ...] = (
     openllmetry.read,
     events.read,
     habits.read,
+    a2a.read,
     adk.read,
     agent_framework.read,
     autogen.read,
@@ -46,6 +50,7 @@ DIALECTS: tuple[Dialect, ...] = (
     pydantic_ai.read,
     strands.read,
     vercel_ai.read,
+    declared.read,
 )
 
 MARKERS = (
@@ -55,5 +60,6 @@ MARKERS = (
     b"gcp.vertex.agent.",
     b"monocle_apptrace",
     b"ai.operationId",
+    OPERATION_NAME.encode(),
 )
 """A request that holds none of these has no agent span, and its attributes are not read."""

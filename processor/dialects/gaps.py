@@ -8,7 +8,17 @@ from seamline.processor.steps import Gap, Message, Role, Step, StepKind
 
 _PLACEHOLDER = re.compile(r"[\W_]{0,3}(redacted|masked|hidden|omitted|removed|scrubbed)[\W_]{0,3}|N/A", re.I)
 _INLINE = ("REDACTED", "[Scrubbed due to", "<redacted>", "[redacted]")
-_CONTENT_KEYS = (".messages", ".value", ".arguments", ".result", "_instructions", "_request", "_response")
+_CONTENT_KEYS = (
+    ".payload",
+    ".state",
+    ".messages",
+    ".value",
+    ".arguments",
+    ".result",
+    "_instructions",
+    "_request",
+    "_response",
+)
 # No one sets a value length limit below this, and short values are often equally long by chance.
 _SHORTEST_LIMIT = 100
 

@@ -36,11 +36,7 @@ def adopt_remote_turns(turns: list[Turn]) -> bool:
                 len(p) >= _SHORTEST_BRIEF and turn.opening.quotes(p) for p in strings(action.arguments)
             )
             addressed = action in candidates and names(action, turn.agent)
-            if (
-                (briefed or addressed)
-                and action.turn.agent != turn.agent
-                and not _is_above(turn, action.turn)
-            ):
+            if (briefed or addressed) and action.turn.agent != turn.agent and not is_above(turn, action.turn):
                 turn.caller, turn.via = action.turn, action.step
                 crossed |= turn.step.trace_id != action.step.trace_id
                 break
@@ -60,7 +56,7 @@ def _calls_around(turns: list[Turn], actions: list[Action]) -> dict[Turn, list[A
     return around
 
 
-def _is_above(turn: Turn, other: Turn | None) -> bool:
+def is_above(turn: Turn, other: Turn | None) -> bool:
     while other and other is not turn:
         other = other.caller
     return other is turn
@@ -104,10 +100,16 @@ def find_handoffs(request: Request) -> list[Handoff]:
                         )
                     handoffs += [back] if back else []
     handoffs = [handoff for handoff in handoffs if handoff.sender.agent != handoff.receiver.agent]
+    return in_order(handoffs)
+
+
+def in_order(handoffs: list[Handoff]) -> list[Handoff]:
     return sorted(handoffs, key=_moment)
 
 
 def _moment(handoff: Handoff) -> tuple[int, int, str]:
+    if end := handoff.arrival or handoff.sending:
+        return end.step.start, (handoff.sending or end).step.start, end.step.span_id
     returned = handoff.mode is Mode.RETURN and handoff.sender.caller is handoff.receiver
     return (
         handoff.sender.end if returned else handoff.receiver.start,
@@ -142,12 +144,12 @@ def _is_broadcast(action: Action, team: list[Turn]) -> bool:
     return all(any(map(turn.opening.quotes, briefs)) and carries(turn, gathered) for turn in team)
 
 
-def _call_before(turn: Turn, moment: int) -> Step:
+def call_before(turn: Turn, moment: int) -> Step:
     return turn.exchanges[max(0, turn.exchanges_until(moment) - 1)]
 
 
 def _call_for(caller: Turn, turn: Turn) -> Action | None:
-    asked_by = _call_before(caller, turn.start)
+    asked_by = call_before(caller, turn.start)
     fitting = [action for action in caller.asked_at.get(asked_by, ()) if names(action, turn.agent)]
     briefs = (a for a in fitting if all(map(turn.opening.quotes, strings(a.arguments))))
     return next(briefs, fitting[0] if fitting else None)
@@ -157,7 +159,7 @@ def _delegation(caller: Turn, turn: Turn, action: Action | None, *, waits: bool)
     declared = action.step.transfer if action else None
     is_open = caller.step.kind is StepKind.MODEL
     mode = declared or (Mode.DELEGATE if waits or is_open else Mode.TRANSFER)
-    sent_by = _call_before(caller, action.start if action else turn.start)
+    sent_by = call_before(caller, action.start if action else turn.start)
     return Handoff(caller, turn, mode, sent_by, turn.exchanges[0], action)
 
 

@@ -23,6 +23,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.outcomes import Failure, failure, is_as_asked
 from seamline.processor.runs.tree import Tree
+from seamline.processor.snapshots import FieldDiff, compare_sides, has_stubs, readable
 from seamline.processor.steps import Ending, Gap, Message, Mode, Role, Step, StepKind
 
 # These report no rows changed when they work.
@@ -51,6 +52,7 @@ class Action:
     seen: str | None = None
     """The result as the model was then given it."""
     hands_over: bool = False
+    confirmation: Confirmation | None = None
 
     @property
     def start(self) -> int:
@@ -71,6 +73,10 @@ class Action:
 
     @cached_property
     def failure(self) -> Failure | None:
+        if self.confirmation and self.confirmation.confirmed:
+            return None
+        if self.confirmation and self.step.ending is not Ending.FAILED:
+            return Failure("its side effect was looked for, and had not happened")
         if self.step.kind is StepKind.TOOL and self.step.ending is Ending.FAILED:
             return Failure(self.step.error if len(self.step.error) > len(self.result) else self.result)
         if not self.ran:
@@ -122,11 +128,15 @@ class Turn:
     authorizations: list[Authorization] = field(default_factory=list)
     confirmations: list[Confirmation] = field(default_factory=list)
     checkpoints: list[Checkpoint] = field(default_factory=list)
+    stand_ins: list[Step] = field(default_factory=list)
+    """Its sends and receives, as exchanges."""
 
     @cached_property
     def exchanges(self) -> list[Step]:
         """The steps that show what the agent was given and what it said."""
         silent = not any(has_content(call.inputs + call.outputs) for call in self.calls)
+        if silent and self.stand_ins:
+            return self.stand_ins
         if not self.calls or (silent and has_content(self.step.inputs) and has_content(self.step.outputs)):
             return [self.step]
         return [*self.calls, self.closing] if self.closing else self.calls
@@ -168,7 +178,8 @@ class Turn:
 
     @cached_property
     def stores(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(step.store for step in self.retrievals))
+        seen = (segment.store for view in self.memory for segment in view.segments if segment.store)
+        return tuple(dict.fromkeys([*(step.store for step in self.retrievals), *seen]))
 
     @cached_property
     def errors(self) -> frozenset[str]:
@@ -210,6 +221,8 @@ class Handoff:
     @cached_property
     def payload(self) -> tuple[str, ...]:
         """What the sender wrote for the receiver."""
+        if self.sending and (self.sending.payload or self.sending.instructions):
+            return tuple(filter(None, (readable(self.sending.payload), self.sending.instructions)))
         if self.action is None or self.mode is Mode.RETURN:
             outputs = self.sent_by.outputs
             written = [self.sender.answer] if self.sent_by is self.sender.exchanges[-1] else texts(outputs)
@@ -230,6 +243,7 @@ class Handoff:
         held = [message for message in self.sent_by.inputs if message.role is not Role.SYSTEM]
         if self.sent_by.kind is not StepKind.MODEL:
             work = [action for action in self.sender.actions if not action.hands_over]
+            work = [action for action in work if not self.sending or action.start <= self.sending.step.start]
             held += [Message(Role.RESULT, action.result, action.tool) for action in work]
         return (*held, *(Message(Role.ASSISTANT, text) for text in self.payload))
 
@@ -240,6 +254,25 @@ class Handoff:
         if self.mode is Mode.RETURN and self.action and self.action.seen is None and self.action.result:
             return (*inputs, Message(Role.RESULT, self.action.result, self.action.tool))
         return inputs
+
+    @property
+    def anchors(self) -> tuple[Step, Step]:
+        """The original spans that its id is made from."""
+        sending, arrival = self.sending, self.arrival
+        return sending.step if sending else self.sent_by, arrival.step if arrival else self.opened_by
+
+    @cached_property
+    def fields(self) -> FieldDiff | None:
+        """The exact diff, where both sides declared a snapshot that has fields."""
+        sending, arrival = self.sending, self.arrival
+        if not sending or not arrival or sending.step.gap or arrival.step.gap:
+            return None
+        return compare_sides(sending.payload, sending.state, arrival.state)
+
+    @property
+    def is_exact(self) -> bool:
+        """Its fields say all that there is to know of the way between the two sides."""
+        return self.fields is not None and self.opened_by.kind is StepKind.DECLARATION
 
     @cached_property
     def sent(self) -> Holdings:
@@ -256,6 +289,10 @@ class Handoff:
             return self.opened_by.gap
         if not has_content(self.got):
             return Gap.NOT_CAPTURED
+        if self.sending and has_stubs(self.sending.payload):
+            return Gap.CAPPED
+        if self.sending and not self.payload and self.sent_by.kind is StepKind.DECLARATION:
+            return Gap.NOT_DECLARED
         if self.mode is Mode.RETURN and self.opened_by.start < self.sender.start:
             # The caller never took up the result, so only the tool's span can show what came back.
             return None if self.action and self.action.result and self.payload else Gap.SPANS_MISSING

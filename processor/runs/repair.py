@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from seamline.processor.dialects.gaps import has_content
 from seamline.processor.runs.tree import Tree
-from seamline.processor.steps import Ending, Gap, Step, StepKind
+from seamline.processor.steps import Ending, Gap, Operation, Step, StepKind
 
 
 def repaired(steps: Iterable[Step]) -> Tree:
@@ -27,6 +27,8 @@ def _align_clocks(tree: Tree) -> bool:
         if parent and parent.source.resource != step.source.resource:
             room = (parent.end - parent.start) - (step.end - step.start)
             outside = step.start < parent.start or (step.end > parent.end and room >= 0)
+            # A message waits in a queue for as long as it likes.
+            outside &= parent.operation is not Operation.SEND or step.start < parent.start
             shift = parent.start + max(room, 0) // 2 - step.start if outside else 0
         if shift:
             shifts[step] = shift

@@ -60,6 +60,10 @@ class Tree:
         return found[::-1]
 
     @cached_property
+    def declarations(self) -> list[Step]:
+        return [step for step in self.steps if step.operation]
+
+    @cached_property
     def unsampled(self) -> set[Step]:
         """The steps that are marked as not sampled, and all below them."""
         marked: set[Step] = set()

@@ -15,6 +15,7 @@ from seamline.processor.dialects.gaps import has_content
 from seamline.processor.dialects.habits import gives_answer
 from seamline.processor.documents import parse
 from seamline.processor.runs.model import Turn, texts
+from seamline.processor.runs.speakers import declaring_spans, with_declarations
 from seamline.processor.runs.tree import Tree
 from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 
@@ -33,7 +34,7 @@ class _Context(NamedTuple):
 
 def find_turns(tree: Tree) -> list[Turn]:
     turns, loose = _open_turns(tree)
-    turns = _dissolve(turns, loose)
+    turns = _dissolve(turns, loose, declaring_spans(tree))
     turns += _unnamed_turns(tree, [step for step in loose if step.kind is StepKind.MODEL], bool(turns))
     for turn in turns:
         turn.calls.sort(key=lambda step: step.start)
@@ -42,7 +43,7 @@ def find_turns(tree: Tree) -> list[Turn]:
     answers = {tree.parent[step]: step for step in tree.steps if gives_answer(step)}
     for turn in turns:
         turn.closing = _closing(turn, tree, answers)
-    return turns
+    return with_declarations(turns, tree)
 
 
 def _closing(turn: Turn, tree: Tree, answers: dict[Step | None, Step]) -> Step | None:
@@ -101,7 +102,7 @@ def _list_for(turn: Turn, step: Step) -> list[Step]:
     return turn.tool_steps if step.kind is StepKind.TOOL else turn.retrievals
 
 
-def _dissolve(turns: list[Turn], loose: list[Step]) -> list[Turn]:
+def _dissolve(turns: list[Turn], loose: list[Step], declaring: set[Step]) -> list[Turn]:
     first_callee = {turn.caller: turn for turn in reversed(turns) if turn.caller}
     any_calls = any(turn.calls for turn in turns)
     workers = {(turn.agent, turn.caller, turn.via) for turn in turns if turn.calls}
@@ -112,7 +113,9 @@ def _dissolve(turns: list[Turn], loose: list[Step]) -> list[Turn]:
             turn.via = turn.caller.via if is_inner_tool else turn.via or turn.caller.via
             turn.caller = turn.caller.caller
         has_twin = (turn.agent, turn.caller, turn.via) in workers
-        if _is_agent(turn, first_callee.get(turn), any_calls=any_calls, has_twin=has_twin):
+        if turn.step in declaring or _is_agent(
+            turn, first_callee.get(turn), any_calls=any_calls, has_twin=has_twin
+        ):
             kept[turn] = None
         elif turn.named:
             loose += turn.tool_steps + turn.retrievals
