@@ -1,12 +1,13 @@
 """What `seamline doctor` prints, for a person and for a program."""
 
 import json
+import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict
 
 from seamline.cli.terminal import Style, paint
 from seamline.cli.text import Text
-from seamline.processor.checkup.support import Level, Support
+from seamline.processor.checkup.support import OPT_IN, Level, Support
 from seamline.processor.checkup.survey import Scope, Survey
 from seamline.processor.dialects.capture import setup_of
 from seamline.processor.display import counted, one_line
@@ -32,6 +33,8 @@ def checkup_text(found: Survey, checks: Sequence[Support], notices: Sequence[Not
         for row in checks
     ]
     blocks.append([painted("checks that this telemetry supports", Style.BOLD), *map(str.rstrip, rows)])
+    opt_in = textwrap.wrap(", ".join(OPT_IN), 100, initial_indent="  ", subsequent_indent="  ")
+    blocks.append([painted("checks that need a contract or the SDK", Style.BOLD), *opt_in])
     text = Text(colour=colour)
     return "\n".join([*("\n".join(block) + "\n" for block in blocks), *map(text.notice, notices)])
 
@@ -62,7 +65,9 @@ def checkup_json(found: Survey, checks: Sequence[Support], notices: Sequence[Not
         ],
         **{name: getattr(found, name) for name in totals},
         "handoffs_compared": found.compared,
+        "handoffs_declared": found.declared,
         "agents": sorted(found.agents),
+        "opt_in_checks": OPT_IN,
         "checks": [row._asdict() for row in checks],
         "notices": [asdict(notice) for notice in notices],
     }
@@ -95,7 +100,8 @@ def _total_lines(found: Survey) -> Iterator[str]:
     yield "  " + ", ".join([counted(found.spans, "span"), *logs, counted(found.runs, "run")])
     if found.runs:
         work = f"{counted(found.model_calls, 'model call')}, {counted(found.tool_calls, 'tool call')}"
-        compared = f" ({found.compared:,} compared)" if found.handoffs else ""
+        declared = f", {found.declared:,} declared" if found.declared else ""
+        compared = f" ({found.compared:,} compared{declared})" if found.handoffs else ""
         yield f"  {work}, {counted(found.handoffs, 'handoff')}{compared}"
         yield f"  {counted(len(found.agents), 'agent')}: {_names(found.agents)}"
 

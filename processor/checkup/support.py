@@ -11,6 +11,18 @@ from seamline.processor.steps import Gap
 
 HANDOFFS = "handoffs"
 
+OPT_IN = (
+    FindingKind.CONTRACT_VIOLATION,
+    FindingKind.MISDELIVERY,
+    FindingKind.MISSED_CHECKPOINT,
+    FindingKind.EXCESS_PRIVILEGE,
+    FindingKind.UNRECORDED_WORK,
+    FindingKind.HANDOFF_UNRECEIVED,
+    FindingKind.STALE_CONTEXT,
+    FindingKind.BUDGET_EXCEEDED,
+)
+"""No plain trace supports these. They need a contract, or something that the application declares."""
+
 _NOTHING = (Limit.RECORD_EMPTY, Limit.NO_SPANS, Limit.NO_AGENT_SPANS, Limit.UNREADABLE)
 _ALONE = (Limit.SINGLE_AGENT, Limit.AGENTS_APART)
 _CONTENT = (*Gap, Limit.CONTENT_IN_LOGS, Limit.NO_MODEL_SPANS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from seamline.processor.dialects.gaps import has_content
+from seamline.processor.notices import gap_notice
 from seamline.processor.runs.assembly import assemble
 from seamline.processor.runs.joining import Piece, join, split
 from seamline.processor.runs.model import Run, Turn
@@ -68,6 +69,7 @@ class Survey:
     bare_tool_calls: Counter[str] = field(default_factory=Counter)
     """Those whose arguments and result are both unknown."""
     handoffs: int = 0
+    declared: int = 0
     compared: int = 0
     one_sided: int = 0
     """Handoffs for which the span of one side is missing."""
@@ -127,10 +129,11 @@ def _count_run(run: Run, found: Survey) -> None:
         found.without_conversation[framework] += 1
     if not any(turn.named for turn in run.turns):
         found.unnamed[framework] += 1
-    if not any(turn.calls for turn in run.turns):
+    if not any(turn.calls or turn.stand_ins for turn in run.turns):
         found.modelless[framework] += 1
     found.handoffs += len(run.handoffs)
-    found.compared += sum(handoff.gap is None for handoff in run.handoffs)
+    found.declared += sum(handoff.sending is not None for handoff in run.handoffs)
+    found.compared += sum(gap_notice(handoff) is None for handoff in run.handoffs)
     found.one_sided += sum(handoff.gap is Gap.SPANS_MISSING for handoff in run.handoffs)
 
 

@@ -134,7 +134,7 @@ def _replacements(sent: str, got: str) -> Iterator[tuple[Value, Value]]:
 def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
     """The sender's own words hold the wrong value."""
     sender = handoff.sender
-    if not sender.calls or handoff.sent_by.gap:
+    if not (sender.calls or handoff.sending) or handoff.sent_by.gap:
         return None
     own = _written_by(request, sender)
     given, earlier, is_all = _in_mind(sender, handoff.sent_by.start)

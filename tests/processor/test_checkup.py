@@ -3,7 +3,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 
 from seamline.processor.checkup.intake import traces_in
 from seamline.processor.checkup.limits import limits
-from seamline.processor.checkup.support import HANDOFFS, support
+from seamline.processor.checkup.support import HANDOFFS, OPT_IN, support
 from seamline.processor.checkup.survey import survey
 from seamline.processor.detectors.catalogue import DETECTORS
 from tests.support.story import Story
@@ -53,7 +53,9 @@ def test_whole_telemetry_supports_every_check():
 
 
 def test_every_detector_has_a_row():
-    assert [row.check for row in support(survey([]), [])] == [HANDOFFS, *DETECTORS]
+    assert sorted([*(row.check for row in support(survey([]), [])), *OPT_IN]) == sorted(
+        [HANDOFFS, *DETECTORS]
+    )
 
 
 def test_it_counts_by_instrumentation_and_a_doubled_span_once():
@@ -72,7 +74,7 @@ def test_spans_with_no_agent_support_nothing():
     assert (list(notices), set(levels.values()), len(levels)) == (
         ["no_agent_spans"],
         {"no"},
-        1 + len(DETECTORS),
+        1 + len(DETECTORS) - len(OPT_IN),
     )
 
 

@@ -152,9 +152,8 @@ def test_a_value_mistyped_into_the_payload_is_found():
         .agent("desk")
         .tool("lookup_order", {"order": "A-1001"}, {"total": "$1,250.00"})
     )
-    assert alarms(pack.hand("refunds", {"order": "A-1001", "total": "$125.00"})) == [
-        ("value_changed", "refunds")
-    ]
+    refunds = pack.hand("refunds", {"order": "A-1001", "total": "$125.00"})
+    assert alarms(refunds.tool("issue_refund", {"amount": 125.0})) == [("value_changed", "refunds")]
 
 
 def test_a_declared_loop_is_found():
