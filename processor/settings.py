@@ -1,8 +1,12 @@
 """What a user can tune about analysis. Each field is a key of the config's `analysis` section."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+
+from seamline.contracts import Contract
+from seamline.contracts.edges import edge_ends as edge_ends
+
+_KEY_LENGTH = 16
 
 
 class Level(StrEnum):
@@ -42,13 +46,6 @@ class Rule:
             raise ValueError("a rule needs `severity` or `min_repeats`")
 
 
-def edge_ends(edge: str) -> list[str]:
-    ends = [end.strip() for end in re.split("->|→", edge)]
-    if len(ends) != 2 or not all(ends):
-        raise ValueError(f"write an edge as `sender -> receiver`, not {edge!r}")
-    return ends
-
-
 @dataclass(frozen=True)
 class Settings:
     quiet_seconds: float = 10.0
@@ -65,6 +62,18 @@ class Settings:
 
     record_content: Content = Content.FULL
     """How much content the record keeps of a run that has been analysed."""
+
+    deadlines_keep_content: bool = False
+    """Under `masked` and `none`, a run that waits for a deadline keeps its content until that is checked."""
+
+    receipt_retention_days: float = 90.0
+    """How long the record keeps a receipt."""
+
+    receipt_mib: float = 512.0
+    """Room for receipts, beside `record_mib`. Past it, the oldest leave early."""
+
+    receipt_key: str = field(default="", repr=False)
+    """A secret for the hashes in receipts, in place of the key that is in the record."""
 
     max_open_traces: int = 50_000
     """Past this many, those that were opened first settle early."""
@@ -93,12 +102,19 @@ class Settings:
     accepted: tuple[str, ...] = ()
     """Fingerprints of known findings, which are then `info`."""
 
+    contracts: tuple[Contract, ...] = ()
+    """Every one that covers a handoff applies to it."""
+
     def __post_init__(self) -> None:
         for edge in self.history_filters:
             edge_ends(edge)
-        for name in ("quiet_seconds", "idle_seconds", "retention_hours"):
+        for name in ("quiet_seconds", "idle_seconds", "retention_hours", "receipt_retention_days"):
             if not getattr(self, name) >= 0:
                 raise ValueError(f"{name} must be zero or more")
         for name in ("record_mib", "max_open_traces", "max_run_spans", "max_lag_seconds", "hang_seconds"):
             if not getattr(self, name) >= 1:
                 raise ValueError(f"{name} must be one or more")
+        if not self.receipt_mib >= 1:
+            raise ValueError("receipt_mib must be one or more")
+        if 0 < len(self.receipt_key) < _KEY_LENGTH:
+            raise ValueError(f"receipt_key must have {_KEY_LENGTH} characters or more")

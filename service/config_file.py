@@ -2,6 +2,7 @@
 
 It walks YAML's node tree, which knows lines, and leaves every scalar a string for pydantic to convert by the
 field's type. So `no` is a boolean only where one is wanted, and a variable's value is never read as YAML.
+Only in a contract's JSON Schema, which has no fields to go by, is a scalar typed by how it looks.
 """
 
 import dataclasses
@@ -19,6 +20,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from seamline.contracts.contract import TermError
 from seamline.service.config import Config
 
 _Place = tuple[str | int, ...]
@@ -29,6 +31,7 @@ _BARE_SECRET = re.compile(r"(?:^|\s)\$\(?[A-Za-z_]\w*\)?$")
 _BARE_VARIABLE = re.compile(r"^\$\(?[A-Z_][A-Z0-9_]*\)?(?:$|[/:])")
 # Text copied from a web page can have these where YAML needs a real space.
 _PASTED_SPACE = re.compile(r"^ *\xa0|[:-]\xa0", re.MULTILINE)
+_JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9]\d{0,30})(?:\.\d+)?(?:[eE][-+]?\d{1,2})?")
 _MAX_VALUES = 100_000  # Aliases can spell a huge or endless document in a few lines.
 
 _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
@@ -38,7 +41,7 @@ _WANTS_CHOICE = ("enum", "literal_error")
 # Whoever writes one of these means to turn something on, and blank would leave it off.
 _NEVER_BLANK = (
     *("tokens", "tls", "ca_file", "cert_file", "key_file", "client_ca_file"),
-    *("tenant_header", "tenant_attribute", "enrich"),
+    *("tenant_header", "tenant_attribute", "enrich", "schema"),
 )
 
 
@@ -117,10 +120,14 @@ class _Reader:
         self._lines.setdefault(place, node.start_mark.line + 1)
         if len(self._lines) > _MAX_VALUES:
             raise ConfigError(f"{self._path}: its aliases expand to over {_MAX_VALUES} values")
+        term = place[3:] if place[:2] == ("analysis", "contracts") else ()
         if isinstance(node, yaml.MappingNode):
-            return self._mapping(node, place, skip)
+            mapping = self._mapping(node, place, skip)
+            return _need(mapping) if term[:-1] in (("must_arrive",), ("must_not_arrive",)) else mapping
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*place, index), skip) for index, item in enumerate(node.value)]
+        if term[:1] == ("schema",) and term[1:]:
+            return _schema_scalar(node, term)
         if node.tag.endswith(":null"):
             if place and place[-1] in _NEVER_BLANK:
                 self._mistakes[place] = "needs a value; to go without it, remove this key"
@@ -190,6 +197,9 @@ class _Reader:
             return self._validate(document)
         for error in errors:
             place = tuple(step for step in error["loc"] if step != "[key]")
+            if isinstance(cause := error.get("ctx", {}).get("error"), TermError):
+                self._mistakes.setdefault((*place, *cause.place), cause.problem)
+                continue
             # A list is also "too short" when its items were refused, which says nothing new.
             if not (error["type"] == "too_short" and error["input"]):
                 self._mistakes.setdefault(place, _explain(place, error))
@@ -203,6 +213,24 @@ class _Reader:
     def _describe(self, place: _Place, what: str) -> str:
         key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
         return f"{self._path}:{self._line(place)}: {key + ': ' if key else ''}{what}"
+
+
+def _need(entry: dict[str, Any]) -> Any:
+    """With a space after its colon, `kind: email` is a mapping to YAML."""
+    pairs = [f"{key}:{text}" for key, text in entry.items() if isinstance(text, str)]
+    return pairs[0] if len(pairs) == len(entry) == 1 else entry
+
+
+def _schema_scalar(node: yaml.Node, term: _Place) -> Any:
+    """As JSON would read it. Variables are not expanded, since patterns and `$ref`s are full of `$`."""
+    keyword = next(step for step in reversed(term) if isinstance(step, str))
+    if getattr(node, "style", None) or (keyword == "type" and node.value == "null"):
+        return node.value
+    if node.tag.endswith(":null"):
+        return None
+    if node.value in ("True", "False"):
+        return node.value == "True"
+    return json.loads(node.value) if _JSON_SCALAR.fullmatch(node.value) else node.value
 
 
 def _explain(place: _Place, error: Mapping[str, Any]) -> str:

@@ -1,12 +1,18 @@
 """The detectors, and the rule that one fault gives one finding."""
 
 from seamline.processor.detectors import (
+    budget_exceeded,
     contamination,
     context_loss,
+    contract_violation,
     excess_privilege,
     false_success,
+    handoff_unreceived,
     loop,
+    misdelivery,
+    missed_checkpoint,
     retry_spiral,
+    stale_context,
     truncation,
     unrecorded_work,
     value_changed,
@@ -22,6 +28,12 @@ DETECTORS: dict[str, Detector] = {
     FindingKind.RETRY_SPIRAL: retry_spiral.detect,
     FindingKind.FALSE_SUCCESS: false_success.detect,
     FindingKind.CONTAMINATION: contamination.detect,
+    FindingKind.CONTRACT_VIOLATION: contract_violation.detect,
+    FindingKind.MISDELIVERY: misdelivery.detect,
+    FindingKind.MISSED_CHECKPOINT: missed_checkpoint.detect,
+    FindingKind.HANDOFF_UNRECEIVED: handoff_unreceived.detect,
+    FindingKind.STALE_CONTEXT: stale_context.detect,
+    FindingKind.BUDGET_EXCEEDED: budget_exceeded.detect,
     FindingKind.EXCESS_PRIVILEGE: excess_privilege.detect,
     FindingKind.UNRECORDED_WORK: unrecorded_work.detect,
 }
@@ -48,7 +60,12 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
     }
     spirals = [each for each in accusations if each.kind == FindingKind.RETRY_SPIRAL]
 
+    violations = {each.handoff: each for each in accusations if each.kind == FindingKind.CONTRACT_VIOLATION}
+
     def follows(each: Accusation) -> bool:
+        violation = violations.get(each.handoff) if each.handoff else None
+        if violation and each.kind == FindingKind.CONTEXT_LOSS and contract_violation.lists(violation, each):
+            return True
         if each.kind == FindingKind.LOOP:
             return any(
                 spiral.step.start <= each.until and each.step.start <= spiral.until for spiral in spirals
