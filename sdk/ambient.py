@@ -8,7 +8,6 @@ names another task, was put there by a server's instrumentation, and a frame is 
 import contextvars
 import functools
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 
 from opentelemetry import baggage, context
@@ -97,13 +96,16 @@ def placed(frame: Frame, within: Context, entries: Mapping[str, str] | None = No
     return context.set_value(_FRAME, frame, within)
 
 
-def leave(token: Any) -> None:
-    if isinstance(token, contextvars.Token):
-        # A generator can be closed from a context other than its own, which has nothing to undo.
-        with suppress(ValueError, RuntimeError):
-            token.var.reset(token)
-    else:
+def leave(token: Any, *, is_current: bool = False) -> None:
+    """A generator can go on, or be closed, in another thread or coroutine, where `detach` logs an error."""
+    if not isinstance(token, contextvars.Token):
         context.detach(token)
+        return
+    try:
+        token.var.reset(token)
+    except (ValueError, RuntimeError):
+        if is_current:
+            context.attach(token.old_value if isinstance(token.old_value, Context) else Context())
 
 
 def goal() -> str | None:

@@ -6,6 +6,7 @@ and kept in between, with whatever spans the generator itself has open.
 
 import functools
 import inspect
+import sys
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from types import TracebackType
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -180,7 +181,7 @@ class Block(Generic[W]):
             work = self._start(Invocation(function, args, kwargs))
             try:
                 inner = function(*args, **kwargs)
-                step, given = inner.asend, None
+                step, given = _disowned(inner), None
                 while True:
                     try:
                         with work:
@@ -202,6 +203,17 @@ class Block(Generic[W]):
             _finish(work, None)
 
         return wrapper
+
+
+def _disowned(inner: AsyncGenerator[Any, Any]) -> Callable[[Any], Awaitable[Any]]:
+    """Its first step, hidden from the event loop, which would close it and its wrapper at the same time."""
+    hooks = sys.get_asyncgen_hooks()
+    sys.set_asyncgen_hooks(firstiter=None, finalizer=lambda _: None)
+    try:
+        first = inner.asend(None)
+    finally:
+        sys.set_asyncgen_hooks(*hooks)
+    return lambda _: first
 
 
 async def _awaiting(work: Work, call: Callable[[], Awaitable[Any]]) -> Any:

@@ -94,7 +94,7 @@ def confirm(tool: str | None = None, confirmed: bool = True, *, reference: str |
 def checkpoint(
     name: str, outcome: Literal["approved", "rejected", "skipped"] | bool, *, reviewer: str | None = None
 ) -> bool:
-    """Records a person's review, and returns whether it was approved. True and False stand for the first two."""
+    """Records a person's review, and returns whether it was approved. A bool approves or rejects."""
     said = ("rejected", "approved")[outcome] if isinstance(outcome, bool) else text.name(outcome) or "skipped"
 
     def declare(frame: Frame) -> _Declared:

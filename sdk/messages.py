@@ -66,7 +66,7 @@ def depart(visits: list[Any], error: BaseException | None) -> Any:
     visits.remove(visit)
     # An abandoned generator is closed at any later time. What was current before it is then long over.
     if visit.token is not None and (here or not isinstance(error, GeneratorExit)):
-        ambient.leave(visit.token)
+        ambient.leave(visit.token, is_current=here is not None)
     return visit
 
 

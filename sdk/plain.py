@@ -22,6 +22,7 @@ from seamline.sdk.text import whole
 TYPE, LENGTH, DIGEST = "$type", "$length", "$digest"
 
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
+_NATIVE = frozenset((dict, list, tuple, str, int, float, bool, type(None)))
 _MAX_DEPTH = 64
 _MAX_REVISITS = 50_000  # Objects that all refer to each other have endless paths through them.
 _MAX_INT_BITS = 2000  # Python can be set to refuse to spell more than 640 digits.
@@ -29,8 +30,11 @@ _HIDDEN = "**********"
 
 
 def quickly(value: object) -> bytes:
-    """Canonical JSON. Raises TypeError for what only `plain` can read."""
-    return orjson.dumps(value, default=_opened, option=_OPTIONS)
+    """Canonical JSON. Raises for what only `plain` can read.
+
+    orjson gets no callback: while one ran, another thread could change the dict that orjson is reading.
+    """
+    return orjson.dumps(value if type(value) in _NATIVE else _opened(value), option=_OPTIONS)
 
 
 def canonical(data: Any) -> bytes:
@@ -110,7 +114,7 @@ def _order(item: Any) -> tuple[str, Any]:
         return type(item).__name__, item
     try:
         return "", quickly(item)
-    except TypeError:
+    except Exception:
         return "", b""
 
 

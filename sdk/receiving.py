@@ -14,7 +14,7 @@ from seamline.semconv import attributes as keys
 
 
 class Arrival(Enterable):
-    """What `receive` returns. Code in `with arrival:` works as the receiver, in the message's task and trace."""
+    """What `receive` returns. Code in `with arrival:` works as the receiver, in the message's task."""
 
     __slots__ = ("_frame", "_message", "hop", "id", "receiver", "sender")
 
@@ -56,7 +56,7 @@ def receive(
     """Declares that a handoff has arrived, and that `state` is what the receiver has bound.
 
     `handoff` is what `send` returned, or its headers. With None, it is the one that the current agent was
-    started with, or that instrumentation put in the baggage. `goal` is the goal's text, if the message has it.
+    started with, or that instrumentation put in the baggage. `goal` is the goal's text, if it came too.
     Raises `Stopped` if an enforced contract or a ceiling forbids it.
     """
     try:

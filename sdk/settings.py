@@ -61,7 +61,7 @@ def configure(
     listed = (contracts,) if isinstance(contracts, Contract) else tuple(contracts)
     # A guard that is silently off is worse than a start that fails.
     if not all(isinstance(each, Contract) for each in listed):
-        raise TypeError("contracts: expected Contract objects; load_contracts(path) reads a config file")
+        raise TypeError("contracts: expected Contracts; for a file, use seamline.config.load_contracts")
     if not isinstance(budget, Budget | None):
         raise TypeError("budget: expected a Budget")
     if not isinstance(content, bool | None):

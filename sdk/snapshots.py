@@ -29,7 +29,7 @@ class Snapshot:
         if type(value) is not str:
             try:
                 self.encoded = quickly(value)
-            except TypeError:
+            except Exception:
                 self._data = plain(value)
                 self.encoded = canonical(self._data)
             if self.encoded[0] != ord('"'):

@@ -5,6 +5,7 @@ from enum import Enum
 from itertools import islice
 from typing import Any
 
+from seamline.sdk import mishaps
 from seamline.semconv import attributes as keys
 
 
@@ -39,7 +40,11 @@ def items(values: Any, most: int | None = None) -> tuple[Any, ...]:
         return ()
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         return (values,)
-    return tuple(islice(values, most))
+    try:
+        return tuple(islice(values, most))
+    except Exception as error:
+        mishaps.failed("read a list", error)
+        return ()
 
 
 def array(key: str, values: Any) -> tuple[str, ...]:
