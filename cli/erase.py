@@ -61,6 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _erased(done: Erasure) -> Iterator[str]:
     parts = zip(done.record, ("trace", "span", "handoff", "finding"), strict=True)
     yield f"  record    {', '.join(counted(*part) for part in parts) if done.record.traces else 'nothing'}"
+    yield f"  receipts  {counted(done.receipts, 'receipt') if done.receipts else 'nothing'}"
     yield f"  journal   {_items(done.journal)}"
     yield f"  refused   {_items(done.refused)}"
     if done.traces:

@@ -18,6 +18,7 @@ COMMANDS = {
     "demo": "Run a small multi-agent app through a sidecar, and print what it finds",
     "doctor": "Say which checks some telemetry supports, and how to enable the rest",
     "erase": "Erase one user's, run's or trace's data from a data folder",
+    "receipts": "List each handoff's receipt: when, who, the input's hash, the verdict",
     "refused": "List, resend or discard what backends have refused",
     "serve": "Run the sidecar: receive OTLP, analyse it, forward it",
     "status": "Say how a sidecar is doing",

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from seamline.processor.detectors.accusation import Accusation, Case, Detector
 from seamline.processor.detectors.catalogue import DETECTORS, LIVE, causes
@@ -16,11 +16,15 @@ from seamline.processor.report import Notice, Report
 from seamline.processor.reporting import report, unread_report
 from seamline.processor.rules import apply_rules
 from seamline.processor.runs.assembly import assemble
+from seamline.processor.runs.model import Run
 from seamline.processor.settings import Settings
 from seamline.processor.weighing import passed_limit, too_large
 
 _Weighed = tuple[Case, Notice | None]
 """A run, and the limit that it passes."""
+
+Early = Callable[[str, Run, Sequence[Accusation]], Collection[tuple[str, int]]]
+"""From a tenant, a run and its accusations with a due time, to the trace and time of those that must wait."""
 
 _log = logging.getLogger(__name__)
 
@@ -34,11 +38,12 @@ class Analyst:
         crashes: Counter[str],
         extra: Mapping[str, Detector],
         alive: Callable[[], None] = lambda: None,
+        early: Early = lambda *_: (),
     ) -> None:
         """`alive` is called after each run, since a batch of large ones can take minutes."""
         self._detectors = {**extra, **DETECTORS}
         self._settings, self._history, self._masker, self._crashes = settings, history, masker, crashes
-        self._alive = alive
+        self._alive, self._early = alive, early
 
     def settle(self, tenant: str, trace_ids: Collection[str], *, failed: bool = False) -> list[Report]:
         reports: dict[tuple[str, tuple[str, ...]], Report] = {}
@@ -48,11 +53,17 @@ class Analyst:
                 reports[each.user, each.trace_ids] = each
                 exposed.difference_update(each.trace_ids)
             batch.groups.clear()
-        for batch in self._loader(tenant).batches(sorted(exposed), settling=False):
-            for each in self._judged(tenant, batch._replace(too_large=[]), None, failed=failed):
-                reports[each.user, each.trace_ids] = each
-            batch.groups.clear()
+        for each in self.revisit(tenant, sorted(exposed), failed=failed):
+            reports[each.user, each.trace_ids] = each
         return list(reports.values())
+
+    def revisit(self, tenant: str, trace_ids: Collection[str], *, failed: bool = False) -> list[Report]:
+        """Judge again the runs of traces that have settled."""
+        reports: list[Report] = []
+        for batch in self._loader(tenant).batches(trace_ids, settling=False):
+            reports += self._judged(tenant, batch._replace(too_large=[]), None, failed=failed)
+            batch.groups.clear()
+        return reports
 
     def glance(self, tenant: str, trace_ids: Collection[str]) -> list[Report]:
         """What can be said of runs that are still going: the findings that cannot wait, and no handoffs."""
@@ -105,11 +116,21 @@ class Analyst:
                 except Exception:
                     self._crashed(f"detector {kind}")
             try:
+                if kinds is not LIVE:
+                    accusations = self._standing(tenant, case.run, accusations)
                 kept = apply_rules(causes(accusations), self._settings)
                 yield report(case, tenant, kept, limit, running=kinds is LIVE, failed=failed)
+            except self._history.outage:
+                raise
             except Exception:
                 self._crashed("report")
             self._alive()
+
+    def _standing(self, tenant: str, run: Run, accusations: list[Accusation]) -> list[Accusation]:
+        """Less those that are not due yet, which must not explain another away either."""
+        timed = apply_rules([each for each in accusations if each.due], self._settings)
+        early = self._early(tenant, run, timed)
+        return [each for each in accusations if (each.step.trace_id, each.due) not in early]
 
     def _crashed(self, part: str) -> None:
         self._crashes[part] += 1

@@ -13,7 +13,7 @@ from seamline.processor.settings import Settings
 from seamline.processor.stream import Processor
 
 # Nothing is stored, and a fixed key makes two readings of one file agree to the letter.
-_KEY = b"seamline check"
+KEY = b"seamline check"
 _DEFAULTS = Settings()
 
 
@@ -25,7 +25,7 @@ def analyse(
     extensions: Extensions = NO_EXTENSIONS,
 ) -> list[Report]:
     """`failed` says that the runs are known to have gone wrong, so that each gets suspects."""
-    processor = Processor(settings, MemoryHistory(_KEY), extensions, bystander_bytes=inf)
+    processor = Processor(settings, MemoryHistory(KEY), extensions, bystander_bytes=inf, sees_all=True)
     for request in requests:
         if isinstance(request, ExportTraceServiceRequest):
             processor.add_traces(request.SerializeToString(), now=0.0)

@@ -3,15 +3,16 @@
 Steps go straight to the history, and only a few numbers per open trace stay here. A trace settles when its
 root has come and it has been quiet for a while, or when it has been idle for longer. Traces of one
 conversation keep each other open, so that a run is read whole. A step that comes later opens its trace again.
+A settled run is judged once more when a finding of its falls due; see `deadlines.py`.
 """
 
 import logging
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import islice
-from math import inf
+from math import inf, isfinite
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -19,12 +20,15 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from seamline.processor import limits
 from seamline.processor.analysis import Analyst
 from seamline.processor.bystanders import Bystanders
+from seamline.processor.deadlines import MemoryWaits, Moment, Waits, not_yet_due
+from seamline.processor.detectors.accusation import Accusation
 from seamline.processor.dialects import DIALECTS, MARKERS
 from seamline.processor.extension import NO_EXTENSIONS, Extensions
 from seamline.processor.history import History, Measuring
 from seamline.processor.masking import Masker
 from seamline.processor.reading import Reader, scopes
 from seamline.processor.report import Report
+from seamline.processor.runs.model import Run
 from seamline.processor.settings import Settings
 from seamline.processor.steps import Step, StepKind
 
@@ -50,6 +54,7 @@ class _Open:
     last_arrival: float
     has_root: bool
     ties: set[str]
+    opened_at: float = 0.0
     rooted_at: float = 0.0
     steps: int = 0
     glanced_steps: int = 0
@@ -67,7 +72,10 @@ class Processor:
         *,
         bystander_bytes: float = _BYSTANDER_BYTES,
         alive: Callable[[], None] = lambda: None,
+        waits: Waits | None = None,
+        sees_all: bool = False,
     ) -> None:
+        """`waits` keeps deadlines, by default in memory. With `sees_all`, no more can come, so none waits."""
         self.crashes: Counter[str] = Counter()
         """How often each part of analysis has failed."""
         self.shed: Counter[str] = Counter()
@@ -78,7 +86,14 @@ class Processor:
         masker = self._masker = Masker(history.key)
         self._settings, self._history = settings, history
         self._reader = Reader((*DIALECTS, *extensions.dialects), masker, self.crashes)
-        self._analyst = Analyst(settings, history, masker, self.crashes, extensions.detectors, alive)
+        self._analyst = Analyst(
+            settings, history, masker, self.crashes, extensions.detectors, alive, self._early
+        )
+        self._waits = MemoryWaits(settings.max_open_traces, self._lose_deadline) if waits is None else waits
+        self._sees_all = sees_all
+        # The last real time that was given. Settling everything at a shutdown does not move it.
+        self._now = -inf
+        self._moment: Moment | None = None
         self._markers = (*MARKERS, *extensions.markers)
         self._bystanders = Bystanders(bystander_bytes)
         self._open: dict[TraceKey, _Open] = {}
@@ -88,6 +103,7 @@ class Processor:
     def resume(self, tenant: str, trace_id: str, last_arrival: float) -> None:
         """Take up a trace that was open when an earlier processor stopped."""
         history = self._history
+        self._now = max(self._now, last_arrival)
         if isinstance(history, Measuring) and history.extent(tenant, trace_id).bytes > limits.RUN_BYTES:
             self._note(tenant, history.outlines(tenant, trace_id), last_arrival)
         else:
@@ -143,7 +159,12 @@ class Processor:
         return self.analyse(*self.due(now))
 
     def due(self, now: float, batch: int = _BATCH) -> tuple[list[TraceKey], list[TraceKey]]:
-        """The traces to settle, and those to glance at, for `analyse`. An infinite time settles all."""
+        """The traces to settle, and those to glance at, for `analyse`. An infinite time settles all.
+
+        Those to settle include settled ones with a deadline that has come, but never at an infinite time.
+        """
+        if isfinite(now):
+            self._now = now
         quiet, idle = self._settings.quiet_seconds, self._settings.idle_seconds
         settling: list[TraceKey] = []
         running: list[TraceKey] = []
@@ -168,10 +189,16 @@ class Processor:
         if self.is_crowded and not settling:
             settling = list(islice(self._open, min(batch, len(self._open) - self._settings.max_open_traces)))
             self.shed["settled_early"] += len(settling)
+        if isfinite(now):
+            due = ((tenant, bytes.fromhex(trace_id)) for tenant, trace_id in self._waits.due(now))
+            room = max(0, batch - len(settling) - len(running))
+            settling += dict.fromkeys(islice((key for key in due if key not in self._open), room))
         return settling, running
 
     def analyse(self, settling: list[TraceKey], running: list[TraceKey]) -> list[Report]:
-        reports = self._settle(settling)
+        waking = [key for key in settling if key not in self._open]
+        reports = self._settle([key for key in settling if key in self._open])
+        reports += self._wake(waking)
         running = [key for key in running if key in self._open]
         return reports + self._analyse(running, self._analyst.glance, settling=False)
 
@@ -179,6 +206,7 @@ class Processor:
         """Close a trace unanalysed."""
         self._open.pop(key, None)
         self._history.settle(key[0], key[1].hex(), (), 0)
+        self._end_waits(key, inf)
         self.shed[reason] += 1
 
     def finish(self, *, batch: int | None = _BATCH, failed: bool = False) -> list[Report]:
@@ -188,6 +216,11 @@ class Processor:
     @property
     def open_traces(self) -> int:
         return len(self._open)
+
+    @property
+    def deadlines(self) -> int:
+        """How many traces wait for one. `settle` must go on being called for them."""
+        return len(self._waits)
 
     @property
     def is_crowded(self) -> bool:
@@ -206,8 +239,8 @@ class Processor:
         for key in [key for key in keys if self._open[key].is_holed]:
             self.abandon(key, "spans_skipped")
         keys = [key for key in keys if key in self._open]
+        self._begin({key: self._open.pop(key).last_arrival for key in keys})
         for key in keys:
-            del self._open[key]
             self._settled[key] = None
         while len(self._settled) > _REMEMBERED:
             self._settled.popitem(last=False)
@@ -216,6 +249,58 @@ class Processor:
         unchecked = {trace_id for each in reports if not each.checked for trace_id in each.trace_ids}
         self.shed.update("too_large" for _ in asked & unchecked)
         return sorted(reports, key=lambda report: (report.start, report.id, report.trace_ids))
+
+    def _wake(self, keys: list[TraceKey]) -> list[Report]:
+        # Settling may just have judged their runs.
+        keys = [key for key in keys if self._end_waits(key, self._now)]
+        self._begin({})
+        reports = self._analyse(keys, self._analyst.revisit, settling=False)
+        judged = {(each.tenant, trace_id) for each in reports if each.checked for trace_id in each.trace_ids}
+        for tenant, trace_id in keys:
+            if (tenant, trace_id.hex()) not in judged:
+                self._lose_deadline()
+        # A run with a trace that has opened again is judged when that settles.
+        return [
+            each
+            for each in reports
+            if not any((each.tenant, bytes.fromhex(trace_id)) in self._open for trace_id in each.trace_ids)
+        ]
+
+    def _end_waits(self, key: TraceKey, until: float) -> bool:
+        """Before the work, so that a run that cannot be judged is not tried for ever."""
+        tenant, trace_id = key[0], key[1].hex()
+        waits = self._waits.of(tenant, trace_id).items()
+        ended = [(user, wait) for user, wait in waits if wait.look_at is not None and wait.look_at <= until]
+        for user, wait in ended:
+            self._waits.put(tenant, trace_id, user, wait._replace(look_at=None))
+        return bool(ended)
+
+    def _begin(self, arrivals: dict[TraceKey, float]) -> None:
+        @cache
+        def openings() -> dict[tuple[str, str], float]:
+            latest_first = reversed(self._open.items())
+            return {(key[0], tie): trace.opened_at for key, trace in latest_first for tie in trace.ties}
+
+        def opened(tenant: str, tie: str) -> float:
+            return openings().get((tenant, tie), inf)
+
+        self._moment = Moment(self._now, arrivals, opened, self._rootless_from, self.gap_end)
+
+    def _early(self, tenant: str, run: Run, accusations: Sequence[Accusation]) -> set[tuple[str, int]]:
+        if self._sees_all or self._moment is None:
+            return set()
+        early, is_lost = not_yet_due(self._waits, self._settings, self._moment, tenant, run, accusations)
+        if is_lost:
+            self._lose_deadline()
+        return early
+
+    def _lose_deadline(self) -> None:
+        self.shed["deadline_unchecked"] += 1
+        if self.shed["deadline_unchecked"] == 1:
+            _log.warning(
+                "a deadline goes unchecked: its run's content is gone, spans were skipped, or too many runs "
+                "wait. See analysis.deadlines_keep_content. Later ones are only counted."
+            )
 
     def _analyse(
         self, keys: list[TraceKey], analyse: Callable[[str, list[str]], list[Report]], *, settling: bool
@@ -246,6 +331,7 @@ class Processor:
 
     def _admit(self, tenant: str, steps: list[Step], now: float) -> None:
         """Keep steps, and with them the held spans of their traces and of the traces that they link to."""
+        self._now = now
         for step in steps:
             for trace_id in (step.trace_id, *step.links):
                 held = self._bystanders.release((tenant, bytes.fromhex(trace_id)))
@@ -281,7 +367,7 @@ class Processor:
         key = (tenant, bytes.fromhex(trace_id))
         if key not in self._open:
             has_root = self._history.has_root(tenant, trace_id)
-            self._open[key] = _Open(now, has_root, {trace_id}, rooted_at=now, glanced_at=now)
+            self._open[key] = _Open(now, has_root, {trace_id}, opened_at=now, rooted_at=now, glanced_at=now)
             self._settled.pop(key, None)
         return self._open[key]
 

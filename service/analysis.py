@@ -39,7 +39,11 @@ class Analysis:
         self._journal, self._settings, self._alive = journal, settings, alive
         self._record = Record(data, settings)
         self._processor = Processor(
-            settings, self._record.history, installed_extensions(), alive=lambda: self._alive(self)
+            settings,
+            self._record.history,
+            installed_extensions(),
+            alive=lambda: self._alive(self),
+            waits=self._record.waits,
         )
         self._counts: Tally = Counter()
         self._told: Tally = Counter()
@@ -52,7 +56,8 @@ class Analysis:
             self._position = journal.cursor(ANALYSIS_CURSOR)
         self._careful_through = (self._position + _PAGE_ENTRIES) * self._strikes.needs_care(Task.READ)
         self._resume()
-        self._careful_traces = self.open_traces * self._strikes.needs_care(Task.SETTLE)
+        at_stake = self.open_traces + self._processor.deadlines
+        self._careful_traces = at_stake * self._strikes.needs_care(Task.SETTLE)
         self._publish()
 
     @property
@@ -114,16 +119,16 @@ class Analysis:
             for tenant, trace_id, arrival in traces:
                 key = (tenant, bytes.fromhex(trace_id))
                 if self._strikes.convicts(key):
-                    _log.error(
-                        "analysis keeps dying on trace %s, and skips it",
-                        trace_id,
-                        extra={"trace_id": trace_id},
-                    )
-                    self._processor.abandon(key, "crash")
+                    self._abandon(key)
                     continue
                 with self._strikes.at_stake(Task.RESUME, key):
                     self._processor.resume(tenant, trace_id, arrival)
                 self._alive(self)
+
+    def _abandon(self, key: TraceKey) -> None:
+        trace_id = key[1].hex()
+        _log.error("analysis keeps dying on trace %s, and skips it", trace_id, extra={"trace_id": trace_id})
+        self._processor.abandon(key, "crash")
 
     def _read(self) -> float | None:
         """Take in the next entries. Returns when the last of them arrived, or None at the journal's end."""
@@ -207,6 +212,10 @@ class Analysis:
         if self._careful_traces:
             alone = [*settling, *running][0]
             self._careful_traces -= len(settling)
+            if self._strikes.convicts(alone):  # One that waited for a deadline, and so was not resumed.
+                with self._record.transaction():
+                    self._abandon(alone)
+                return True
         counts: Tally = Counter()
         with self._strikes.at_stake(Task.SETTLE, alone), self._record.transaction():
             for report in self._processor.analyse(settling, running):

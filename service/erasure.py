@@ -47,10 +47,11 @@ class Erasure:
     """Other traces, which lose their content in the record and in added spans."""
     unwiped: list[str] = field(default_factory=list)
     """Files that may still hold fragments."""
+    receipts: int = 0
 
     @property
     def is_empty(self) -> bool:
-        return not self.record.traces and not self.journal.total() and not self.refused.total()
+        return not (self.record.traces or self.receipts or self.journal.total() or self.refused.total())
 
 
 def erase(data: Path, subject: Subject, tenant: str | None = None, *, dry_run: bool = False) -> Erasure:
@@ -70,7 +71,7 @@ def erase(data: Path, subject: Subject, tenant: str | None = None, *, dry_run: b
         if not dry_run:
             record.bar(str(subject), scope.traces)
         scope.quoting = record.quoting(scope.traces)
-        done.record = record.count(scope.traces)
+        done.record, done.receipts = record.count(scope.traces), record.count_receipts(scope.traces)
         done.traces, done.shared, done.quoting = (
             sorted(name.id for name in names) for names in (scope.traces, scope.spared, scope.quoting)
         )

@@ -100,6 +100,7 @@ class Scope:
     def decide(self, tenant: str | None) -> None:
         for name, labels in self._record.labels().items():
             self._seen.setdefault(name, _Trace()).labels |= labels
+        self._recall()
         found = self._found() | self._record.erased_before(str(self._subject), self._seen)
         self.traces = {name for name in found if tenant in (None, name.tenant)}
         self.tenants = {name.tenant for name in self.traces} | {t for t in self._loose if tenant in (None, t)}
@@ -117,6 +118,20 @@ class Scope:
         if is_alert(envelope):  # It is one item, however many examples it has left.
             return replace(envelope, body=body)
         return replace(envelope, body=body, items=item_count(envelope.signal.request_type.FromString(body)))
+
+    def _recall(self) -> None:
+        """Learn of traces that only their receipts still name."""
+
+        def recall(labels: set[str], trace_id: str = "") -> None:
+            for name, own in self._record.receipted(labels, trace_id):
+                self._seen.setdefault(name, _Trace()).labels |= own
+
+        subject = self._subject
+        recall(self._marks, "" if subject.kind is Kind.USER else subject.id)
+        if subject.kind is Kind.USER:
+            # The rest of their conversations, which may not name them.
+            theirs = [trace.labels for trace in self._seen.values() if trace.labels & self._marks]
+            recall({run for labels in theirs for run in _of(RUN, labels)})
 
     def _note(self, tenant: str, step: Step, more: Iterable[str] = ()) -> None:
         trace = self._seen.setdefault(TraceName(tenant, step.trace_id), _Trace())

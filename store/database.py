@@ -1,8 +1,10 @@
-"""Opens an SQLite file of ours, and refuses any other."""
+"""Opens an SQLite file of ours, brings it up to the present format, and refuses any other."""
 
+import logging
 import shutil
 import sqlite3
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import inf
@@ -14,6 +16,11 @@ _GIVEN_BACK_AT_ONCE = 32 << 20
 # SQLite needs free disk even to delete. A store that took the last of it could never drain.
 _DISK_RESERVE = 256 << 20
 _DISK_RESERVE_SHARE = 0.2
+
+Migration = Sequence[str | Callable[[sqlite3.Connection], None]]
+"""The statements and functions that take a file from one format to the next."""
+
+_log = logging.getLogger(__name__)
 
 
 class StoreError(Exception):
@@ -33,17 +40,28 @@ class Format:
     """Four bytes, kept as SQLite's application id, that tell this kind of file from others."""
 
     version: int
+    """The format that `schema` gives."""
 
     schema: Sequence[str]
     """The statements that make an empty file into one of this kind."""
 
     page_size: int = 4096
 
+    migrations: Sequence[Migration] = ()
+    """Each raises the format by one."""
 
-def open_database(path: Path, format: Format, *, durable: bool = True) -> sqlite3.Connection:
+    @property
+    def latest(self) -> int:
+        return self.version + len(self.migrations)
+
+
+def open_database(
+    path: Path, format: Format, *, durable: bool = True, upgrade: bool = True
+) -> sqlite3.Connection:
     """Open or create `path`. The connection commits each statement outside a `transaction`.
 
     Without `durable`, a commit outlives the process but maybe not the machine, and costs no disk sync.
+    Without `upgrade`, an older file stays as it is, for a reader that needs only what every format has.
     """
     try:
         # These files hold prompts. SQLite gives its side files the mode of the main one.
@@ -54,7 +72,7 @@ def open_database(path: Path, format: Format, *, durable: bool = True) -> sqlite
     except (OSError, sqlite3.Error) as error:
         raise StoreError(f"cannot open the {format.name} {path}: {error}") from error
     try:
-        _prepare(connection, path, format)
+        _prepare(connection, path, format, upgrade=upgrade)
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
     except sqlite3.Error as error:
         connection.close()
@@ -111,27 +129,71 @@ def give_back(connection: sqlite3.Connection, spare_pages: int, *, empty_log: bo
     return excess > step or bool(is_busy)
 
 
-def _prepare(connection: sqlite3.Connection, path: Path, format: Format) -> None:
+def format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _prepare(connection: sqlite3.Connection, path: Path, format: Format, *, upgrade: bool) -> None:
     application_id = int.from_bytes(format.magic, signed=True)
     if _is_blank(connection):
         connection.execute(f"PRAGMA page_size = {format.page_size}")
         connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-        connection.execute("PRAGMA journal_mode = WAL")
+        _use_log(connection)
         with transaction(connection):
             if _is_blank(connection):  # Another process may have been quicker.
                 for statement in format.schema:
                     connection.execute(statement)
                 connection.execute(f"PRAGMA application_id = {application_id}")
-                connection.execute(f"PRAGMA user_version = {format.version}")
+                _migrate(connection, format, format.version)
     if connection.execute("PRAGMA application_id").fetchone()[0] != application_id:
         raise _foreign(path, format)
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version != format.version:
-        age = "a newer" if version > format.version else "an older"
+    if upgrade and format.version <= format_of(connection) < format.latest:
+        _upgrade(connection, path, format)
+    version = format_of(connection)
+    if not format.version <= version <= format.latest:
+        age = "a newer" if version > format.latest else "an older"
         raise StoreError(
             f"{path} has {format.name} format {version}, from {age} Seamline; this one reads format "
-            f"{format.version}. Run that version, or choose another data folder."
+            f"{format.latest}. Run that version, or choose another data folder."
         )
+
+
+def _use_log(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for a lock on this one change, and another process may be making the file too."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+        else:
+            return
+
+
+def _upgrade(connection: sqlite3.Connection, path: Path, format: Format) -> None:
+    """In one transaction, so that a failure or a kill leaves the file as it was."""
+    try:
+        with transaction(connection):
+            # Another process may have been quicker.
+            if (version := format_of(connection)) < format.latest:
+                _log.info("upgrading the %s from format %d to %d", format.name, version, format.latest)
+                _migrate(connection, format, version)
+    except (sqlite3.Error, ValueError, LookupError) as error:
+        raise StoreError(
+            f"cannot upgrade the {format.name} {path} to format {format.latest}: {error}. It is unchanged."
+        ) from error
+
+
+def _migrate(connection: sqlite3.Connection, format: Format, version: int) -> None:
+    for migration in format.migrations[version - format.version :]:
+        for step in migration:
+            if isinstance(step, str):
+                connection.execute(step)
+            else:
+                step(connection)
+    connection.execute(f"PRAGMA user_version = {format.latest}")
 
 
 def _is_blank(connection: sqlite3.Connection) -> bool:

@@ -1,12 +1,13 @@
-"""The record: steps, runs, findings and hashed facts, for a retention period.
+"""The record: steps, runs, findings hashed facts and receipts, for a retention period.
 
-Steps, results, the spans to add and the processor's place in the journal all commit together. The added
-spans wait in an outbox until the journal has them, so a crash repeats them byte for byte and loses none.
+Steps, results, receipts, the spans to add and the processor's place in the journal all commit together. The
+added spans wait in an outbox until the journal has them, so a crash repeats them exactly and loses none.
 """
 
 import logging
 import secrets
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -20,15 +21,19 @@ from seamline.otlp.signals import Signal
 from seamline.processor.redaction import redacted
 from seamline.processor.report import Finding, HandoffReport, Report
 from seamline.processor.settings import Settings
-from seamline.store.database import StoreError, open_database, transaction
+from seamline.store.database import StoreError, format_of, open_database, transaction
 from seamline.store.history import StoredHistory, stored_time
+from seamline.store.lock import is_held
+from seamline.store.receipts import hash_key, receipts_of, write_receipts
 from seamline.store.record_schema import FILE_NAME, FORMAT, Stage
 from seamline.store.record_upkeep import Upkeep, delete_trace
 from seamline.store.report_codec import dump, load, summary_of
 from seamline.store.sealing import STAGES
 from seamline.store.step_codec import HEADERS_GONE
+from seamline.store.waits import StoredWaits
 
 _DEFAULTS = Settings()
+_UPGRADE_SECONDS = 5.0
 
 _log = logging.getLogger(__name__)
 
@@ -50,6 +55,24 @@ def open_record(data: Path) -> tuple[sqlite3.Connection, bytes]:
         raise
 
 
+def spare_older_sidecar(data: Path) -> None:
+    """For a command that would upgrade the record. An older sidecar would go on writing the old format."""
+    deadline = time.monotonic() + _UPGRADE_SECONDS
+    while is_held(data) and (data / FILE_NAME).exists():
+        with (
+            store_errors("open", data),
+            closing(open_database(data / FILE_NAME, FORMAT, upgrade=False)) as db,
+        ):
+            if format_of(db) == FORMAT.latest:
+                return
+        if time.monotonic() > deadline:
+            raise StoreError(
+                f"the sidecar on {data} is an older Seamline, or is still upgrading its record. "
+                "Restart it with this version or stop it, and try again."
+            )
+        time.sleep(0.1)
+
+
 @contextmanager
 def store_errors(verb: str, data: Path) -> Iterator[None]:
     try:
@@ -64,7 +87,9 @@ class Record:
         with store_errors("open", data):
             self._db, key = open_record(data)
             self.history = StoredHistory(self._db, key)
-            self._upkeep = Upkeep(self._db, data, settings, self.history.codec)
+            self.waits = StoredWaits(self._db)
+            self._hash_key = hash_key(settings, key)
+            self._upkeep = Upkeep(self._db, data, settings, self.history.codec, self._hash_key)
         self._tidied_cursor = self.cursor
         self._is_closed = False
 
@@ -134,7 +159,10 @@ class Record:
         kept = redacted(report, self._level)
         run = self._run(kept, earlier, is_partial=is_partial)
         skip, final = set(), set()
-        for trace in known:
+        replaced: set[tuple[str, str]] = set()
+        for trace_id, trace in traces.items():
+            if trace is None:
+                continue
             self._db.execute("INSERT OR IGNORE INTO run_traces VALUES (?, ?)", (trace, run))
             skip |= {span for (span,) in self._db.execute("SELECT id FROM sent WHERE trace = ?", (trace,))}
             query = "SELECT stage, is_judged FROM traces WHERE trace = ?"
@@ -142,8 +170,18 @@ class Record:
             if stage >= Stage.MASKED or (is_partial and is_judged):
                 final.add(trace)
             elif not report.running and report.checked:
-                self._db.execute("DELETE FROM results WHERE trace = ? AND run = ?", (trace, run))
+                query = "DELETE FROM results WHERE trace = ? AND run = ? RETURNING id, is_finding"
+                before = self._db.execute(query, (trace, run)).fetchall()
+                replaced.update((trace_id, span) for span, is_finding in before if not is_finding)
                 self._db.execute("UPDATE traces SET is_judged = 1 WHERE trace = ?", (trace,))
+        receipts = [
+            each for each in receipts_of(report, self._hash_key) if traces[each.trace_id] not in final
+        ]
+        replaced -= {(each.trace_id, each.id) for each in receipts}
+        if replaced and self._count_traces(run) > len(known):
+            # Of a long conversation only the end is read, and what led into that is not in view.
+            replaced = {each for each in replaced if each[0] != report.trace_ids[0]}
+        write_receipts(self._db, report, receipts, replaced)
         results: list[HandoffReport | Finding] = [*kept.handoffs, *kept.findings]
         for each in results:
             place = traces[each.place.trace_id]
@@ -190,6 +228,9 @@ class Record:
     def _state(self, name: str) -> Any:
         return self._read("SELECT value FROM state WHERE name = ?", name)[0][0]
 
+    def _count_traces(self, run: int) -> int:
+        return int(self._db.execute("SELECT count(*) FROM run_traces WHERE run = ?", (run,)).fetchone()[0])
+
     def _runs(self, traces: list[int], user: str) -> list[int]:
         query = "SELECT run FROM run_traces JOIN runs USING (run) WHERE trace = ? AND user IN ('', ?)"
         return sorted({run for trace in traces for (run,) in self._db.execute(query, (trace, user))})
@@ -218,7 +259,7 @@ def read_reports(data: Path) -> list[Report]:
     if not path.exists():
         raise StoreError(f"{data} holds no record. Give the data folder of a sidecar that has run.")
     reports = []
-    with store_errors("read", data), closing(open_database(path, FORMAT)) as db:
+    with store_errors("read", data), closing(open_database(path, FORMAT, upgrade=False)) as db:
         db.execute("BEGIN")
         for run, body in db.execute("SELECT run, body FROM runs ORDER BY start, run").fetchall():
             query = "SELECT is_finding, body FROM results WHERE run = ? ORDER BY rowid"

@@ -14,7 +14,8 @@ from seamline.processor.settings import Content
 from seamline.processor.steps import Step, StepKind
 from seamline.store.database import transaction
 from seamline.store.history import StoredHistory
-from seamline.store.record import open_record, store_errors
+from seamline.store.receipts import labelled, of_traces
+from seamline.store.record import open_record, spare_older_sidecar, store_errors
 from seamline.store.record_schema import Stage
 from seamline.store.record_upkeep import delete_trace
 from seamline.store.sealing import seal
@@ -36,6 +37,7 @@ class RecordEraser:
     """Use it inside `open_eraser`, which turns its errors into StoreError."""
 
     def __init__(self, data: Path) -> None:
+        spare_older_sidecar(data)
         self._db, self.key = open_record(data)
         self._history = StoredHistory(self._db, self.key)
 
@@ -49,6 +51,14 @@ class RecordEraser:
         ):
             found.setdefault(TraceName(tenant, trace_id), set()).update([label] if label else [])
         return found
+
+    def receipted(self, labels: Collection[str], trace_id: str = "") -> Iterator[tuple[TraceName, set[str]]]:
+        """The labels that receipts hold of traces with any of these, or this id. The traces may have left."""
+        for tenant, found, own in labelled(self._db, labels, trace_id):
+            yield TraceName(tenant, found), own
+
+    def count_receipts(self, traces: Collection[TraceName]) -> int:
+        return len(of_traces(self._db, traces))
 
     def in_runs(self, *, user: str | None = None, run: str | None = None) -> set[TraceName]:
         query = """SELECT traces.tenant, traces.id
@@ -103,12 +113,15 @@ class RecordEraser:
             for row in self._rows(traces):
                 self._db.execute("DELETE FROM texts WHERE trace = ?", (row,))
                 self._db.execute("DELETE FROM sightings WHERE trace = ?", (row,))
+                self._db.execute("DELETE FROM waits WHERE trace = ?", (row,))
                 self._db.execute("UPDATE traces SET stage = ? WHERE trace = ?", (Stage.BARE, row))
 
     def withhold(self, traces: Collection[TraceName]) -> None:
         with transaction(self._db):
             for row in self._rows(traces):
                 seal(self._db, row, Content.NONE)
+            query = "UPDATE receipts SET input_hash = '' WHERE tenant = ? AND trace_id = ?"
+            self._db.executemany(query, traces)
 
     def outbox(self) -> list[Envelope]:
         return [envelope for _, envelope in self._outbox()]
@@ -130,6 +143,8 @@ class RecordEraser:
                     if evidence[1].removeprefix("trace ") in {trace.id for trace in erased}:
                         evidence[1] = "an erased trace"
                 self._db.execute("UPDATE results SET body = ? WHERE rowid = ?", (orjson.dumps(finding), row))
+            receipts = [(row,) for row in of_traces(self._db, erased)]
+            self._db.executemany("DELETE FROM receipts WHERE receipt = ?", receipts)
             for trace in erased:
                 if (held := self._history.row(*trace)) is not None:
                     self._leave_runs(held, trace.id)

@@ -1,8 +1,12 @@
-"""The record's tables. Nearly everything hangs from a row of `traces`, and is deleted with it."""
+"""The record's tables. Nearly everything hangs from a row of `traces`, and is deleted with it.
+
+These are the first format's. Every change since is in `record_migrations.py`.
+"""
 
 from enum import IntEnum
 
 from seamline.store.database import Format
+from seamline.store.record_migrations import MIGRATIONS
 
 FILE_NAME = "record.db"
 
@@ -10,6 +14,8 @@ FILE_NAME = "record.db"
 class Stage(IntEnum):
     """How much is left of a trace. From `MASKED` on it is sealed: analysis never reads its content again."""
 
+    HELD = -1
+    """It would have moved on by now, but its run waits for a deadline."""
     WARM = 0
     COOLED = 1
     """The request headers are gone."""
@@ -78,4 +84,5 @@ FORMAT = Format(
         )""",
     ),
     page_size=8192,
+    migrations=MIGRATIONS,
 )

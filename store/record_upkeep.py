@@ -14,9 +14,12 @@ from pathlib import Path
 
 from seamline.processor.settings import Content, Settings
 from seamline.store.database import disk_room, file_usage, give_back, transaction
-from seamline.store.record_schema import FORMAT
+from seamline.store.receipt_upkeep import ReceiptUpkeep
+from seamline.store.receipts import HashKey
+from seamline.store.record_schema import FORMAT, Stage
 from seamline.store.sealing import STAGES, seal
 from seamline.store.step_codec import Codec
+from seamline.store.waits import AWAITED
 
 _log = logging.getLogger(__name__)
 
@@ -43,8 +46,13 @@ _GONE_SECONDS = 24 * 3600
 
 
 class Upkeep:
-    def __init__(self, db: sqlite3.Connection, data: Path, settings: Settings, codec: Codec) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, data: Path, settings: Settings, codec: Codec, key: HashKey | None = None
+    ) -> None:
         self._db, self._data, self._settings, self._codec = db, data, settings, codec
+        self._receipts = ReceiptUpkeep(db, settings, key)
+        # Under `full`, all that a trace keeps for longer is its headers.
+        self._holds = settings.record_content is Content.FULL or settings.deadlines_keep_content
         self._cap = settings.record_mib * 2**20
         log_bytes = int(min(_LOG_BYTES, self._cap * _LOG_SHARE, shutil.disk_usage(data).total / 64 or inf))
         db.execute(f"PRAGMA wal_autocheckpoint = {log_bytes // FORMAT.page_size}")
@@ -59,11 +67,13 @@ class Upkeep:
 
     def step(self, now: float, reading: float) -> bool:
         """`reading` is the time that analysis has reached. True if there is more to do."""
-        is_more = self._make_room(now)
+        is_more = self._make_room(now) | self._changed(self._receipts.key_plain_hashes())
         if abs(now - self._expired_at) >= _EXPIRE_EVERY:
-            if self._expire(now - self._settings.retention_hours * 3600):
+            is_expiring = self._expire(now - self._settings.retention_hours * 3600)
+            if self._changed(self._receipts.expire(now)) or is_expiring:
                 is_more = True
             else:
+                self._release()
                 self._expired_at = now
         if abs(reading - self._sealed_at) >= _SEAL_EVERY:
             if self._seal(reading, self._settings.record_content):
@@ -79,9 +89,23 @@ class Upkeep:
 
     def finish(self) -> None:
         level, deadline = self._settings.record_content, time.monotonic() + _MASKING_AT_SHUTDOWN
+        self._release()
         while self._seal(inf, level, hurry=time.monotonic() > deadline):
             pass
+        while time.monotonic() < deadline and self._receipts.key_plain_hashes():
+            pass
         self._clear_remains()
+
+    def _changed(self, receipts: int) -> bool:
+        self._has_remains |= receipts > 0
+        return receipts > 0
+
+    def _release(self) -> None:
+        """Let traces be sealed whose runs no longer wait for a deadline."""
+        self._db.execute(
+            f"UPDATE traces SET stage = ? WHERE stage = ? AND NOT is_open AND NOT (? AND {AWAITED})",
+            (Stage.WARM, Stage.HELD, self._holds),
+        )
 
     def _clear_remains(self) -> None:
         # Moving rows between pages can leave a copy in a page's unused middle. Emptying a table whole, which
@@ -97,14 +121,18 @@ class Upkeep:
         self._has_remains = give_back(self._db, 0, empty_log=True)
 
     def _used(self) -> int:
-        return file_usage(self._db)[0]
+        """Less the receipts, which have room of their own."""
+        return max(0, file_usage(self._db)[0] - self._receipts.size)
 
     def _make_room(self, now: float) -> bool:
         # It never takes the disk that the journal needs in order to drain.
         used, free = file_usage(self._db)
-        on_disk = (used + free + disk_room(self._data, reserved=0.5)) / _FULL
+        room = used + free + disk_room(self._data, reserved=0.5)
+        if self._changed(self._receipts.make_room(max(room / 2, _SMALLEST_CAP))):
+            return True
+        on_disk = (room - self._receipts.size) / _FULL
         self._cap = min(self._settings.record_mib * 2**20, max(on_disk, _SMALLEST_CAP))
-        if used <= self._cap * (_RELIEVED if self._is_crowded else _FULL):
+        if self._used() <= self._cap * (_RELIEVED if self._is_crowded else _FULL):
             self._is_crowded = False
             return False
         query = "SELECT trace FROM traces WHERE is_open = ? ORDER BY arrival LIMIT ?"
@@ -144,6 +172,13 @@ class Upkeep:
         down_to = max(down_to, self._used() - _DELETED_AT_ONCE)
         left = []
         for trace in traces:
+            if self._db.execute(
+                "SELECT 1 FROM waits WHERE trace = ? AND look_at IS NOT NULL", (trace,)
+            ).fetchone():
+                _log.warning(
+                    "a deadline goes unchecked: its run leaves the record first. "
+                    "See analysis.retention_hours and analysis.record_mib."
+                )
             left.append(delete_trace(self._db, trace))
             self._has_remains = True
             if self._used() <= down_to:
@@ -165,7 +200,10 @@ class Upkeep:
             return False
         work = 0
         with transaction(self._db):
+            hold = f"UPDATE traces SET stage = ? WHERE trace = ? AND stage = ? AND {AWAITED}"
             for trace in due[:_TRACES_AT_ONCE]:
+                if self._holds and self._db.execute(hold, (Stage.HELD, trace, Stage.WARM)).rowcount:
+                    continue
                 work += seal(self._db, trace, Content.NONE if hurry and level is Content.MASKED else level)
                 if work >= _MASKED_AT_ONCE:
                     break

@@ -20,7 +20,7 @@ def recorded_traces(data: Path, most: int) -> Iterator[Trace]:
         raise StoreError(f"cannot open the record {path}: {error.strerror}") from error
     if not is_there:
         raise StoreError(f"{data} holds no record. Give the data folder of a sidecar that has run.")
-    with closing(open_database(path, FORMAT)) as db:
+    with closing(open_database(path, FORMAT, upgrade=False)) as db:
         try:
             db.execute("PRAGMA query_only = ON")
             db.execute("BEGIN")

@@ -123,6 +123,8 @@ def test_retention_leaves_nothing_of_a_run(record, tmp_path):
     tidied(record, 100 + RETENTION)
     assert counts(tmp_path) == held
     tidied(record, 200 + RETENTION)
+    assert {name for name, count in counts(tmp_path).items() if count} == {"state", "receipts"}
+    tidied(record, 200 + Settings().receipt_retention_days * 86400)
     assert {name for name, count in counts(tmp_path).items() if count} == {"state"}
     record.close()
     assert b"roofer" not in (tmp_path / "record.db").read_bytes()
