@@ -160,6 +160,7 @@ class BoundedHistory(MemoryHistory):
         step.inputs = tuple([each._replace(text=shared(each.text)) for each in step.inputs])
         step.outputs = tuple([each._replace(text=shared(each.text)) for each in step.outputs])
         step.state_in, step.state_out = shared(step.state_in), shared(step.state_out)
+        step.declaration = shared(step.declaration)
         self._charge(trace, _STEP_BYTES + (len(step.inputs) + len(step.outputs)) * _MESSAGE_BYTES)
 
     def _charge(self, trace: _Belongings, weight: int) -> None:

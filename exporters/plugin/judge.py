@@ -1,9 +1,10 @@
 """Runs the processor on the SDK's spans, and sends what it adds. One thread calls it."""
 
 import logging
-import secrets
+import time
 from collections.abc import Callable, Iterable, Sequence
 from math import inf
+from secrets import token_bytes
 from typing import Any, TypeVar
 
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
@@ -38,8 +39,9 @@ _Given = TypeVar("_Given")
 class Judge:
     def __init__(self, options: Options, outlet: Outlet | None, losses: Losses) -> None:
         self._options, self._outlet, self._losses = options, outlet, losses
-        self._history = BoundedHistory(secrets.token_bytes(32), options.history_mib * 2**20)
+        self._history = BoundedHistory(token_bytes(32), options.history_mib * 2**20)
         self.processor = Processor(options.settings, self._history, options.extensions)
+        self._lost_at = -inf
 
     def read(self, items: Sequence[Any], now: float) -> None:
         spans = [each for each in items if isinstance(each, ReadableSpan)]
@@ -52,6 +54,7 @@ class Judge:
         """These have lost a span. What is missing from them proves nothing, so they are not judged."""
         for trace_id in trace_ids:
             self._history.forget("", f"{trace_id:032x}")
+            self._lost_at = time.time()
 
     def due(self, now: float) -> list[Report] | None:
         """Analyse one batch of what is due. None if nothing was."""
@@ -73,6 +76,10 @@ class Judge:
     def publish(self, reports: Iterable[Report]) -> None:
         spans: list[ReadableSpan] = []
         for report in reports:
+            # The other end of its handoff may have been in a trace that was dropped.
+            if report.start / 1e9 <= self._lost_at and _expects_more(report):
+                self._losses.counts["unproven"] += 1
+                continue
             try:
                 spans += self._announce(report)
             except Exception:
@@ -83,6 +90,8 @@ class Judge:
     def tidy(self, now: float) -> None:
         self._history.expire(now - self._options.settings.retention_hours * 3600)
         settled, opened = self._history.trim()
+        if opened:
+            self._lost_at = now
         self._losses.counts["history_full"] += settled
         self._losses.counts["open_history_full"] += opened
         for reason, count in self.processor.shed.items():

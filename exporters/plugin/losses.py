@@ -11,10 +11,12 @@ _REPEAT_SECONDS = 300.0
 _SENTENCES = {
     "queue_full": "analysis is behind, so %d spans or log records were left out of it, with their traces",
     "unreadable": "%d spans or log records could not be read, so their traces were not analysed",
-    "history_full": "%d analysed traces were forgotten to stay within history_mib; no leak from them is found",
+    "history_full": "%d analysed traces were forgotten, to stay within history_mib",
     "open_history_full": "%d traces were dropped before their analysis, to stay within history_mib",
     "settled_early": "%d traces were analysed early, to stay within analysis.max_open_traces",
     "spans_skipped": "%d traces were under way while analysis was far behind, and were not analysed",
+    "unproven": "%d runs were not judged, since what they lack may be among what was left out",
+    "deadline_unchecked": "%d deadlines went unchecked",
     "too_large": "%d traces were too large to be checked",
     "export_failed": "the exporter did not take %d added spans",
     "out_of_time": "the process ended before analysis did, with %d traces or spans left",

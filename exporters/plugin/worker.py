@@ -117,6 +117,7 @@ class Worker:
         if is_last:
             while self._settle(judge.last) and not self._is_given_up:
                 pass
+            self.losses.counts["deadline_unchecked"] += judge.processor.deadlines
             return False
         if is_flush and is_idle and not self.running and not self.inbox:
             self._settle(judge.early)
