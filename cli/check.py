@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from seamline.cli.census import Census
+from seamline.cli.idle_contracts import idle_contracts
 from seamline.cli.json_report import json_report
 from seamline.cli.terminal import tell, wants_colour, write
 from seamline.cli.text import Text
@@ -77,6 +78,8 @@ def _check(arguments: argparse.Namespace) -> int:
     ]
     if not census.requests:
         raise _UnusableError(NOTHING_READ)
+    for doubt in idle_contracts(settings, reports):
+        tell("warning", doubt)
 
     notices = _notices(reports, census)
     if arguments.format == "json":

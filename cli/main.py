@@ -15,6 +15,7 @@ from seamline import __version__
 
 COMMANDS = {
     "check": "Find handoffs and faults in telemetry files",
+    "contracts": "Draft contracts from healthy runs",
     "demo": "Run a small multi-agent app through a sidecar, and print what it finds",
     "doctor": "Say which checks some telemetry supports, and how to enable the rest",
     "erase": "Erase one user's, run's or trace's data from a data folder",

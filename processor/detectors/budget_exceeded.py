@@ -27,7 +27,7 @@ from seamline.processor.detectors.covering import (
 from seamline.processor.detectors.milestones import Milestones
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Request
-from seamline.processor.steps import Ending, Mode, Step
+from seamline.processor.steps import Ending, Step
 
 _KIND = FindingKind.BUDGET_EXCEEDED
 
@@ -89,8 +89,7 @@ def usage(request: Request, name: str, milestones: Milestones) -> list[Reading]:
 
 
 def _hops(request: Request) -> list[Reading]:
-    onward = (each for each in request.handoffs if each.mode is not Mode.RETURN)
-    return [Reading(1, each.anchors[1], each.receiver.agent) for each in onward]
+    return [Reading(1, each.anchors[1], each.receiver.agent) for each in request.handoffs]
 
 
 def _tokens(request: Request) -> list[Reading]:
