@@ -18,6 +18,8 @@ def field_fact(field: Field, lineage: Lineage, author: str, *, accused: bool = F
     is_scalar = not isinstance(field.value, dict | list | bool) and not is_stub(field.value)
     found = values(spell(field.value)[:200]) if is_scalar else ()
     origin = lineage.origin(found[0]).who if len(found) == 1 else UNOBSERVED
+    if origin == UNOBSERVED and isinstance(field.value, str):
+        origin = lineage.author(field.value)
     origin = f"agent {author}" if origin == UNOBSERVED else origin
     return Fact("field", quote(shown(field.value)), field.name, origin, accused)
 

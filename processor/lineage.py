@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from seamline.processor.documents import strings
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.values import values
 from seamline.processor.report import Fact
@@ -38,15 +39,28 @@ class Lineage:
             self._facts[value] = Fact(value.kind.value, value.text, value.field, self.origin(value).who)
         return self._facts[value]
 
+    def author(self, text: str) -> str:
+        """Who first gave exactly this string, as a message or as a field of one."""
+        return self._authors.get(text, UNOBSERVED)
+
     @cached_property
-    def _origins(self) -> dict[tuple[str, str], Origin]:
-        origins: dict[tuple[str, str], Origin] = {}
+    def _authors(self) -> dict[str, str]:
+        return {part: who for text, who in reversed(self._texts) for part in strings(text)}
+
+    @cached_property
+    def _texts(self) -> list[tuple[str, str]]:
+        """Each text with who first had it, earliest first."""
         earliest: dict[str, tuple[int, str]] = {}
         for time, who, text in self._appearances():
             if text not in earliest or time < earliest[text][0]:
                 earliest.pop(text, None)
                 earliest[text] = time, who
-        for text, (_, who) in sorted(earliest.items(), key=lambda appearance: appearance[1][0]):
+        return [(text, who) for text, (_, who) in sorted(earliest.items(), key=lambda each: each[1][0])]
+
+    @cached_property
+    def _origins(self) -> dict[tuple[str, str], Origin]:
+        origins: dict[tuple[str, str], Origin] = {}
+        for text, who in self._texts:
             for value in values(text):
                 key = value.keys[0]
                 origin = origins.get((key, "")) or Origin(who, value.field)

@@ -30,7 +30,10 @@ def declaring_spans(tree: Tree) -> set[Step]:
 
 
 def with_declarations(turns: list[Turn], tree: Tree) -> list[Turn]:
-    spoken = sorted(filter(_is_spoken, tree.declarations), key=lambda step: step.start)
+    # On a clock that counts milliseconds, an agent can receive and send in one tick.
+    spoken = sorted(
+        filter(_is_spoken, tree.declarations), key=lambda step: (step.start, step.operation is Operation.SEND)
+    )
     if not spoken:
         return turns
     speakers = _Speakers(turns, tree, spoken)

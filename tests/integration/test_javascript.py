@@ -125,6 +125,7 @@ def test_both_trace_each_fact_to_the_same_origin(outcomes):
 
     assert facts("javascript") == facts("python")
     assert facts("javascript")["company.address.postcode"]["origin"] == "tool lookup_company"
+    assert facts("javascript")["company.address.city"]["origin"] == "tool lookup_company"
 
 
 @in_each_language

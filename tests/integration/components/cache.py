@@ -27,7 +27,7 @@ def virtual_environment(name, *requirements):
         install = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", folder / "venv"]
         subprocess.run([*install, *files], check=True)
 
-    return _cached(name, requirements, build, built_with=_PYTHON) / "venv/bin"
+    return cached(name, requirements, build, built_with=_PYTHON) / "venv/bin"
 
 
 def go_program(name, module, package):
@@ -39,7 +39,7 @@ def go_program(name, module, package):
         command = ["go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", folder / name, package]
         subprocess.run(command, cwd=module, env={**os.environ, "CGO_ENABLED": "0"}, check=True)
 
-    return _cached(name, sorted(module.iterdir()), build, built_with=platform.machine()) / name
+    return cached(name, sorted(module.iterdir()), build, built_with=platform.machine()) / name
 
 
 def debian_package(name, pin):
@@ -55,7 +55,7 @@ def debian_package(name, pin):
         subprocess.run(["dpkg-deb", "--extract", *apt.glob("*.deb"), folder], check=True)
         shutil.rmtree(apt)
 
-    return _cached(name, [pin], build, built_with=platform.machine()) / "usr/bin"
+    return cached(name, [pin], build, built_with=platform.machine()) / "usr/bin"
 
 
 def _uv():
@@ -63,10 +63,10 @@ def _uv():
         subprocess.run([_PYTHON, "-m", "venv", folder], check=True)
         subprocess.run([folder / "bin/pip", "install", "--quiet", "-r", PINS / "uv.txt"], check=True)
 
-    return _cached("uv", [PINS / "uv.txt"], build, built_with=_PYTHON) / "bin/uv"
+    return cached("uv", [PINS / "uv.txt"], build, built_with=_PYTHON) / "bin/uv"
 
 
-def _cached(name, pins, build, built_with):
+def cached(name, pins, build, built_with):
     key = hashlib.sha256(b"\0".join([str(built_with).encode(), *(path.read_bytes() for path in pins)]))
     folder = CACHE / f"{name}-{key.hexdigest()[:12]}"
     CACHE.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,7 @@ def install():
         subprocess.run(["npm", "install", *flags], cwd=folder, stdout=subprocess.DEVNULL, check=True)
 
     # The packages are plain JavaScript, so one install serves any Node.
-    return cache._cached("javascript", [pins], build, built_with="npm") / "node_modules"
+    return cache.cached("javascript", [pins], build, built_with="npm") / "node_modules"
 
 
 def run(folder, endpoint):
