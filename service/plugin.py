@@ -124,7 +124,7 @@ class SeamlineLogProcessor(LogRecordProcessor):  # type: ignore[misc]
     def force_flush(self, timeout_millis: int = 30000) -> bool:
         return True
 
-    def shutdown(self) -> None:
+    def shutdown(self, timeout_millis: float = 30000) -> None:
         """Analysis ends with the spans, so the two providers can shut down in either order."""
 
 

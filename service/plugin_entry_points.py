@@ -95,7 +95,7 @@ class LogsExporter(LogRecordExporter):  # type: ignore[misc]
         flush = getattr(self._inner.get(os.getpid()), "force_flush", None)
         return not flush or flush(timeout_millis) is not False
 
-    def shutdown(self) -> None:
+    def shutdown(self, timeout_millis: float = 30000) -> None:
         if inner := self._inner.get(os.getpid()):
             inner.shutdown()
 
