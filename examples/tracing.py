@@ -20,9 +20,9 @@ class _Tally(SpanProcessor):
 
 
 @contextmanager
-def exporting() -> Iterator[TracerProvider]:
+def exporting(service: str = "catering") -> Iterator[TracerProvider]:
     """Yield a provider. On exit, flush it and print the trace ids to look for."""
-    os.environ.setdefault("OTEL_SERVICE_NAME", "catering")
+    os.environ.setdefault("OTEL_SERVICE_NAME", service)
     over_grpc = os.environ.get("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc") == "grpc"
     provider = TracerProvider()
     provider.add_span_processor(BatchSpanProcessor(GrpcExporter() if over_grpc else HttpExporter()))

@@ -78,7 +78,10 @@ class _Speakers:
             return around
         if not name:
             return self._latest
-        self._latest = self._named(name, step) or self._open(name, step)
+        turn = self._named(name, step)
+        if not turn and around and step.operation not in (Operation.SEND, Operation.RECEIVE):
+            return None  # One agent spoke of another, which never ran.
+        self._latest = turn or self._open(name, step)
         return self._latest
 
     def _named(self, name: str, step: Step) -> Turn | None:
