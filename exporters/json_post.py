@@ -9,7 +9,6 @@ from typing import NamedTuple
 import orjson
 import urllib3
 
-from seamline import __version__
 from seamline.exporters.exporter import Options, RetryableError
 from seamline.exporters.hints import with_hint
 from seamline.exporters.otlp_http import open_pool, retry_after
@@ -17,7 +16,6 @@ from seamline.otlp.address import Destination
 
 _RETRYABLE = {408, 429, 502, 503, 504, 507}
 _MAX_RESPONSE_BYTES = 64 << 10
-_HEADERS = {"content-type": "application/json", "user-agent": f"seamline/{__version__}"}
 
 # urllib3 logs the URL: of every request when debugging, and in a warning if an answer's headers are odd.
 _thread = threading.local()
@@ -41,7 +39,8 @@ class Answer(NamedTuple):
 
 class JsonPoster:
     def __init__(self, destination: Destination, options: Options) -> None:
-        self._base, self._timeout = destination.url, options.timeout
+        self._base, self._timeout = destination.url, urllib3.Timeout(total=options.timeout)
+        self._headers = {"content-type": "application/json", "user-agent": options.user_agent}
         self._pool = open_pool(destination, options)
 
     def post(self, target: str, document: object, headers: Mapping[str, str]) -> Answer:
@@ -52,16 +51,13 @@ class JsonPoster:
                 "POST",
                 self._base + target,
                 body=orjson.dumps(document),
-                headers={**headers, **_HEADERS},
+                headers={**headers, **self._headers},
                 timeout=self._timeout,
                 retries=False,
                 redirect=False,
                 preload_content=False,
             )
-            answer = Answer(response.status, response.read(_MAX_RESPONSE_BYTES))
-            if len(answer.body) == _MAX_RESPONSE_BYTES:
-                response.close()
-            response.release_conn()
+            answer = Answer(response.status, _body(response))
         except (urllib3.exceptions.HTTPError, OSError) as error:
             raise RetryableError(with_hint(_cause(error), "http")) from None
         finally:
@@ -74,6 +70,21 @@ class JsonPoster:
 
     def close(self) -> None:
         self._pool.clear()
+
+
+def _body(response: urllib3.BaseHTTPResponse) -> bytes:
+    try:
+        body = response.read(_MAX_RESPONSE_BYTES)
+        if len(body) == _MAX_RESPONSE_BYTES:
+            response.close()
+    except (urllib3.exceptions.HTTPError, OSError):
+        response.close()
+        if not 200 <= response.status < 300:
+            raise
+        return b""  # The status says that it was taken. A retry would double it.
+    finally:
+        response.release_conn()
+    return body
 
 
 def _cause(error: BaseException) -> str:

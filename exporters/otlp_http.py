@@ -33,7 +33,7 @@ class HttpExporter:
     def __init__(self, destination: Destination, options: Options) -> None:
         self._base = destination.url
         self._options = options
-        self._pool = with_deadline(open_pool(destination, options))
+        self._pool = open_pool(destination, options)
         self._headers = {"content-type": "application/x-protobuf", "user-agent": options.user_agent}
         if options.gzip:
             self._headers["content-encoding"] = "gzip"
@@ -71,14 +71,16 @@ class HttpExporter:
 
 
 def open_pool(destination: Destination, options: Options) -> urllib3.PoolManager:
+    """Its timeouts are for the whole answer."""
     assert destination.address is not None
     context = options.tls.context() if destination.secure else None
     proxy = urllib.request.getproxies().get("https" if destination.secure else "http")
     if not proxy or destination.address.is_loopback or urllib.request.proxy_bypass(str(destination.address)):
-        return urllib3.PoolManager(ssl_context=context)
+        return with_deadline(urllib3.PoolManager(ssl_context=context))
     url = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
     login = urllib3.make_headers(proxy_basic_auth=unquote(url.auth)) if url.auth else None
-    return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=login, ssl_context=context)
+    manager = urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=login, ssl_context=context)
+    return with_deadline(manager)
 
 
 def retry_after(response: urllib3.BaseHTTPResponse) -> float:
