@@ -8,7 +8,7 @@ import hmac
 import re
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import astuple, dataclass, fields
 from hashlib import sha256
 
 import orjson
@@ -200,14 +200,18 @@ def backfill(db: sqlite3.Connection) -> None:
                 kinds.setdefault(result["handoff_id"], set()).add(result["kind"])
         for each, is_full in handoffs:
             payload, place = each["payload"], each["place"]
+            is_whole = is_full and payload and not (len(payload) == _CLIPPED and payload.endswith("…"))
             receipt = Receipt(
-                min(place["start"], LATEST_TIME),
-                tenant,
-                run_id,
-                *(each[name] for name in ("sender", "receiver", "mode", "verdict", "verdict")),
-                *(" ".join(sorted(kinds.get(each["id"], ()))), "", "", "", place["trace_id"], each["id"]),
+                time=min(place["start"], LATEST_TIME),
+                tenant=tenant,
+                run=run_id,
+                first_verdict=each["verdict"],
+                findings=" ".join(sorted(kinds.get(each["id"], ()))),
+                commitment="",
+                input_hash=PLAIN + sha256(payload.encode()).hexdigest() if is_whole else "",
+                message_id="",
+                trace_id=place["trace_id"],
+                **{name: each[name] for name in ("sender", "receiver", "mode", "verdict", "id")},
             )
-            if is_full and payload and not (len(payload) == _CLIPPED and payload.endswith("…")):
-                receipt = replace(receipt, input_hash=PLAIN + sha256(payload.encode()).hexdigest())
             sides = [each[side]["span_id"] for side in ("had", "got") if each[side]]
             db.execute(_INSERT, (*astuple(receipt), user, *_ties(db, receipt, sides, trace_ids)))

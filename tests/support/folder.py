@@ -2,6 +2,13 @@
 
 import subprocess
 
+from seamline.store.receipt_reader import Selection, stored_receipts
+
+
+def receipts(data):
+    with stored_receipts(data, Selection()) as (found, _):
+        return list(found)
+
 
 def holding(data, *needles):
     """(file, needle) for each of these texts that is in the raw bytes of a file."""
