@@ -83,6 +83,8 @@ class Contract:
             object.__setattr__(self, key, _names(key, getattr(self, key)))
         for key in ("deadline_seconds", "max_age_seconds"):
             _check_amount(key, getattr(self, key))
+        if not isinstance(self.enforce, bool):
+            raise TermError("expected true or false", "enforce")
         if not isinstance(self.budget, Budget | None):
             raise TermError("expected a Budget", "budget")
         for index, name in enumerate(self.commitment):
@@ -90,7 +92,7 @@ class Contract:
                 raise TermError(f"a commitment has {', '.join(COMMITMENT_FIELDS)}", "commitment", index)
         object.__setattr__(self, "name", self.name or self.edge)
         # A mistake shows now, and no handoff waits for a schema to be compiled.
-        _ = self.ends, self.shape
+        _ = self.ends, self.shape, self.needed
         for index, each in enumerate(self.barred):
             if any((each.sort, each.text) == (other.sort, other.text) for other in self.needed):
                 raise TermError("it is also in must_arrive", "must_not_arrive", index)
