@@ -56,7 +56,7 @@ def agent(
             inbox = messages.inbox_of(frame, within)
             message = inbox.held_for(title) if inbox else None
         if message is not None:
-            frame = messages.joined(frame, message)
+            frame = messages.joined(frame, message, work._context)
         frame = frame._replace(agent=title, instance=own, tool="", inbox=inbox)
 
         def describe() -> spans.Attributes:
@@ -71,7 +71,7 @@ def agent(
         work._span = spans.start(work._output, "invoke_agent " + title, work._context, describe)
         inside = work._context = spans.under(work._span, work._context)
         bound, request = per_call(state, call), per_call(goal, call)
-        if message is not None and bound is not None:
+        if message is not None and (bound is not None or receiving.is_barred(message, title, frame)):
             if stopped := receiving.arrive(message, title, frame, inside, bound, request):
                 raise stopped
             return

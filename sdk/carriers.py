@@ -4,7 +4,7 @@ The application's global propagator is not used: it may leave out baggage, and t
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote, unquote_plus
@@ -59,10 +59,10 @@ def _quoted(value: str) -> str:
     return quote(value, safe="")
 
 
-def _pairs(carrier: Any) -> Iterator[Any]:
+def _pairs(carrier: Any) -> Any:
     if hasattr(carrier, "model_dump"):  # MCP's `_meta`
         carrier = carrier.model_dump()
-    return iter(carrier.items() if hasattr(carrier, "items") else carrier)
+    return carrier.items() if hasattr(carrier, "items") else carrier
 
 
 def _text(value: object) -> str:

@@ -9,8 +9,10 @@ from typing import Any, Literal
 
 from opentelemetry import context
 
-from seamline.sdk import ambient, mishaps, settings, spans, text
+from seamline.contracts import Breach
+from seamline.sdk import ambient, enforcement, mishaps, settings, spans, text
 from seamline.sdk.ambient import Frame
+from seamline.sdk.errors import CeilingError
 from seamline.sdk.snapshots import fitting_items
 from seamline.sdk.tools import ToolCall
 from seamline.semconv import attributes as keys
@@ -54,12 +56,18 @@ def authorize(
     agent: str | None = None,
     instance: str | None = None,
 ) -> bool:
-    """Records that the current agent, or the one named, is allowed or denied a tool. Returns `allowed`."""
+    """Records that the current agent, or the one named, is allowed or denied a tool. Returns `allowed`.
+
+    A denial is a failed attempt, so one more than a ceiling allows raises `CeilingError`.
+    """
+    stopping: list[Breach] = []
 
     def declare(frame: Frame) -> _Declared:
         name = _tool_name(tool)
         if not allowed:
-            frame.ledger.failing.add(name)
+            if frame.tool != name:  # A call that is under way has been counted.
+                stopping.extend(enforcement.count_call(settings.active, frame, name))
+            _mark_failed(frame, name)
         return name, {
             keys.AUTHORIZATION_TOOL: name,
             keys.AUTHORIZATION_ALLOWED: bool(allowed),
@@ -69,6 +77,8 @@ def authorize(
         }
 
     _record("authorize", declare)
+    if stopping:
+        raise CeilingError(f"the request for {_tool_name(tool)}", stopping)
     return allowed
 
 
@@ -80,10 +90,7 @@ def confirm(tool: str | None = None, confirmed: bool = True, *, reference: str |
         if not name:
             mishaps.warn("confirm() outside a tool needs the tool's name")
         elif not confirmed:
-            frame.ledger.failing.add(name)
-            for block in frame.blocks:
-                if isinstance(block, ToolCall) and block.name == name:
-                    block._has_failed = True
+            _mark_failed(frame, name)
         fields = {keys.EFFECT_TOOL: name, keys.EFFECT_CONFIRMED: bool(confirmed)}
         return name, fields | {keys.EFFECT_REFERENCE: reference}
 
@@ -138,6 +145,13 @@ def _record(operation: str, declare: Callable[[Frame], _Declared]) -> None:
         spans.end(spans.start(output, f"{operation} {subject}".rstrip(), within, describe))
     except Exception as error:
         mishaps.failed(f"record {operation}()", error)
+
+
+def _mark_failed(frame: Frame, tool: str) -> None:
+    frame.ledger.failing.add(tool)
+    for block in frame.blocks:
+        if isinstance(block, ToolCall) and block.name == tool:
+            block._has_failed = True
 
 
 def _tool_name(tool: object) -> str:

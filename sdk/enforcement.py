@@ -1,6 +1,5 @@
 """Contracts and ceilings, held against a handoff or a tool call before it happens."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -66,8 +65,10 @@ def on_receive(
         if state is not None:
             _check(ruling, contract, sender, receiver, state, ignored=Rule.COMMITMENT)
         else:
-            bare = Contract(contract.edge, contract.name, receivers=contract.receivers)
-            _check(ruling, dataclasses.replace(bare, enforce=contract.enforce), sender, receiver, None)
+            bare = Contract(
+                contract.edge, contract.name, receivers=contract.receivers, enforce=contract.enforce
+            )
+            _check(ruling, bare, sender, receiver, None)
     return ruling
 
 

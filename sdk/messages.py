@@ -170,12 +170,17 @@ def inbox_of(frame: Frame, within: Context) -> Inbox | None:
     return Inbox(_handoff(trace.get_current_span(within).get_span_context(), carried))
 
 
-def joined(frame: Frame, message: Handoff) -> Frame:
+def joined(frame: Frame, message: Handoff, within: Context) -> Frame:
     """The frame, in the message's task."""
     ours, theirs = frame.ledger, message._ledger
     if ours is theirs:
         return frame
-    if ours.correlation and theirs.correlation in ("", ours.correlation):
+    # A reply may name no task. A worker's next message may name none either, and is no part of the last.
+    is_reply = not theirs.correlation and (
+        frame.task
+        or trace.get_current_span(within).get_span_context().trace_id == message._span.trace_id != 0
+    )
+    if ours.correlation and (is_reply or theirs.correlation == ours.correlation):
         with ours.lock:
             ours.hops = max(ours.hops, message.hop)
             ours.goal = ours.goal or theirs.goal

@@ -77,7 +77,7 @@ def _model(value: Any) -> Any:
 
 
 def _standard(value: Any) -> Any:
-    kind = type(value)
+    kind: Any = type(value)
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, str):

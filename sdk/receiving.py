@@ -65,7 +65,7 @@ def receive(
         name = (receiver is not None and text.name(receiver)) or before.agent
         message = _awaited(within, before, name) if handoff is None else messages.opened(handoff)
         name = name or message.recipient or NAMELESS
-        frame = messages.joined(before, message)
+        frame = messages.joined(before, message, within)
         if before.task and frame.ledger is not before.ledger:
             frame = before  # A task that the user opened here is not swapped for the message's.
         stopped = arrive(message, name, frame, within, state, goal)
@@ -130,6 +130,13 @@ def arrive(
         name = f"receive {message.sender}" if message.sender else "receive"
         spans.end(spans.start(output, name, within, describe, links, at), at)
     return ruling.error(f"the handoff {message.sender} -> {receiver}") if ruling.stopping else None
+
+
+def is_barred(message: Handoff, receiver: str, frame: Frame) -> bool:
+    """Whether it must be stopped, whatever the receiver's state turns out to be."""
+    ruling = enforcement.on_receive(settings.active, frame, message.sender, receiver, None)
+    enforcement.check_hop(settings.active, frame, ruling, message.hop)
+    return bool(message.id and ruling.stopping)
 
 
 def _awaited(within: Context, frame: Frame, receiver: str) -> Handoff:

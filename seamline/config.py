@@ -1,4 +1,4 @@
-"""The config file, for an application. It stands apart from the SDK, which loads neither YAML nor pydantic."""
+"""The config file, for an application. It is not in the SDK, which loads neither YAML nor pydantic."""
 
 from os import PathLike
 from pathlib import Path
