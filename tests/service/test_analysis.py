@@ -351,7 +351,7 @@ def test_serve_and_check_agree_on_every_recording(tmp_path):
         spans = [span for span in sink.spans() if span.name.startswith(title)]
         values = [{pair.key: pair.value.string_value for pair in span.attributes} for span in spans]
         wanted = (keys.CORRELATION_ID, *wanted)
-        return sorted(tuple(each[key] for key in wanted) for each in values if keys.CORRELATION_ID in each)
+        return sorted(tuple(each[key] for key in wanted) for each in values if each.keys() >= set(wanted))
 
     def listed(part, *wanted):
         return sorted((run["id"], *(each[key] for key in wanted)) for run in runs for each in run[part])
