@@ -272,7 +272,15 @@ class Handoff:
     @property
     def is_exact(self) -> bool:
         """Its fields say all that there is to know of the way between the two sides."""
-        return self.fields is not None and self.opened_by.kind is StepKind.DECLARATION
+        if self.fields is None or self.opened_by.kind is StepKind.DECLARATION:
+            return self.fields is not None
+        # A model that was given the whole of the declared state only shows the same change again.
+        state = Holdings([readable(self.arrival.state)]) if self.arrival and self.fields.changed else None
+        return (
+            state is not None
+            and all(self.received.quotes(part) for text in state.texts for part in strings(text))
+            and all(map(self.received.holds, state.values))
+        )
 
     @cached_property
     def sent(self) -> Holdings:

@@ -15,7 +15,7 @@ from seamline.processor.dialects.gaps import has_content
 from seamline.processor.dialects.habits import gives_answer
 from seamline.processor.documents import parse
 from seamline.processor.runs.model import Turn, texts
-from seamline.processor.runs.speakers import declaring_spans, with_declarations
+from seamline.processor.runs.speakers import declaring_spans, same_name, with_declarations
 from seamline.processor.runs.tree import Tree
 from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 
@@ -113,7 +113,13 @@ def _dissolve(turns: list[Turn], loose: list[Step], declaring: set[Step]) -> lis
             turn.via = turn.caller.via if is_inner_tool else turn.via or turn.caller.via
             turn.caller = turn.caller.caller
         has_twin = (turn.agent, turn.caller, turn.via) in workers
-        if turn.step in declaring or _is_agent(
+        host = turn.caller if turn.caller and turn.caller.step in declaring and not turn.via else None
+        if host and same_name(host.agent, turn.agent):
+            # The application marks an agent, and inside that its framework marks it again.
+            host.calls += turn.calls
+            host.tool_steps += turn.tool_steps
+            host.retrievals += turn.retrievals
+        elif turn.step in declaring or _is_agent(
             turn, first_callee.get(turn), any_calls=any_calls, has_twin=has_twin
         ):
             kept[turn] = None

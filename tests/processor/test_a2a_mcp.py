@@ -23,9 +23,13 @@ def only(name, *services):
     return [request for request in requests_of(name) if service(request) in services]
 
 
-def actions_of_billing(requests):
+def turns_of_billing(requests):
     runs = map(assemble, join(piece for trace in traces_in(requests) for piece in split(trace.steps)))
-    return [each for run in runs for turn in run.turns if turn.agent == "billing" for each in turn.actions]
+    return [turn for run in runs for turn in run.turns if turn.agent == "billing"]
+
+
+def actions_of_billing(requests):
+    return [action for turn in turns_of_billing(requests) for action in turn.actions]
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("a2a-mcp.")])
@@ -62,3 +66,25 @@ def test_a_value_that_the_server_alters_is_in_the_diff_of_the_a2a_hop():
     [(before, after)] = report.handoffs[1].diff.changed
     assert "$1,480.00" in before.text
     assert "$1.48 " in after.text
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("a2a-mcp.declared.")])
+def test_an_agent_marked_by_both_the_sdk_and_its_framework_has_one_turn(name):
+    [billing] = turns_of_billing(requests_of(name))
+    assert (len(billing.arrivals), len(billing.calls), len(billing.sendings)) == (1, 2, 1)
+
+
+def test_a_change_that_both_the_state_and_the_prompt_show_is_listed_once_by_its_field():
+    [report] = reports_of("a2a-mcp.declared.value_changed")
+    diff = report.handoffs[1].diff
+    assert [(before.field, after.field) for before, after in diff.changed] == [("task", "task")]
+    assert not diff.kept + diff.dropped + diff.added
+
+
+def test_a_change_between_the_declared_state_and_the_prompt_is_still_found():
+    requests = copy.deepcopy(requests_of("a2a-mcp.declared.value_changed"))
+    for span in (span for request in requests for span in spans_in(request)):
+        for pair in span.attributes if span.name == "receive kitchen" else ():
+            pair.value.string_value = pair.value.string_value.replace("$1.48", "$1,480.00")
+    [report] = analysed(requests)
+    assert [(each.kind, each.edge) for each in report.findings] == [("value_changed", ("kitchen", "billing"))]
