@@ -2,25 +2,44 @@
 
 import asyncio
 import uuid
+from contextlib import nullcontext
+from functools import partial
 
 import catering
+import mcp
 import scripted_model
 from a2a.client import create_client
-from a2a.helpers import get_stream_response_text, new_text_message
+from a2a.helpers import get_message_text, new_text_message
 from a2a.types import Role, SendMessageRequest
 from agents import Agent, RunConfig, Runner, function_tool
 from openinference.instrumentation import using_session
 
 from across_processes import startup
+from across_processes.startup import Metadata
+
+
+async def over_a2a(url: str, task: str, metadata: Metadata) -> tuple[str, Metadata]:
+    message = new_text_message(task, role=Role.ROLE_USER)
+    message.metadata.update(metadata)
+    async with await create_client(url) as client:
+        [response] = [each async for each in client.send_message(SendMessageRequest(message=message))]
+    return get_message_text(response.message), response.message.metadata
+
+
+async def over_mcp(url: str, task: str, metadata: Metadata) -> tuple[str, Metadata]:
+    async with mcp.Client(f"{url}/mcp") as client:
+        result = await client.call_tool("take_task", {"task": task}, meta=metadata)
+    return result.content[0].text, result.meta
 
 
 async def cater(options: startup.Options, model_url: str, billing_url: str) -> str:
+    ask = partial(over_a2a if options.billing == "a2a" else over_mcp, billing_url)
+
     async def ask_billing(input: str) -> str:
         """Give billing a task."""
-        request = SendMessageRequest(message=new_text_message(input, role=Role.ROLE_USER))
-        async with await create_client(billing_url) as client:
-            [response] = [each async for each in client.send_message(request)]
-        return get_stream_response_text(response)
+        if options.declared:
+            return await options.declared.delegate(ask, input)
+        return (await ask(input, {}))[0]
 
     kitchen = Agent(
         name="kitchen",
@@ -36,7 +55,7 @@ async def cater(options: startup.Options, model_url: str, billing_url: str) -> s
         handoffs=[kitchen],
     )
     session = str(uuid.uuid4())
-    with using_session(session):
+    with using_session(session), options.declared.task() if options.declared else nullcontext():
         config = RunConfig(workflow_name="catering", group_id=session)
         return (await Runner.run(concierge, catering.CONVERSATION, run_config=config)).final_output
 

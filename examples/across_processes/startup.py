@@ -2,12 +2,13 @@
 
 import argparse
 import asyncio
+import importlib
 import os
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import scripted_model
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from agents import Model
 
 Options = argparse.Namespace
+Metadata = Mapping[str, Any]
+"""The `metadata` of an A2A message, or the `_meta` of an MCP request or result."""
 
 
 def options(description: str) -> Options:
@@ -31,24 +34,32 @@ def options(description: str) -> Options:
         default="plugin",
         help="what carries trace context over A2A: the a2a-sdk's plugin, HTTP instrumentation, or nothing",
     )
-    parser.add_argument("--mcp", choices=("stdio", "http"), default="stdio", help="the MCP transport")
+    parser.add_argument("--billing", choices=("a2a", "mcp"), default="a2a", help="how billing is reached")
+    parser.add_argument("--mcp", choices=("stdio", "http"), default="stdio", help="how payments is reached")
+    parser.add_argument("--declare", action="store_true", help="declare the handoffs with seamline.sdk")
     parser.add_argument("--instrumentation", choices=("openinference", "genai"), default="openinference")
-    return parser.parse_args()
+    parsed = parser.parse_args()
+    parsed.declared = importlib.import_module("across_processes.declared") if parsed.declare else None
+    return parsed
+
+
+def show(service: str, metadata: Metadata) -> None:
+    if "baggage" in metadata:
+        print(f"{service} got the baggage {metadata['baggage']}", file=sys.stderr)
 
 
 @contextmanager
 def traced(service: str, options: Options) -> Iterator[TracerProvider]:
     os.environ["OTEL_SERVICE_NAME"] = service
-    exporting = tracing.exporting()
-    provider = exporting.__enter__()
-    # The a2a-sdk and mcp packages trace through the global provider.
-    trace.set_tracer_provider(provider)
-    try:
+    with tracing.exporting() as provider:
+        # The a2a-sdk and mcp packages trace through the global provider.
+        trace.set_tracer_provider(provider)
+        if options.declared:
+            provider.add_span_processor(options.declared.CorrelationSpanProcessor())
         yield provider
-    finally:
-        # Over stdio, standard output is the MCP connection.
-        with redirect_stdout(sys.stderr):
-            exporting.__exit__(None, None, None)
+        if service != "front":
+            # The trace ids are printed next, and over stdio standard output is the MCP connection.
+            sys.stdout = sys.stderr
 
 
 def instrument_agents(provider: TracerProvider, options: Options) -> None:
