@@ -38,6 +38,7 @@ class Broken(NamedTuple):
     where: Where
     is_sure: bool = True
     """False where words were looked for in prose, which may have others for them."""
+    phrase: str = ""
 
 
 def broken_terms(contract: Contract, sides: Sides) -> Iterator[Broken]:
@@ -48,7 +49,8 @@ def broken_terms(contract: Contract, sides: Sides) -> Iterator[Broken]:
         if need.sort is Sort.PHRASE and any(KINDS[kind](entry) for kind in _MASKED_KINDS):
             continue
         if lack := (_field_lacking if need.sort is Sort.FIELD else _words_lacking)(need, sides):
-            yield Broken(Breach(contract.name, Rule.MISSING, need.label, "must arrive"), *lack)
+            breach = Breach(contract.name, Rule.MISSING, need.label, "must arrive")
+            yield Broken(breach, *lack, need.text if need.sort is Sort.PHRASE else "")
     for need in contract.barred:
         if _has_arrived(need, sides.brought, sides):
             where = Where.AS_SENT if _has_arrived(need, sides.sent, sides) else Where.CARRIED

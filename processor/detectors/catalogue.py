@@ -61,8 +61,11 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
     spirals = [each for each in accusations if each.kind == FindingKind.RETRY_SPIRAL]
 
     violations = {each.handoff: each for each in accusations if each.kind == FindingKind.CONTRACT_VIOLATION}
+    altered = {each.handoff: each for each in accusations if each.kind == FindingKind.VALUE_CHANGED}
 
     def follows(each: Accusation) -> bool:
+        if each.kind == FindingKind.CONTRACT_VIOLATION and each.handoff and each.handoff in altered:
+            return contract_violation.only_misses(each, altered[each.handoff])
         violation = violations.get(each.handoff) if each.handoff else None
         if violation and each.kind == FindingKind.CONTEXT_LOSS and contract_violation.lists(violation, each):
             return True

@@ -9,9 +9,10 @@ Good: the tool gave `1250.0`, and the brief says "$1,250".
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from seamline.contracts import Breach, Rule
-from seamline.contracts.needs import plain
+from seamline.contracts.needs import Contents, plain
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.broken_terms import Broken, Where, broken_terms, where_missing
 from seamline.processor.detectors.covering import (
@@ -27,8 +28,10 @@ from seamline.processor.detectors.covering import (
 from seamline.processor.detectors.sides import Sides, facts_in
 from seamline.processor.documents import spell
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.statements import statements
 from seamline.processor.facts.values import values
 from seamline.processor.field_diff import field_fact
+from seamline.processor.lineage import USER
 from seamline.processor.report import Change, Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.model import Handoff, Request, Turn
 from seamline.processor.snapshots import Field, is_stub
@@ -64,6 +67,14 @@ def lists(violation: Accusation, loss: Accusation) -> bool:
         return plain(fact.field) in fields or is_held
 
     return bool(facts and loss.lost) and all(map(is_told, loss.lost))
+
+
+def only_misses(violation: Accusation, altered: Accusation) -> bool:
+    """Whether all that a violation lacks is what `value_changed` shows was replaced, which says more."""
+    replaced = Holdings(change.before.text for change in altered.changed)
+    found = [value for fact in violation.lost for value in values(fact.text)]
+    one_field = len(violation.evidence) == 2
+    return one_field and bool(found) and not violation.changed and all(map(replaced.holds, found))
 
 
 def _at_hops(case: Case, request: Request) -> Iterator[Accusation]:
@@ -115,7 +126,7 @@ def _where(breach: Breach, sides: Sides, *, at_send: bool) -> Where:
 def _accuse(case: Case, sides: Sides, found: list[Broken]) -> Accusation:
     handoff = sides.handoff
     breaches = [each.breach for each in found]
-    rows = [Evidence(_name(breach), quote(breach.detail), where.value) for breach, where, _ in found[:_ROWS]]
+    rows = [Evidence(_name(breach), quote(breach.detail), where.value) for breach, where, *_ in found[:_ROWS]]
     changed = [change for each in found for change in _changes(case, handoff, each)]
     lost = [fact for each in found for fact in _losses(case, sides, each)]
     altered = {change.before.field for change in changed}
@@ -197,6 +208,8 @@ def _losses(case: Case, sides: Sides, broken: Broken) -> list[Fact]:
     handoff, name = sides.handoff, broken.breach.field
     if broken.where not in (Where.NEVER_SENT, Where.LOST, Where.CHANGED) or not plain(name):
         return []
+    if broken.phrase:
+        return _sentences_with(broken.phrase, sides)
     if handoff.fields:
         dropped = [each for each in handoff.fields.dropped if _is_within(each, name)]
         return [
@@ -209,3 +222,13 @@ def _losses(case: Case, sides: Sides, broken: Broken) -> list[Fact]:
         whole = Fact("field", quote(spell(value)), name, f"agent {handoff.sender.agent}", True)
         facts += [case.accused(each) for each in found[:_ROWS]] or [whole]
     return facts
+
+
+def _sentences_with(phrase: str, sides: Sides) -> list[Fact]:
+    said = [(text, USER) for text in sides.request.said]
+    said += [(text, f"agent {sides.handoff.sender.agent}") for text in sides.sent.texts]
+    sentences = ((each.text, origin) for text, origin in said for each in statements(text))
+    found = (
+        Fact("statement", text, "", who, True) for text, who in sentences if Contents(text).spells(phrase)
+    )
+    return list(islice(found, 1))

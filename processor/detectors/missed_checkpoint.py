@@ -118,7 +118,7 @@ def _led_to(request: Request, action: Action) -> Handoff | None:
     hops = [
         each for each in request.handoffs if each.receiver is action.turn and sent_at(each) <= action.start
     ]
-    return ([each for each in hops if each.mode is not Mode.RETURN] or hops or [None])[-1]
+    return next(reversed([each for each in hops if each.mode is not Mode.RETURN] or hops), None)
 
 
 def _accuse(case: Case, misses: list[_Miss]) -> Accusation:

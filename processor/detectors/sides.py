@@ -179,7 +179,7 @@ class Sides:
         """What is known to have come with the handoff: not the receiver's instructions, nor its own work."""
         handoff = self.handoff
         if handoff.mode is Mode.RETURN:
-            answer = handoff.action and (handoff.action.seen or handoff.action.result)
+            answer = (handoff.action.seen or handoff.action.result) if handoff.action else ""
             return Side([self.declared or answer] if self.declared or answer else handoff.payload)
         if not self._sees_messages:
             return Side([self.declared, self._state])

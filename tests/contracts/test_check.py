@@ -16,9 +16,7 @@ from seamline.processor.masking import Masker
 
 def broken(content, promised=None, approved=None, **given):
     contract = Contract("a -> *", **given)
-    found = check(
-        contract, sender="a", receiver="b", content=content, commitment=promised, approved=approved
-    )
+    found = check(contract, sender="a", receiver="b", content=content, commitment=promised, approved=approved)
     return [(each.rule.value, each.field) for each in found]
 
 

@@ -188,3 +188,22 @@ def test_it_explains_a_loss_of_the_same_fact_and_of_no_other():
     assert kinds() == ["context_loss"]
     assert kinds(must_arrive=("order_id",)) == ["contract_violation"]
     assert kinds(must_arrive=("fee",)) == ["context_loss", "contract_violation"]
+
+
+def test_a_value_that_was_retyped_is_told_once():
+    desk = Story().agent("desk", "Refund my last order.").tool("get_order", {}, ORDER)
+    billing = desk.delegate("billing", "Refund the total of $125.00 on order A-1001.")
+    story = billing.tool("issue_refund", {"order": "A-1001", "amount": 125.0}).say("Refunded.")
+    assert [kind for kind, *_ in told(story, "desk -> *", must_arrive=("total",))] == ["value_changed"]
+    assert len(told(story, "desk -> *", must_arrive=("total", "due"))) == 2
+
+
+def test_a_phrase_that_is_lost_marks_its_sentence_and_is_told_once():
+    desk = Story().agent("desk", "Book a table for Friday. It must have wheelchair access.")
+    story = desk.transfer("booker", gets=["Book a table for Friday."]).tool("book_table", {}).say("Booked.")
+    assert [kind for kind, *_ in told(story)] == ["context_loss"]
+    report = under(story, must_arrive=("wheelchair access",))
+    assert [each.kind for each in report.findings] == ["contract_violation"]
+    assert [fact.text for fact in report.handoffs[0].diff.dropped if fact.accused] == [
+        "It must have wheelchair access."
+    ]
