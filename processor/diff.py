@@ -59,7 +59,11 @@ def boundary_diff(
         dropped += map(lineage.fact, islice((v for v in rest if not v.spelled and not received.holds(v)), 1))
     sender_held = Holdings(had)
     news = _latest(_news(handoff, had), most)[0]
-    added = [lineage.fact(value) for _, value in news if not sender_held.holds(value)]
+    added = [
+        lineage.fact(value)
+        for _, value in news
+        if not sender_held.holds(value) and not any(value.text in whole for whole in sentences)
+    ]
 
     def listed(facts: list[Fact]) -> tuple[Fact, ...]:
         return tuple(

@@ -99,7 +99,7 @@ class Handoff(Enterable):
 
     @property
     def headers(self) -> dict[str, str]:
-        """A new dict, for HTTP or queue headers, A2A's `metadata` or MCP's `_meta`. It holds no content."""
+        """A new dict, for HTTP or queue headers, or A2A's `metadata`. It holds no content."""
         try:
             return carriers.write(self._span, self._entries(), self._baggage)
         except Exception as error:

@@ -120,5 +120,5 @@ spec:
         # Use block storage: SQLite's write-ahead log does not work on a network file system.
         accessModes: [ReadWriteOnce]
         resources:
-          # The journal, the refused requests and the record take 4.5 GiB at their default caps.
+          # The journal, the refused requests, the record and its receipts take 5 GiB at their default caps.
           requests: {storage: 10Gi}

@@ -370,6 +370,7 @@ spans:
       - {ref: handoff.operation.name, requirement_level: required}
       - {ref: handoff.memory.segments, requirement_level: required}
       - {ref: handoff.memory.decision, requirement_level: recommended}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
       - {ref: handoff.agent.name, requirement_level: recommended}
       - {ref: handoff.agent.instance, requirement_level: recommended}
 
@@ -387,6 +388,7 @@ spans:
       - {ref: handoff.authorization.tool, requirement_level: required}
       - {ref: handoff.authorization.allowed, requirement_level: required}
       - {ref: handoff.authorization.reason, requirement_level: recommended}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
       - {ref: handoff.agent.name, requirement_level: recommended}
       - {ref: handoff.agent.instance, requirement_level: recommended}
 
@@ -403,6 +405,7 @@ spans:
       - {ref: handoff.effect.tool, requirement_level: required}
       - {ref: handoff.effect.confirmed, requirement_level: required}
       - {ref: handoff.effect.reference, requirement_level: recommended}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
       - {ref: handoff.agent.name, requirement_level: recommended}
       - {ref: handoff.agent.instance, requirement_level: recommended}
 
@@ -419,6 +422,7 @@ spans:
       - {ref: handoff.checkpoint.name, requirement_level: required}
       - {ref: handoff.checkpoint.outcome, requirement_level: required}
       - {ref: handoff.checkpoint.reviewer, requirement_level: recommended}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
       - {ref: handoff.agent.name, requirement_level: recommended}
       - {ref: handoff.agent.instance, requirement_level: recommended}
 

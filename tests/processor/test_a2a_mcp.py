@@ -5,9 +5,11 @@ import copy
 import pytest
 
 from seamline.processor.checkup.intake import traces_in
+from seamline.processor.dialects import a2a
 from seamline.processor.runs.assembly import assemble
 from seamline.processor.runs.joining import join, split
-from seamline.processor.steps import Ending
+from seamline.processor.spans import Span
+from seamline.processor.steps import Ending, Step
 from tests.support.recordings import NAMES, reports_of, requests_of, spans_in
 from tests.support.story import analysed
 
@@ -88,3 +90,13 @@ def test_a_change_between_the_declared_state_and_the_prompt_is_still_found():
             pair.value.string_value = pair.value.string_value.replace("$1.48", "$1,480.00")
     [report] = analysed(requests)
     assert [(each.kind, each.edge) for each in report.findings] == [("value_changed", ("kitchen", "billing"))]
+
+
+@pytest.mark.parametrize(
+    ("state", "ending"),
+    [("TASK_STATE_REJECTED", "failed"), ("input-required", "paused"), ("TASK_STATE_COMPLETED", "ok")],
+)
+def test_a_tasks_state_is_how_its_span_ended(state, ending):
+    step = Step("", "")
+    a2a.read(Span("SendMessage", {"a2a.task.state": state}), step)
+    assert step.ending == ending
