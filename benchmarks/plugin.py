@@ -3,6 +3,7 @@
 Both encode every span as OTLP and send it nowhere. The time is CPU time, the least of several rounds.
 """
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -18,7 +19,7 @@ from benchmarks.traffic import agent_batches, plain_batches
 from seamline.otlp.signals import Signal
 from seamline.service.plugin import SeamlineExporter, SeamlineSpanProcessor
 
-_ROUNDS = 5
+_ROUNDS = 9
 _ROW = "{:<7} {:<22} {:>20} {:>22}"
 
 
@@ -61,13 +62,14 @@ def _cost(processor: SpanProcessor, spans: Sequence[ReadableSpan]) -> tuple[floa
     provider.add_span_processor(processor)
     plans = [
         (
-            provider.get_tracer(each.instrumentation_scope.name),
+            provider.get_tracer(each.instrumentation_scope.name or "app"),
             each,
             set_span_in_context(NonRecordingSpan(each.parent)) if each.parent else None,
             dict(each.attributes),
         )
         for each in spans
     ]
+    gc.collect()
     thread, process = time.thread_time(), time.process_time()
     for tracer, each, parent, attributes in plans:
         ids.context = each.context

@@ -294,3 +294,10 @@ def test_a_mistake_in_code_raises(make, monkeypatch):
     monkeypatch.setenv("SEAMLINE_TRACES_EXPORTER", "seamline")
     with pytest.raises(ValueError, match="must be one of console, none, otlp"):
         SeamlineExporter()
+
+
+def test_contracts_come_from_the_config(make, backend):
+    plugin = make(yaml="analysis: {contracts: [{edge: desk -> clerk, receivers: [treasurer]}]}")
+    tell(plugin, retyped())
+    plugin.shutdown()
+    assert "finding misdelivery" in backend.added()
