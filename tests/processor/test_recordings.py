@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from seamline.processor.checkup.intake import traces_in
+from seamline.processor.checkup.support import OPT_IN
 from seamline.processor.detectors.catalogue import DETECTORS
 from seamline.processor.steps import StepKind
 from tests.support.recordings import CASES, NAMES, reports_of, requests_of, truth_of
@@ -41,8 +42,8 @@ def test_every_return_is_found_and_none_is_made_up(name):
 @every_case
 def test_the_planted_faults_are_the_only_alarms(name):
     truth = truth_of(name)
-    # A fault of a kind that has no detector must not be reported as some other kind.
-    faults = [fault for fault in truth["faults"] if fault["kind"] in DETECTORS]
+    # A fault of a kind that plain traces cannot show must not be reported as some other kind.
+    faults = [fault for fault in truth["faults"] if fault["kind"] in DETECTORS.keys() - OPT_IN]
     optional = set(truth.get("also_allowed", ())) - {fault["kind"] for fault in faults}
     findings = [each for report in reports_of(name) for each in report.findings]
     alarms = [each for each in findings if each.severity != "info" and each.kind not in optional]
