@@ -82,7 +82,8 @@ class Reader:
         scopes = (scope for resource in request.resource_logs for scope in resource.scope_logs)
         for position, record in enumerate(record for scope in scopes for record in scope.log_records):
             attributes = plain_attributes(record.attributes)
-            name = record.event_name or str(attributes.get("event.name", ""))
+            # The oldest supported opentelemetry-proto has no such field.
+            name = getattr(record, "event_name", "") or str(attributes.get("event.name", ""))
             if record.span_id and record.trace_id and events.is_content(name):
                 # A record has no id of its own. A hash of it makes a repeat the same step.
                 identity = self._masker.digest(record.SerializeToString(deterministic=True).hex())

@@ -9,6 +9,7 @@ from seamline.exporters.cargo import Choosy
 from seamline.exporters.enrichment import Enrichment
 from seamline.exporters.exporter import Exporter
 from seamline.exporters.file import FileExporter
+from seamline.exporters.once import Once
 from seamline.exporters.only_findings import OnlyFindings
 from seamline.exporters.otlp_grpc import GrpcExporter
 from seamline.exporters.otlp_http import HttpExporter
@@ -21,6 +22,7 @@ from seamline.service.output import Output
 
 def backend_output(config: ExporterConfig, analysis: Settings | None = None) -> Output:
     """Raises OSError, naming the exporter."""
+    new_stage = _stage_maker(config, analysis or Settings())
     return Output(
         config.label,
         Choosy(_open_exporter(config), config.takes),
@@ -29,7 +31,7 @@ def backend_output(config: ExporterConfig, analysis: Settings | None = None) -> 
         config.content,
         config.when_full,
         config.max_request_bytes,
-        _stage_maker(config, analysis or Settings()),
+        lambda: Once(new_stage()),
         secrets=config.secrets,
     )
 
