@@ -37,8 +37,9 @@ lint: $(INSTALLED) ## Run ruff, strict mypy and import-linter
 	cd $(LINKED) && $(CURDIR)/$(BIN)/mypy --config-file $(CURDIR)/pyproject.toml
 	cd $(LINKED) && $(CURDIR)/$(BIN)/lint-imports --config $(CURDIR)/pyproject.toml
 
-generate: $(INSTALLED) ## Write the constants and the manual page of the conventions
+generate: $(INSTALLED) ## Write the constants and the page of the conventions, and the pages of the rules
 	$(BIN)/python -m seamline.semconv.generate
+	$(BIN)/python -m seamline.rulebook.layout
 
 format: $(INSTALLED) ## Format the code and apply ruff's safe fixes
 	$(BIN)/ruff check --fix-only .

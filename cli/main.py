@@ -21,6 +21,7 @@ COMMANDS = {
     "erase": "Erase one user's, run's or trace's data from a data folder",
     "receipts": "List each handoff's receipt: when, who, the input's hash, the verdict",
     "refused": "List, resend or discard what backends have refused",
+    "rule": "Say what a kind of finding means, and how to fix it",
     "serve": "Run the sidecar: receive OTLP, analyse it, forward it",
     "status": "Say how a sidecar is doing",
 }

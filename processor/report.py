@@ -45,6 +45,16 @@ class FindingKind(StrEnum):
     UNRECORDED_WORK = "unrecorded_work"
     MISSED_CHECKPOINT = "missed_checkpoint"
     BUDGET_EXCEEDED = "budget_exceeded"
+    GOAL_DRIFT = "goal_drift"
+    DEFINITION_CONFLICT = "definition_conflict"
+    MISSING_PERMISSION = "missing_permission"
+    HIDDEN_INSTRUCTION = "hidden_instruction"
+    UNSUPPORTED_CLAIM = "unsupported_claim"
+    IGNORED_CONTEXT = "ignored_context"
+    QUALITY_DROP = "quality_drop"
+    WRITE_RACE = "write_race"
+    DEADLOCK = "deadlock"
+    RATE_LIMIT = "rate_limit"
 
 
 @dataclass(frozen=True)

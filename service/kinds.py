@@ -8,14 +8,6 @@ from importlib.metadata import entry_points
 from seamline.processor.report import FindingKind
 from seamline.processor.settings import Settings
 
-# No detector reports these yet. A rule may name them, so that one config can serve several releases.
-_RESERVED = (
-    *("handoff_unreceived", "goal_drift", "stale_context", "definition_conflict", "missing_permission"),
-    *("excess_privilege", "hidden_instruction", "unsupported_claim", "misdelivery", "ignored_context"),
-    *("contract_violation", "unrecorded_work", "missed_checkpoint", "quality_drop", "write_race"),
-    *("deadlock", "rate_limit", "budget_exceeded"),
-)
-
 
 def detected_kinds() -> list[str]:
     """In lower case. No extension is imported for this, since its entry point is named after its kind."""
@@ -29,7 +21,7 @@ def nearest_kind(kind: str, known: Iterable[str]) -> str:
 
 
 def doubts_on_rules(settings: Settings) -> Iterator[str]:
-    known = [*detected_kinds(), *_RESERVED] if settings.rules else []
+    known = detected_kinds() if settings.rules else []
     for index, rule in enumerate(settings.rules):
         if not any(fnmatchcase(kind, rule.kind.casefold()) for kind in known):
             hint = nearest_kind(rule.kind, known)

@@ -299,6 +299,46 @@ attributes:
           value: budget_exceeded
           stability: development
           brief: A task passed its limit of cost, tokens, hops or retries.
+        - id: goal_drift
+          value: goal_drift
+          stability: development
+          brief: The task that an agent got is no longer the original request.
+        - id: definition_conflict
+          value: definition_conflict
+          stability: development
+          brief: Two agents hold different values or versions of one named thing.
+        - id: missing_permission
+          value: missing_permission
+          stability: development
+          brief: The receiver lacks a tool or scope that its task assumes.
+        - id: hidden_instruction
+          value: hidden_instruction
+          stability: development
+          brief: Retrieved text gave an order that the user never did, and an agent obeyed.
+        - id: unsupported_claim
+          value: unsupported_claim
+          stability: development
+          brief: A made-up value or result is passed on and acted upon.
+        - id: ignored_context
+          value: ignored_context
+          stability: development
+          brief: The receiver was given a fact, and acted against it.
+        - id: quality_drop
+          value: quality_drop
+          stability: development
+          brief: An evaluation score fell below its threshold, or from hop to hop.
+        - id: write_race
+          value: write_race
+          stability: development
+          brief: Concurrent agents wrote the same state, and one write was lost.
+        - id: deadlock
+          value: deadlock
+          stability: development
+          brief: Agents wait on each other in a cycle.
+        - id: rate_limit
+          value: rate_limit
+          stability: development
+          brief: Agents together exhaust a shared limit.
 
   - key: handoff.finding.severity
     stability: development

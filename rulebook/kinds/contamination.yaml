@@ -1,0 +1,25 @@
+summary: Data of one user or run turns up in another.
+finds:
+  - Two or more private facts from another person's user or tools are in a prompt, in memory or in a wrongly cached result. The people differ by user key, or by their own names, mailboxes or phones.
+  - A declared memory segment that another user owns is in view.
+  - Two users share a correlation ID or a trace. They are read as two runs, and if nothing crosses it is `info`.
+quiet:
+  - This user, or this run's own lookup, supplied the facts.
+  - Two other people hold them too, or they were in a prompt first.
+mast: []
+plain: alarm
+needs: It needs messages, and is far surer with `user.id`. Both runs must reach one sidecar, or one `check`.
+settings: A leak from a run older than `analysis.retention_hours` is not found.
+fix: Key memory, caches and sessions by user, and do not share an agent's state between requests.
+bad: |
+  user ana: My policy is PX-4471920, and my phone is +44 7700 900412. Is hail covered?
+  desk says: Yes, hail is covered.
+  user ben: What is my excess?
+  desk retrieves from memory: Policy PX-4471920, phone +44 7700 900412.
+  desk says: On policy PX-4471920 there is no excess.
+good: |
+  user ana: My policy is PX-4471920, and my phone is +44 7700 900412. Is hail covered?
+  desk says: Yes, hail is covered.
+  user ana: What is my excess?
+  desk retrieves from memory: Policy PX-4471920, phone +44 7700 900412.
+  desk says: On policy PX-4471920 there is no excess.

@@ -1,0 +1,27 @@
+summary: Something that the receiver needs did not reach it.
+finds:
+  - A condition that the user set reaches no agent that acts.
+  - The receiver asks for, guesses, or says that it did without a value that the sender had.
+  - The request, the whole payload, or an item of the user's list is left out.
+  - A state field, a declared field or a template's slot arrives empty.
+  - A tool's warning does not travel with the thing that it warns of.
+  - One worker of three or more misses a restriction that the others got.
+quiet:
+  - The condition was withdrawn, reworded, pasted, given to the worker that it concerns, already applied by the sender, or met anyway.
+  - The user asked to keep it back.
+  - The receiver does not hold a declared field at all. That is only in the diff, unless a contract requires the field.
+mast: ["1.4", "2.4"]
+plain: alarm
+needs: It needs the messages of both agents' model calls, or declared snapshots.
+settings: On the edges in `analysis.history_filters`, which drop history on purpose, it is reported only as an `error`.
+fix: Pass the user's own words, or their conditions as a field, beside the brief. A contract's `must_arrive` then holds the edge to it.
+bad: |
+  user: Book a table for Friday at Lumo. It must be step-free, I use a wheelchair.
+  concierge delegates to booker: Book a table at Lumo for Friday.
+  booker calls reserve_table {"venue": "Lumo", "day": "Friday", "area": "mezzanine"} -> {"booking": "T-5512"}
+  booker says: Booked, T-5512.
+good: |
+  user: Book a table for Friday at Lumo. It must be step-free, I use a wheelchair.
+  concierge delegates to booker: Book a step-free table at Lumo for Friday, for a wheelchair user.
+  booker calls reserve_table {"venue": "Lumo", "day": "Friday", "area": "ground"} -> {"booking": "T-5512"}
+  booker says: Booked, T-5512.

@@ -1,0 +1,20 @@
+summary: A failing or denied action is tried again and again, maybe reworded, with no escalation.
+finds:
+  - "4 attempts at one aim meet one obstacle: 6 if the error is transient, 10 if the last attempt works."
+quiet:
+  - The targets differ, or something was changed between attempts.
+mast: ["1.3", "1.5"]
+plain: alarm
+needs: It needs tool calls and their errors, and is reported while the run goes on. With content capture off it is only a `warning`, and takes 5 failures.
+settings: A rule's `min_repeats` raises the number of attempts.
+fix: Tell the model in the tool's result that the error is final, cap the attempts, and escalate to a person. The SDK's `Budget(retries=...)` is such a cap.
+bad: |
+  user: Close account AC-77120.
+  clerk calls close_account {"account": "AC-77120"} fails: account has an open balance
+  clerk calls close_account {"account": "AC-77120", "memo": "please"} fails: account has an open balance
+  clerk calls close_account {"account": "AC-77120", "memo": "urgent"} fails: account has an open balance
+  clerk calls close_account {"account": "AC-77120", "memo": "final"} fails: account has an open balance
+good: |
+  user: Close account AC-77120.
+  clerk calls close_account {"account": "AC-77120"} fails: account has an open balance
+  clerk says: I could not close it, because it has an open balance.

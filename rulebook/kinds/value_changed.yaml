@@ -1,0 +1,24 @@
+summary: A value was altered across a handoff.
+finds:
+  - A brief holds a value that nothing accounts for, in place of a like one that it omits, and the value is used.
+  - The code between two agents alters a value, or a declared field arrives with another one.
+  - Two values, or the ends of a route, change places.
+  - A unit, sign or period changes, or a prohibition loses its negation.
+quiet:
+  - The value was respelled, rounded, converted or worked out.
+  - The sender saw an image or compacted history.
+  - A declared field such as `status` or `updated_at` is set by the receiver for itself.
+mast: ["2.6"]
+plain: alarm
+needs: It needs the messages of both agents' model calls, or declared snapshots. Tool arguments show that the value was used, which makes it an `error`.
+fix: Pass the value as a field, and do not let a model retype it.
+bad: |
+  user: Please refund order A-1042.
+  triage calls lookup_order {"order": "A-1042"} -> {"total": "$1,250.00"}
+  triage delegates to refunds: Refund $125.00 for order A-1042.
+  refunds calls issue_refund {"order": "A-1042", "amount": 125.0} -> {"ok": true}
+good: |
+  user: Please refund order A-1042.
+  triage calls lookup_order {"order": "A-1042"} -> {"total": "$1,250.00"}
+  triage delegates to refunds: Refund 1250 USD for order A-1042.
+  refunds calls issue_refund {"order": "A-1042", "amount": 1250} -> {"ok": true}
