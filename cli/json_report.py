@@ -48,6 +48,9 @@ def _handoff(handoff: HandoffReport) -> dict[str, Any]:
         "mode": handoff.mode,
         "verdict": handoff.verdict,
         "unknown": asdict(handoff.unknown) if handoff.unknown else None,
+        "sent_at": handoff.sent_at or None,
+        "received_at": handoff.received_at or None,
+        "used_at": handoff.used_at or None,
         "reason": handoff.reason,
         "payload": handoff.payload,
         "tools": handoff.tools,
@@ -68,6 +71,7 @@ def _fact(fact: Fact) -> dict[str, Any]:
         "field": fact.field,
         "origin": fact.origin,
         "accused": fact.accused,
+        "used_in": fact.used_in or None,
     }
 
 

@@ -54,6 +54,7 @@ _STRUCTURE = {
     keys.DIFF_CHANGED,
     keys.DIFF_DROPPED,
     keys.DIFF_ADDED,
+    keys.DIFF_USED,
     keys.FINDING_KIND,
     keys.FINDING_SEVERITY,
     keys.FINDING_SPAN_ID,
@@ -154,6 +155,7 @@ def _fact(fact: dict[str, Any], level: Content) -> dict[str, Any]:
         "field": field_name(fact.get("field", "")),
         "origin": plain_sentence(origin) if origin.startswith("store ") else origin,
         "accused": fact.get("accused"),
+        "used_in": fact.get("used_in"),
     }
     return {name: value for name, value in fields.items() if value}
 

@@ -201,6 +201,7 @@ def _counts(diff: Diff) -> dict[str, _Value]:
         keys.DIFF_CHANGED: len(diff.changed),
         keys.DIFF_DROPPED: len(diff.dropped),
         keys.DIFF_ADDED: len(diff.added),
+        keys.DIFF_USED: len(diff.used),
     }
 
 
@@ -215,6 +216,7 @@ def _facts(diff: Diff) -> Iterator[dict[str, object]]:
             "field": _cut(fact.field, _FACT_TEXT),
             "origin": _cut(fact.origin, _FACT_TEXT),
             "accused": entry.accused,
+            "used_in": _cut(fact.used_in, _FACT_TEXT),
         }
         yield {key: value for key, value in fields.items() if value}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 
 from seamline.processor.detectors.accusation import Accusation
@@ -14,6 +15,7 @@ from seamline.processor.lineage import USER, Lineage
 from seamline.processor.report import Diff, Fact
 from seamline.processor.runs.model import Handoff, Request, texts
 from seamline.processor.steps import Mode, Role
+from seamline.processor.uses import Uses
 
 _KEPT_SHARE = 0.4
 
@@ -27,7 +29,12 @@ def scope_diff(handoff: Handoff) -> Diff:
 
 
 def boundary_diff(
-    handoff: Handoff, request: Request, lineage: Lineage, accusations: Sequence[Accusation], most: int
+    handoff: Handoff,
+    request: Request,
+    lineage: Lineage,
+    accusations: Sequence[Accusation],
+    most: int,
+    uses: Uses,
 ) -> Diff:
     """The latest `most` values of each side are listed. The detectors do not depend on these lists."""
     changed = tuple(change for each in accusations for change in each.changed)
@@ -44,7 +51,10 @@ def boundary_diff(
             break
         arrived = text in passed_whole or _arrived(statement, received)
         if position < most or not arrived:
-            (kept if arrived else dropped).append(Fact("statement", statement.text, "", USER))
+            fact = Fact("statement", statement.text, "", USER)
+            (kept if arrived else dropped).append(
+                uses.marked(fact, partial(_arrived, statement)) if arrived else fact
+            )
     kept.reverse()
     dropped.reverse()
     sentences = [whole for whole in settled if " " in whole]
@@ -52,7 +62,8 @@ def boundary_diff(
     for text, value in latest:
         if not any(value.text in whole for whole in sentences):
             arrived = text in passed_whole or received.holds(value)
-            (kept if arrived else dropped).append(lineage.fact(value))
+            fact = lineage.fact(value)
+            (kept if arrived else dropped).append(uses.of_value(fact, value) if arrived else fact)
     if not (is_all or dropped or accused or changed):
         # `intact` speaks of every fact, listed or not.
         rest = (value for text in had if text not in passed_whole for value in values(text))

@@ -46,8 +46,8 @@ def entries(diff: Diff) -> list[Entry]:
 
 
 def tally(diff: Diff) -> str:
-    """For example `4 facts kept, 1 changed, 7 dropped`."""
-    others = {"changed": diff.changed, "dropped": diff.dropped, "added": diff.added}
+    """For example `4 facts kept, 2 used, 1 changed, 7 dropped`."""
+    others = {"used": diff.used, "changed": diff.changed, "dropped": diff.dropped, "added": diff.added}
     counts = [f"{len(facts):,} {change}" for change, facts in others.items() if facts]
     return ", ".join([f"{counted(len(diff.kept), 'fact')} kept", *counts])
 
@@ -132,7 +132,8 @@ def _section(heading: str, listed: list[Entry], most: int, width: int, withhold:
 
 def _whence(fact: Fact) -> str:
     origin = "origin unobserved" if fact.origin == "unobserved" else f"from {name(fact.origin)}"
-    return f"{origin} ({name(fact.field)})" if fact.field else origin
+    origin += f" ({name(fact.field)})" if fact.field else ""
+    return f"{origin}, used in {name(fact.used_in)}" if fact.used_in else origin
 
 
 def _tools(diff: Diff) -> Iterator[str]:

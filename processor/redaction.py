@@ -82,9 +82,8 @@ def _snapshot(snapshot: Snapshot | None, level: Content) -> Snapshot | None:
 def _diff(diff: Diff, level: Content) -> Diff:
     def fact(each: Fact) -> Fact:
         origin = plain_sentence(each.origin) if each.origin.startswith("store ") else each.origin
-        return Fact(
-            each.kind, fact_text(each.kind, each.text, level), field_name(each.field), origin, each.accused
-        )
+        text = fact_text(each.kind, each.text, level)
+        return replace(each, text=text, field=field_name(each.field), origin=origin)
 
     return replace(
         diff,

@@ -82,6 +82,8 @@ class Fact:
     """In words: `the user`, `tool lookup_order`, `agent triage` or `unobserved`."""
     accused: bool = False
     """A finding is about this fact."""
+    used_in: str = ""
+    """Where the receiver went on to use a fact that was kept: `tool NAME`, `handoff to NAME` or `answer`."""
 
 
 class Change(NamedTuple):
@@ -99,6 +101,10 @@ class Diff:
     added: tuple[Fact, ...] = ()
     tools_gained: tuple[str, ...] = ()
     tools_lost: tuple[str, ...] = ()
+
+    @property
+    def used(self) -> tuple[Fact, ...]:
+        return tuple(fact for fact in self.kept if fact.used_in)
 
 
 @dataclass(frozen=True)
@@ -152,6 +158,10 @@ class HandoffReport:
     commitment: Commitment | None = None
     permissions: tuple[str, ...] = ()
     environment_variables: tuple[str, ...] = ()
+    sent_at: int = 0
+    received_at: int = 0
+    used_at: int = 0
+    """0 if none of its facts was seen to be used."""
 
 
 class Evidence(NamedTuple):

@@ -25,6 +25,7 @@ from seamline.processor.report import (
 from seamline.processor.runs.joining import Group
 from seamline.processor.runs.model import Handoff, Request, Run, texts
 from seamline.processor.steps import Message, Mode, Role, Step, StepKind
+from seamline.processor.uses import Uses
 from seamline.processor.weighing import RUN_TOO_LARGE
 
 _SHOWN_MESSAGES = 8
@@ -104,12 +105,13 @@ def _handoff(
 ) -> HandoffReport:
     unknown = gap_notice(handoff) or limit
     most = min(limits.DIFF_FACTS, limits.RUN_DIFF_FACTS // len(case.run.handoffs))
+    uses = Uses(request, handoff)
     if unknown:
         diff = scope_diff(handoff)
     elif handoff.fields:
-        diff = field_diff(handoff, handoff.fields, case.lineage, accusations, most)
+        diff = field_diff(handoff, handoff.fields, case.lineage, accusations, most, uses)
     else:
-        diff = boundary_diff(handoff, request, case.lineage, accusations, most)
+        diff = boundary_diff(handoff, request, case.lineage, accusations, most, uses)
     if any(each.severity is not Severity.INFO for each in accusations):
         verdict = Verdict.BROKEN
     elif unknown:
@@ -140,6 +142,9 @@ def _handoff(
         handoff.sent_by.from_logs or handoff.opened_by.from_logs,
         _as_sampled(case.run, _place(case.run, handoff), handoff.opened_by),
         sha256(payload.encode(errors="replace")).hexdigest() if payload else "",
+        sent_at=handoff.anchors[0].end,
+        received_at=max(handoff.anchors[0].end, handoff.anchors[1].start),
+        used_at=uses.first,
     )
     return _as_declared(inferred, handoff)
 

@@ -209,6 +209,9 @@ DIFF_DROPPED: Final = "handoff.diff.dropped"
 DIFF_ADDED: Final = "handoff.diff.added"
 """How many facts are only in the receiver's snapshot."""
 
+DIFF_USED: Final = "handoff.diff.used"
+"""How many of the kept facts the receiver went on to put in a tool call, a handoff or an answer."""
+
 DIFF_FACTS: Final = "handoff.diff.facts"
 """The facts themselves, as [JSON](#diff-facts)."""
 

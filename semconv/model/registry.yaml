@@ -207,6 +207,12 @@ attributes:
     brief: How many facts are only in the receiver's snapshot.
     examples: [0]
 
+  - key: handoff.diff.used
+    type: int
+    stability: development
+    brief: How many of the kept facts the receiver went on to put in a tool call, a handoff or an answer.
+    examples: [2]
+
   - key: handoff.diff.facts
     type: string
     stability: development

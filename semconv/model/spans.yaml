@@ -40,6 +40,7 @@ spans:
       - {ref: handoff.diff.changed, requirement_level: {conditionally_required: If the sides were compared.}}
       - {ref: handoff.diff.dropped, requirement_level: {conditionally_required: If the sides were compared.}}
       - {ref: handoff.diff.added, requirement_level: {conditionally_required: If the sides were compared.}}
+      - {ref: handoff.diff.used, requirement_level: {conditionally_required: If the sides were compared.}}
       - {ref: handoff.diff.facts, requirement_level: recommended}
       - {ref: handoff.diff.tools_gained, requirement_level: recommended}
       - {ref: handoff.diff.tools_lost, requirement_level: recommended}

@@ -10,7 +10,7 @@ def test_a_run_is_its_hops_then_diagnostics_then_notices_then_a_count():
     back = unknown_handoff(id="1", hop=2, sender="refunds", receiver="triage", mode=Mode.RETURN)
     assert Text().reports([report(handoff(), back, finding())]).splitlines() == [
         "run ticket-8841   2 agents, 4 model calls, 1,200 tokens",
-        "  1  triage → refunds   delegate   broken    1 fact kept, 1 changed",
+        "  1  triage → refunds   delegate   broken    1 fact kept, 1 used, 1 changed",
         "  2  refunds → triage   return     unknown   content not captured",
         "",
         "error[value_changed] triage → refunds   hop 1 of 2",

@@ -51,7 +51,7 @@ def handoff(**changes: Any) -> HandoffReport:
         had=Snapshot(HAD_ID, "9f2c41d07be3a586", 82, (("result", '{"total": "$1,250.00"}'),)),
         got=Snapshot(GOT_ID, "71aa03c95d6e48f2", 32, (("user", brief),)),
         diff=Diff(
-            kept=(fact("A-1042"),),
+            kept=(replace(fact("A-1042"), used_in="tool issue_refund"),),
             changed=(Change(total, Fact("number", "$125.00", "", "agent triage", accused=True)),),
         ),
         unknown=None,
