@@ -7,6 +7,8 @@ from seamline.processor.dialects.gaps import has_content
 from seamline.processor.runs.tree import Tree
 from seamline.processor.steps import Ending, Gap, Operation, Step, StepKind
 
+_LATEST = 2**64 - 1
+
 
 def repaired(steps: Iterable[Step]) -> Tree:
     tree = Tree(step.copy() for step in steps)
@@ -32,7 +34,7 @@ def _align_clocks(tree: Tree) -> bool:
             shift = parent.start + max(room, 0) // 2 - step.start if outside else 0
         if shift:
             shifts[step] = shift
-            step.start, step.end = step.start + shift, step.end + shift
+            step.start, step.end = (min(max(0, time + shift), _LATEST) for time in (step.start, step.end))
     return bool(shifts)
 
 

@@ -136,8 +136,8 @@ def test_what_is_written_is_what_the_registry_says_and_holds_no_content():
             assert not attribute.content
             assert type(value) is {"int": int, "string": str}[attribute.type]
             assert attribute.type == "int" or 0 < len(value.encode()) <= attribute.max_bytes
-    declared = {use.attribute.key for group in registry.groups.values() for use in group.uses}
-    assert set().union(*sets) == declared
+    ours = [group for group in registry.groups.values() if ".declared." not in group.id]
+    assert set().union(*sets) == {use.attribute.key for group in ours for use in group.uses}
 
 
 def test_an_agent_that_received_several_shows_the_worst():
