@@ -20,6 +20,7 @@ from seamline.semconv.attributes import SCOPE_NAME
 _TEXT_FIELDS: dict[str, int | None] = {
     **dict.fromkeys(("name", "agent", "tool", "target", "store", "instance", "checkpoint"), limits.NAME),
     **dict.fromkeys(("state_in", "state_out", "declaration", "conversation_id", "correlation_id")),
+    **dict.fromkeys(("model", "provider"), limits.NAME),
     "error": 500,
 }
 

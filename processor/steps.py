@@ -143,6 +143,17 @@ class Step:
     """The model stopped in order to call a tool. This survives with content capture off."""
     input_tokens: int = 0
     output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    """Both are part of `input_tokens`."""
+    reasoning_tokens: int = 0
+    """Part of `output_tokens`."""
+    cost: float | None = None
+    """In US dollars, if the span says."""
+    model: str = ""
+    provider: str = ""
+    embeds: bool = False
+    """A call to an embedding model. It costs money, and is no part of a conversation."""
 
     operation: Operation | None = None
     declaration: str = ""

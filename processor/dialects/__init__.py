@@ -24,6 +24,7 @@ from seamline.processor.dialects import (
     openllmetry,
     pydantic_ai,
     strands,
+    usage,
     vercel_ai,
 )
 from seamline.processor.spans import Span
@@ -50,6 +51,7 @@ DIALECTS: tuple[Dialect, ...] = (
     pydantic_ai.read,
     strands.read,
     vercel_ai.read,
+    usage.read,
     declared.read,
 )
 

@@ -37,6 +37,8 @@ def read(span: Span, step: Step) -> None:
         step.agent = span.text("entity.1.name")
     else:
         step.input_tokens, step.output_tokens = data.count("prompt_tokens"), data.count("completion_tokens")
+        step.model = span.text("entity.2.name")
+        step.provider = span.text("entity.1.type").removeprefix("inference.")
         set_finish(step, data.text("finish_reason"))
 
 

@@ -104,8 +104,37 @@ def _are_twins(one: Step, other: Step) -> bool:
         return False
     tokens = (one.input_tokens, one.output_tokens)
     if all(tokens):
-        return tokens == (other.input_tokens, other.output_tokens)
+        # Only one of the two may count the cached tokens, or the reasoning.
+        return not (_inputs(one).isdisjoint(_inputs(other)) or _outputs(one).isdisjoint(_outputs(other)))
     return has_content(one.outputs) and [m.text for m in one.outputs] == [m.text for m in other.outputs]
+
+
+def _inputs(call: Step) -> set[int]:
+    return {call.input_tokens, call.input_tokens - call.cache_read_tokens - call.cache_write_tokens}
+
+
+def _outputs(call: Step) -> set[int]:
+    return {call.output_tokens, call.output_tokens - call.reasoning_tokens}
+
+
+def _absorb_usage(kept: Step, twin: Step) -> None:
+    """The twin is left with none, so that nothing can count it again."""
+    if not kept.input_tokens or (
+        twin.input_tokens > kept.input_tokens and kept.input_tokens in _inputs(twin)
+    ):
+        kept.input_tokens = twin.input_tokens
+    if not kept.output_tokens or (
+        twin.output_tokens > kept.output_tokens and kept.output_tokens in _outputs(twin)
+    ):
+        kept.output_tokens = twin.output_tokens
+    kept.cache_read_tokens = kept.cache_read_tokens or twin.cache_read_tokens
+    kept.cache_write_tokens = kept.cache_write_tokens or twin.cache_write_tokens
+    kept.reasoning_tokens = kept.reasoning_tokens or twin.reasoning_tokens
+    kept.cost = kept.cost if kept.cost or twin.cost is None else twin.cost
+    # A framework may give an alias, and its own name. The client knows what it called.
+    kept.model, kept.provider = twin.model or kept.model, twin.provider or kept.provider
+    twin.input_tokens = twin.output_tokens = 0
+    twin.cost = None
 
 
 def _absorb(kept: Step, twin: Step) -> None:
@@ -115,8 +144,10 @@ def _absorb(kept: Step, twin: Step) -> None:
         kept.inputs, kept.gap, kept.from_logs = twin.inputs, twin.gap, twin.from_logs
     if twin.outputs and (nearer or not has_content(kept.outputs)):
         kept.outputs = twin.outputs
-    if not kept.input_tokens + kept.output_tokens:
-        kept.input_tokens, kept.output_tokens = twin.input_tokens, twin.output_tokens
+    if kept.input_tokens and not kept.output_tokens and twin.output_tokens:
+        # It had only a total.
+        kept.input_tokens = twin.input_tokens
+    _absorb_usage(kept, twin)
     if twin.ending is Ending.TOKEN_LIMIT:
         kept.ending = twin.ending
     kept.agent = kept.agent or twin.agent
