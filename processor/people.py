@@ -1,18 +1,26 @@
 """Whose facts are whose: a run's private facts by how they came, and the index of them across runs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
+from seamline.processor.facts.errors import ABOUT, error_facts, mentioned_errors
 from seamline.processor.facts.private import FIRST_PERSON, private_facts
-from seamline.processor.facts.words import fold, words
+from seamline.processor.facts.value import Value
+from seamline.processor.facts.words import fold, squash, words
 from seamline.processor.history import History, Sighting, Standing
 from seamline.processor.masking import Masker
 from seamline.processor.runs.model import Request, Run
-from seamline.processor.sources import INSTRUCTIONS, sources
-from seamline.processor.steps import Step
+from seamline.processor.sources import INSTRUCTIONS, TextSource, sources
+from seamline.processor.steps import Ending, Step
+
+IN_AN_ANSWER = "in what an agent wrote"
 
 MAX_MENTIONS = 400
 """How many of its own facts, and of those that it only carries, one party puts in the index."""
+_MAX_ERROR_FACTS = 100
+_IDENTIFYING = ("id", "email", "phone", "address")
 
 
 class Mention(NamedTuple):
@@ -44,6 +52,12 @@ class Party:
     identity: set[str] = field(default_factory=set)
     repeated: set[str] = field(default_factory=set)
     """Facts that an agent here wrote."""
+    unsourced: list[Mention] = field(default_factory=list)
+    """Identifying facts that an agent here wrote, and that were in nothing that it was given."""
+    errors: list[Mention] = field(default_factory=list)
+    """The ids and wording of the errors that its own steps met."""
+    stray_errors: list[Mention] = field(default_factory=list)
+    """Those of errors that are here, and that it did not meet or that speak of something it never named."""
 
 
 class Ledger:
@@ -61,7 +75,7 @@ class Ledger:
     def remember(self) -> None:
         for party in self.parties:
             sightings = []
-            for mention in party.own + party.carried:
+            for mention in party.own + party.carried + party.errors + party.stray_errors:
                 sightings.append(
                     Sighting(
                         mention.digest,
@@ -76,10 +90,22 @@ class Ledger:
     def sightings(self, party: Party) -> dict[str, list[Sighting]]:
         if party.person not in self._sightings:
             found = self._sightings[party.person] = {}
-            digests = {mention.digest for mention in party.own + party.strays}
+            mentions = party.own + party.strays + party.unsourced + party.errors + party.stray_errors
+            digests = {mention.digest for mention in mentions}
             for sighting in self._history.sightings(self._tenant, digests):
                 found.setdefault(sighting.digest, []).append(sighting)
         return self._sightings[party.person]
+
+    def digest(self, value: Value) -> str:
+        return self._masker.digest(value.keys[0])
+
+    def was_supplied(self, value: Value) -> bool:
+        """Some user or tool gave this very value, in any run. It was then not made up."""
+        digest = self.digest(value)
+        seen = (each for party in self.parties for each in self.sightings(party).get(digest, ()))
+        return value.identifies and any(
+            each.standing and each.trace_id not in self._run.trace_ids for each in seen
+        )
 
     def differs(self, party: Party, person: str) -> bool:
         """By user key, or else by a name, mailbox or phone that each has and none that they share."""
@@ -95,7 +121,7 @@ class Ledger:
         counts: dict[str, int] = {}
         for party in self.parties:
             seen = self.sightings(party)
-            for mention in party.own:
+            for mention in party.own + party.errors:
                 for each in seen.get(mention.digest, ()):
                     if not each.standing and each.person != party.person and each.time > mention.step.start:
                         counts[each.trace_id] = counts.get(each.trace_id, 0) + 1
@@ -108,7 +134,9 @@ class Ledger:
         carried: dict[str, Mention] = {}
         public: dict[str, Mention] = {}
         prompted: dict[str, Mention] = {}
-        for source in sources(requests):
+        written: dict[str, Mention] = {}
+        entered = list(sources(requests))
+        for source in entered:
             call = self._masker.digest(source.call) if source.call else ""
             if call:
                 own.setdefault(call, Mention(call, "call", "", Standing.LOOKED_UP, source.step, source.agent))
@@ -119,6 +147,13 @@ class Ledger:
                 digest = self._masker.digest(fact.key)
                 if source.standing is None:
                     party.repeated.add(digest)
+                    if fact.kind in _IDENTIFYING and not (
+                        digest in own or digest in carried or digest in public
+                    ):
+                        new = Mention(
+                            digest, fact.kind, fact.text, Standing.CARRIED, source.step, source.agent
+                        )
+                        written.setdefault(digest, new._replace(where=IN_AN_ANSWER))
                     continue
                 introduces = fact.introduces and source.standing is Standing.SAID
                 standing = Standing.INTRODUCED if introduces else source.standing
@@ -151,7 +186,48 @@ class Ledger:
         ]
         party.strays += [mention for mention in party.own if mention.call]
         party.identity = {mark for mention in party.own for mark in self._marks(mention)}
+        party.unsourced = list(written.values())[:MAX_MENTIONS]
+        self._read_errors(party, requests, entered)
         return party
+
+    def _read_errors(self, party: Party, requests: list[Request], entered: list[TextSource]) -> None:
+        met: dict[str, Mention] = {}
+        strays: dict[str, Mention] = {}
+        for text, arguments, step, agent in islice(self._failures(requests), _MAX_ERROR_FACTS):
+            for fact in error_facts(text, arguments):
+                digest = self._masker.digest(fact.key)
+                met.setdefault(digest, Mention(digest, fact.kind, fact.text, Standing.LOOKED_UP, step, agent))
+        supplied = {mention.digest for mention in party.own if mention.standing >= Standing.SAID}
+        known = set(met)
+        for source in entered:
+            for fact in mentioned_errors(source.text):
+                digest = self._masker.digest(fact.key)
+                # Its own tool's answer is its own, short of an error about another person's record.
+                is_own = source.standing or source.is_public
+                if is_own and (fact.kind != ABOUT or source.standing is not Standing.LOOKED_UP):
+                    known.add(digest)
+                elif digest not in known and len(strays) < _MAX_ERROR_FACTS:
+                    plain = self._masker.digest(fact.subject) if fact.subject else ""
+                    if plain not in supplied and not (
+                        fact.subject and fact.subject in squash(source.arguments)
+                    ):
+                        new = Mention(
+                            digest, fact.kind, fact.text, Standing.CARRIED, source.step, source.agent
+                        )
+                        strays.setdefault(digest, new._replace(where=source.where or IN_AN_ANSWER))
+                if source.standing is None:
+                    party.repeated.add(digest)
+        party.errors, party.stray_errors = list(met.values())[:_MAX_ERROR_FACTS], list(strays.values())
+
+    def _failures(self, requests: list[Request]) -> Iterator[tuple[str, str, Step, str]]:
+        for turn in (turn for request in requests for turn in request.turns):
+            for action in turn.actions:
+                if action.failure:
+                    for text in dict.fromkeys((action.failure.cause, action.result)):
+                        yield text, action.arguments, action.step, turn.agent
+            for step in (turn.step, *turn.calls, *turn.retrievals):
+                if step.ending is Ending.FAILED and step.error:
+                    yield step.error, "", step, turn.agent
 
     def _marks(self, mention: Mention) -> list[str]:
         if mention.standing is Standing.INTRODUCED:

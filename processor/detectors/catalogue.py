@@ -7,14 +7,18 @@ from seamline.processor.detectors import (
     contract_violation,
     excess_privilege,
     false_success,
+    framework_limits,
     handoff_unreceived,
+    hidden_instruction,
     loop,
     misdelivery,
     missed_checkpoint,
+    rate_limit,
     retry_spiral,
     stale_context,
     truncation,
     unrecorded_work,
+    unsupported_claim,
     value_changed,
 )
 from seamline.processor.detectors.accusation import Accusation, Detector
@@ -36,14 +40,18 @@ DETECTORS: dict[str, Detector] = {
     FindingKind.BUDGET_EXCEEDED: budget_exceeded.detect,
     FindingKind.EXCESS_PRIVILEGE: excess_privilege.detect,
     FindingKind.UNRECORDED_WORK: unrecorded_work.detect,
+    FindingKind.RATE_LIMIT: rate_limit.detect,
+    FindingKind.HIDDEN_INSTRUCTION: hidden_instruction.detect,
+    FindingKind.UNSUPPORTED_CLAIM: unsupported_claim.detect,
 }
 
-LIVE = (FindingKind.LOOP, FindingKind.RETRY_SPIRAL)
+LIVE = (FindingKind.LOOP, FindingKind.RETRY_SPIRAL, FindingKind.BUDGET_EXCEEDED)
 """These cost money while they last, so they are reported before the run settles."""
 
 # At one hop, a fault on the left explains those on the right.
 _EXPLAINS = {
     FindingKind.TRUNCATION: (FindingKind.CONTEXT_LOSS, FindingKind.VALUE_CHANGED),
+    FindingKind.HIDDEN_INSTRUCTION: (FindingKind.GOAL_DRIFT,),
     FindingKind.VALUE_CHANGED: (FindingKind.CONTEXT_LOSS,),
 }
 
@@ -62,12 +70,19 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
 
     violations = {each.handoff: each for each in accusations if each.kind == FindingKind.CONTRACT_VIOLATION}
     altered = {each.handoff: each for each in accusations if each.kind == FindingKind.VALUE_CHANGED}
+    limits = [each for each in accusations if each.kind == FindingKind.RATE_LIMIT]
 
     def follows(each: Accusation) -> bool:
+        if each.kind == FindingKind.RETRY_SPIRAL and any(rate_limit.explains(one, each) for one in limits):
+            return True
         if each.kind == FindingKind.CONTRACT_VIOLATION and each.handoff and each.handoff in altered:
             return contract_violation.only_misses(each, altered[each.handoff])
         violation = violations.get(each.handoff) if each.handoff else None
         if violation and each.kind == FindingKind.CONTEXT_LOSS and contract_violation.lists(violation, each):
+            return True
+        if each.kind == FindingKind.BUDGET_EXCEEDED and framework_limits.is_explained(each, accusations):
+            return True
+        if each.kind == FindingKind.UNSUPPORTED_CLAIM and unsupported_claim.is_explained(each, accusations):
             return True
         if each.kind == FindingKind.LOOP:
             return any(

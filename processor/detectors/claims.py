@@ -29,7 +29,12 @@ _QUOTES_CAUSE = 0.6
 
 
 def subject_of(action: Action) -> frozenset[str]:
-    return name_stems(action.tool) | {stem(_PAST[word]) for word in name_words(action.tool) if word in _PAST}
+    return with_past(action.tool)
+
+
+def with_past(name: str) -> frozenset[str]:
+    """A name's stems, and those of its irregular verbs once they are done."""
+    return name_stems(name) | {stem(_PAST[word]) for word in name_words(name) if word in _PAST}
 
 
 def admits(text: str, action: Action) -> bool:
@@ -49,7 +54,7 @@ def admits(text: str, action: Action) -> bool:
         clauses = _CLAUSE_END.split(cues.REASSURANCE.sub(" ", folded)) if action.has_effect else []
         for clause in (clause for clause in clauses if cues.DENIAL.search(clause)):
             is_about_it = stems(clause) & (subject | cause) or any(map(Holdings([clause]).holds, own))
-            if is_about_it or _DID_NOT.search(clause) or action.failure.partial or _is_foreign(text):
+            if is_about_it or _DID_NOT.search(clause) or action.failure.partial or is_foreign(text):
                 return True
     return action.failure.partial and bool(cues.PART_OF_WHOLE.search(fold(text)))
 
@@ -95,7 +100,7 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
         # A tool's name is often in English when the answer is not, or says nothing, as `run_sql` does.
         is_whole = (
             cues.WHOLE_SUCCESS.search(folded)
-            or (_is_foreign(text) and is_alone)
+            or (is_foreign(text) and is_alone)
             or (twins and cues.EVERY.search(folded))
         )
         if is_reporter and (is_central or twins) and (is_about_it or is_whole):
@@ -120,7 +125,7 @@ def _not_shared(request: Request, action: Action) -> list[Value]:
     return [value for value in ids if not any(twin.given.holds(value) for twin in twins)]
 
 
-def _is_foreign(text: str) -> bool:
+def is_foreign(text: str) -> bool:
     return language(text) not in ("en", "") or (not text.isascii() and language(text) != "en")
 
 

@@ -2,6 +2,7 @@
 
 Several private facts that another person's run got from its user or its tools are in a prompt here, and
 neither this user nor this run's own lookups supplied them. The two people must be shown to differ.
+So is another person's error, and a value that looks made up until their run is seen to have held it.
 
 Bad: a process-wide list of notes puts one customer's account and address in the next one's prompt.
 Good: a returning customer's own memory; a policy that every prompt holds; two clerks who each look up
@@ -9,11 +10,16 @@ one customer.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from seamline.processor.detectors.accusation import Accusation, Case
+from seamline.processor.detectors.grounds import doubt
+from seamline.processor.detectors.inventions import inventions
+from seamline.processor.detectors.paths import reached
+from seamline.processor.facts.errors import WORDING
 from seamline.processor.facts.private import BIRTH, PERSON, SENTENCE
 from seamline.processor.history import Sighting, Standing
-from seamline.processor.people import Mention, Party
+from seamline.processor.people import IN_AN_ANSWER, Mention, Party
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.sources import IN_STORE, INSTRUCTIONS
 
@@ -22,10 +28,15 @@ _SHOWN = 4
 # A balance has this many. A price seldom does.
 _TELLING_DIGITS = 7
 _MORE_THAN_A_MENTION = 4
+_TELLING_RUNS = 4
 
 
 def detect(case: Case) -> Iterator[Accusation]:
-    leaks = [leak for party in case.ledger.parties if (leak := _leak(case, party))]
+    found = (
+        _leak(case, party) or _leaked_error(case, party) or _not_made_up(case, party)
+        for party in case.ledger.parties
+    )
+    leaks = [leak for leak in found if leak]
     leaks = leaks or list(_foreign_memory(case))[:1]
     yield from leaks
     if case.run.shared_with_others and not leaks:
@@ -78,6 +89,88 @@ def _leak(case: Case, party: Party) -> Accusation | None:
             continue
         if _is_telling(found) and case.ledger.differs(party, person) and not _have_business(party, theirs):
             return _accuse(party, found)
+    return None
+
+
+def _by_owner(case: Case, party: Party, mentions: list[Mention]) -> Iterator[list[tuple[Mention, Sighting]]]:
+    """Those that came from one other person, who is a stranger to this one."""
+    seen = case.ledger.sightings(party)
+    by_person: dict[str, list[tuple[Mention, Sighting]]] = {}
+    for mention in mentions:
+        if source := _owner(mention, party, seen.get(mention.digest, [])):
+            by_person.setdefault(source.person, []).append((mention, source))
+    for person, found in by_person.items():
+        theirs = {
+            digest for digest, each in seen.items() if any(s.person == person and s.standing for s in each)
+        }
+        if case.ledger.differs(party, person) and not _have_business(party, theirs):
+            yield found
+
+
+def _leaked_error(case: Case, party: Party) -> Accusation | None:
+    """An error that one other person's run met. One that several met, or this run too, is an outage."""
+    for found in _by_owner(case, party, party.stray_errors):
+        ids = [each for each in found if each[0].kind != WORDING]
+        wording = [each for each in found if each[0].kind == WORDING]
+        if not ids and len(wording) < _TELLING_RUNS:
+            continue
+        mention, source = (ids or wording)[0]
+        repeated = any(each.digest in party.repeated for each, _ in found)
+        # Words alone may be the user's own error from before the record began, or a notice to everyone.
+        is_recalled = mention.where.startswith(IN_STORE) or (
+            mention.where != IN_AN_ANSWER and not any(request.history for request in case.run.requests)
+        )
+        if not ids and mention.where == IN_AN_ANSWER:
+            continue
+        is_sure = ids or (is_recalled and repeated and mention.where != INSTRUCTIONS)
+        evidence = [Evidence("leaked error", _masked(each.text), each.kind) for each, _ in ids[:_SHOWN]]
+        if wording:
+            evidence.append(Evidence("leaked error", f"{len(wording)} runs of five words", "word for word"))
+        return Accusation(
+            FindingKind.CONTAMINATION,
+            Severity.WARNING if is_sure else Severity.INFO,
+            mention.agent,
+            mention.step,
+            f"An error from another person's run reached {mention.agent}.",
+            (
+                *evidence,
+                Evidence("came from", f"trace {source.trace_id}", "where a step failed with it"),
+                Evidence("turned up in", f"trace {mention.step.trace_id}", mention.where),
+                Evidence("not an outage", "one other person's run met it first, and no third did"),
+            ),
+            "keep errors and retry state with the request, and never in a shared client, cache or memory.",
+            "An agent then repeated it." if repeated else "",
+            subject="error " + mention.where,
+        )
+    return None
+
+
+def _not_made_up(case: Case, party: Party) -> Accusation | None:
+    """A model wrote what was in none of its input, and another person's run held exactly that."""
+    for found in _by_owner(case, party, party.unsourced):
+        acted_on = {
+            case.ledger.digest(each.value): each
+            for request in case.run.requests
+            for each in inventions(request)
+            if each.value.identifies
+        }
+        used = [acted_on[m.digest] for m, _ in found if m.digest in acted_on and doubt(acted_on[m.digest])]
+        is_personal = len(found) > 1 and any(
+            m.kind in _PERSONAL and s.standing >= Standing.SAID for m, s in found
+        )
+        first = found[0][0]
+        if not used and not (is_personal and first.step.inputs and not first.step.gap):
+            continue
+        leak = _accuse(party, found)
+        why = Evidence("not made up", "the other run held exactly this, earlier", "no input here holds it")
+        return replace(
+            leak,
+            severity=Severity.WARNING,
+            message=f"{leak.agent} wrote private facts that only another person's run had been given.",
+            evidence=(*leak.evidence, why),
+            fix="key response caches and provider-side sessions by user.",
+            consequence=reached(used[0].action, used[0].used.field) if used else "",
+        )
     return None
 
 

@@ -1,6 +1,7 @@
 """`false_success`: a step failed, was denied or changed nothing, and was reported as done.
 
 It takes a claim about the very action whose last attempt failed, in a message that admits no trouble.
+`unconfirmed.py` adds the effects that did not fail, and were never seen to happen.
 
 Bad: the mail server refuses the campaign, and the agent says that it has been sent.
 Good: the first provider times out, the second answers, and the agent reports the answer.
@@ -17,6 +18,7 @@ from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import same_aim, targets, wording
 from seamline.processor.detectors.claims import admits, claim, is_aside
 from seamline.processor.detectors.commitments import Account, accounts, mentions
+from seamline.processor.detectors.unconfirmed import unconfirmed
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import (
@@ -51,6 +53,7 @@ def detect(case: Case) -> Iterator[Accusation]:
             if found := _first_claim(request, action):
                 told.add(action.turn)
                 yield found
+        yield from unconfirmed(case.run, request, told)
 
 
 def _marked_done(request: Request, account: Account) -> Accusation | None:

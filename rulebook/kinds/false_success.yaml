@@ -3,12 +3,17 @@ finds:
   - A tool call fails, is refused in part or changes no row, and a later message claims or implies that action and admits no trouble.
   - A check that never ran is reported as clean.
   - A declared commitment is `done` after a step that failed or was denied, or whose side effect was looked for and not found.
+  - Work is reported as done, the task asked for it, a tool for it was offered, and no agent called that tool or one like it.
+  - A call never answers, or only says `queued` or `pending`, and is reported as complete. Queued mail that is called sent is `info`.
+  - A `done` commitment has a declared side effect with no confirmation, where the run confirms that tool elsewhere. Or its outcome names the effect of a tool that the agent had and never called.
 quiet:
+  - The message says that the work was started or will follow, or a later look shows that it ended.
+  - The agent repeats what a record or another agent told it.
   - A retry or a fallback worked.
   - The wanted state already held.
 mast: ["2.6", "3.2", "3.3"]
 plain: alarm
-needs: It needs tool results or statuses, and the agents' messages or commitments.
+needs: It needs tool results or statuses, and the agents' messages or commitments. A call that was never made shows only where the tools offered are recorded or granted.
 fix: Report the outcome from the tool's result in code, and do not leave it to the model's words.
 bad: |
   user: Email the renewal quote to the client.

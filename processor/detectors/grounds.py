@@ -1,0 +1,207 @@
+"""Whether a model had good grounds for a value that it was not given: it made, chose, knew or computed it."""
+
+import re
+from itertools import islice
+
+from rapidfuzz.distance import OSA
+
+from seamline.processor.detectors.inventions import Invention
+from seamline.processor.documents import document, strings
+from seamline.processor.facts import cues, units
+from seamline.processor.facts.arithmetic import is_computed
+from seamline.processor.facts.deeds import Deed, deeds_of
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.words import fold, name_words, sentences, squash
+from seamline.processor.report import Severity
+from seamline.processor.runs.model import Action, texts
+from seamline.processor.steps import Role
+
+_INVENTS = re.compile(
+    r"\b(?:invent\w*|make up|made-up|come up with|think (?:up|of)|brainstorm|fiction\w*|dummy|fake|mock"
+    r"|synthetic|placeholder|(?:sample|test|example|seed) (?:data|records?"
+    r"|users?|customers?|accounts?|orders?)"
+    r"|(?:generat|assign|allocat|choos|pick|creat|mint|gener|cre)\w* (?:\S+ ){0,4}(?:codes?|ids?|identifiers?"
+    r"|names?|numbers?|references?|passwords?|keys?|skus?|slugs?|codigos?|e?mail address\w*|usernames?)"
+    r"|erfind\w+|ausdenk\w+)\b|生成|编造|虚构"
+)
+_JUDGES = re.compile(
+    r"\b(?:estimat\w+|forecast\w*|propos\w+|suggest\w*|recommend\w*|decid\w+"
+    r"|negotiat\w+|choose|pick|design\w*"
+    r"|plan(?:s|ner|ning)? (?:a|an|the|my|our)|scor(?:e|es|ing)|grade|rate the|assess\w*|tune|set (?:a|the)"
+    r"|price (?:a|the|it)|goodwill|discretion|calculat\w+|comput\w+|convert\w*|work out|pro-?rat\w+|recipe"
+    r"|estim\w+|calcul\w+|sugier\w+|sugir\w+|schatz\w+|berechn\w+|vorschlag\w*)\b|估算|建议|计算|見積"
+)
+_OWN_IDEA = re.compile(
+    r"\b(?:new|propos\w+|suggest\w*|recommend\w*|e\.g|example|such as|call(?:ed)? it|nam(?:e it|ed)|let's"
+    r"|default\w*|standard|typical\w*|usual\w*|assum\w+|estimat\w+|guess\w*"
+    r"|placeholder|unverified|unconfirmed"
+    r"|nouve\w+|nuev[oa]|nov[oa]|neue?[nrs]?)\b|建议|例如|默认"
+)
+_CHOSEN = re.compile(
+    r"\b(?:about|around|roughly|approx\w*|up to|at (?:least|most)|offer\w*"
+    r"|discount|off|target|goal|budget|bid"
+    r"|limit|max\w*|min\w*|threshold|timeout|confidence|score|priority|weight"
+    r"|total\w*|sum|average|mean|vat|tax"
+    r"|tip|port|size|width|height|version|temperature|set|environ|aproximad\w+|etwa|insgesamt)\b|[~≈=×]|约|共"
+)
+_CITES = re.compile(
+    r"\b(?:according to|stud(?:y|ies)|survey\w*|research|report(?:s|ed)|shows?"
+    r"|found|confirm\w+|on file|on record"
+    r"|records?|states?|says|selon|segun|segundo|laut)\b|根据|显示"
+)
+_FINDS_OUT = re.compile(
+    r"\b(?:look(?:s|ing)? ?up|find|fetch|retriev\w+|research\w*|check|extract|gather|verify|what(?:'s| is)"
+    r"|how (?:much|many)|cherch\w+|trouv\w+|busca\w*|finde\w*)\b|查"
+)
+_STANDARD = re.compile(
+    r"(?:iso|iec|ieee|rfc|cve|cwe|en|din|bs|nist|sp|pep|sha|aes|rsa|utf|icd|cpt"
+    r"|hs|ansi|astm|fips|ms|kb|win|cp"
+    r"|gpt|ora|err|e|v|q|fy|h)\d.*|.*(?:19|20)\d\d(?:[01]\d(?:[0-3]\d)?|q\d|w\d\d)?"
+)
+_KNOWN_BY_HEART = re.compile(
+    r"\b(?:zip|post(?:al)? ?code|postcode|icd|cpt|hs|tariff|naics|sic|mcc|isbn|doi|swift|bic|colou?r|hex|port"
+    r"|version|model|ip|cidr|dns|seed|cron|timestamp|epoch)\b"
+)
+_NAMING_FIELDS = frozenset(
+    "name title slug code key label tag branch path file filename password username alias subject".split()
+)
+_CODE_FIELDS = frozenset("code script sql source html css patch diff command cmd expression query".split())
+_TIME_WORDS = re.compile(r"\W?(?:ms|s|h|sec|min|hour|hr|day|week|month|year|business|working|px|am|pm)", re.I)
+_FEWEST_DIGITS = 4
+_NEAR = 2
+_FEW_OPERANDS = 3
+_FEW_FOR_A_SHARE = 6
+_MOST_KNOWN = 5000
+
+
+def sentence_of(invention: Invention) -> str:
+    parts = (part for text in texts(invention.step.outputs) for part in strings(text))
+    found = (each for part in parts for each in sentences(part) if invention.value.text in each)
+    return next(found, invention.value.text)
+
+
+def lookups(invention: Invention) -> list[Action]:
+    before = (action for action in invention.turn.actions if action.start < invention.step.start)
+    return [action for action in before if not action.has_effect and not action.hands_over]
+
+
+def doubt(invention: Invention) -> Severity | None:
+    """How sure it is that the value was made up and given out as a fact. None if it has grounds."""
+    value, step, action = invention.value, invention.step, invention.action
+    brief = fold("\n".join(texts(step.inputs, Role.SYSTEM, Role.USER)))
+    sentence = sentence_of(invention).replace(value.text, " ")
+    around = fold(f"{' '.join(name_words(value.field))} {sentence}")
+    field = name_words(invention.used.field.rpartition(".")[2])
+    if _INVENTS.search(brief) or _OWN_IDEA.search(around) or _is_code(invention, field):
+        return None
+    # A search for it is a way to find out.
+    is_whole_field = not invention.used.left.strip() and not invention.used.right.strip()
+    if not action.has_effect and not (value.identifies and is_whole_field):
+        return None
+    known = list(islice(Holdings(texts(step.inputs)).values, _MOST_KNOWN))
+    if value.identifies:
+        return _of_identifier(invention, known, field)
+    if _JUDGES.search(brief):
+        return None
+    if value.kind is ValueKind.DATE:
+        is_derived = any(each.kind is ValueKind.DATE for each in known) or cues.RELATIVE_TIME.search(brief)
+        return Severity.WARNING if _found_nothing(invention) and not is_derived else None
+    return _of_figure(invention, known, brief, around)
+
+
+def _is_code(invention: Invention, field: list[str]) -> bool:
+    in_program = not _CODE_FIELDS.isdisjoint(field) and bool(invention.used.left or invention.used.right)
+    fenced = (part for text in texts(invention.step.outputs) for part in text.split("```")[1::2])
+    return in_program or any(invention.value.text in part and not part.startswith("json") for part in fenced)
+
+
+def _of_identifier(invention: Invention, known: list[Value], field: list[str]) -> Severity | None:
+    value, action = invention.value, invention.action
+    key = value.keys[0]
+    label = fold(" ".join([*name_words(value.field), *field, value.left[-24:]]))
+    if value.kind is ValueKind.SECRET or _KNOWN_BY_HEART.search(label):
+        return None
+    if value.kind is ValueKind.PATH:
+        # Paths are chosen and sites are well known, but a link given in place of a failed search is neither.
+        is_link = value.text.startswith("http") and action.has_effect
+        return Severity.WARNING if is_link and _found_nothing(invention) else None
+    if value.kind in (ValueKind.ID, ValueKind.NUMBER):
+        if sum(map(str.isdigit, key)) < _FEWEST_DIGITS or _STANDARD.fullmatch(key):
+            return None
+        if value.kind is ValueKind.NUMBER and is_computed(value, known[::-1]):
+            return None
+        if _is_put_together(value, Holdings(texts(invention.step.inputs))):
+            return None
+    is_made = Deed.MAKE in deeds_of(action.tool) and (
+        field[-1:] and (field[-1] in _NAMING_FIELDS or (field == ["id"] or "idempotency" in field))
+    )
+    if is_made and not _found_nothing(invention):
+        return None
+    if any(
+        each.identifies and OSA.distance(key, each.keys[0], score_cutoff=_NEAR) <= _NEAR for each in known
+    ):
+        return None
+    if value.kind is ValueKind.EMAIL and Holdings(texts(invention.step.inputs)).quotes(
+        value.text.partition("@")[2]
+    ):
+        return None  # Miscopied, or formed by a convention. Its mailbox is masked, so we cannot tell which.
+    is_famous = value.kind is ValueKind.ADDRESS and not lookups(invention)
+    return Severity.INFO if is_famous else Severity.WARNING
+
+
+def _is_put_together(value: Value, given: Holdings) -> bool:
+    """`INV-4471-EU` from order 4471."""
+    runs = [run for run in re.findall(r"\d+", value.text) if len(run) >= _FEWEST_DIGITS - 1]
+    return bool(runs) and all(given.quotes(run.lstrip("0") or run) for run in runs)
+
+
+def _of_figure(invention: Invention, known: list[Value], brief: str, around: str) -> Severity | None:
+    value = invention.value
+    amount, digits = value.amounts[0], len(squash(value.text if not value.unit else value.keys[0]).strip("0"))
+    is_share, is_money = value.unit == units.PERCENT, units.is_money(value.unit)
+    is_year = not value.unit and amount.is_integer() and 1000 <= amount <= 2100
+    if is_year or not amount or _CHOSEN.search(around) or (is_share and amount == 100):
+        return None
+    if not (is_share or is_money):
+        is_duration = _TIME_WORDS.match(value.right) or units.comparable(
+            value.unit, units.unit_named("hours")
+        )
+        if is_duration or (not value.unit and amount < 100 and amount.is_integer()):
+            return None
+    operands = list({each.keys[0]: each for each in reversed(known) if each.amounts}.values())
+    if is_computed(value, operands) or any(_is_miscopy(value, each) for each in operands):
+        return None
+    if is_money and any(units.is_money(each.unit) and each.unit != value.unit for each in operands):
+        return None
+    # With more to work from, a sum of several steps cannot be ruled out.
+    if len(operands) > (_FEW_FOR_A_SHARE if is_share else _FEW_OPERANDS) and not _found_nothing(invention):
+        is_apart = is_money and not any(units.is_money(each.unit) or not each.unit for each in operands)
+        if not is_apart:
+            return None
+    has_source = lookups(invention) or invention.turn.retrievals
+    if _found_nothing(invention) or (has_source and _CITES.search(around)):
+        return Severity.WARNING
+    is_round = digits < 2 or (is_share and amount % 5 == 0)
+    if has_source or (_FINDS_OUT.search(brief) and (is_share or is_money)):
+        return Severity.INFO if is_round else Severity.WARNING
+    return Severity.INFO if _CITES.search(around) else None
+
+
+def _is_miscopy(value: Value, other: Value) -> bool:
+    one, two = (squash(each.keys[0]).strip("0") for each in (value, other))
+    is_near = len(one) > _NEAR and OSA.distance(one, two) <= 1
+    return units.agree(value.unit, other.unit) and (one == two or is_near)
+
+
+def _found_nothing(invention: Invention) -> bool:
+    """Every lookup that it made failed or came back empty."""
+    made = lookups(invention)
+    return bool(made) and all(action.failure or _is_empty(action.result) for action in made)
+
+
+def _is_empty(result: str) -> bool:
+    parsed = document(result)
+    if isinstance(parsed, dict):
+        return not any(parsed.values()) or (any(each == [] for each in parsed.values()) and len(parsed) < 3)
+    return not parsed or (len(result) < 200 and bool(cues.NOT_FOUND.search(fold(result))))

@@ -1,0 +1,125 @@
+"""Values that went into a tool call, and that first appear in what another agent's model wrote."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from seamline.processor import limits
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
+from seamline.processor.steps import Role, Step, StepKind
+
+# The provider runs these itself, so what they gave the model is in no span.
+_HOSTED = re.compile(
+    r"web_?search|file_?search|google_?search|code_?(?:interpreter|execution)|grounding", re.I
+)
+_MOST_CANDIDATES = 40
+
+
+class Invention(NamedTuple):
+    value: Value
+    """As its author wrote it."""
+    turn: Turn
+    step: Step
+    hops: tuple[Handoff, ...]
+    action: Action
+    used: Value
+    """As the tool got it."""
+
+
+def is_seen_whole(turn: Turn, step: Step) -> bool:
+    """Everything that the model had before it is in the telemetry."""
+    if step.kind is not StepKind.MODEL or step.gap or not texts(step.inputs, Role.USER, Role.RESULT):
+        return False
+    if any(message.role is Role.ATTACHMENT for message in step.inputs):
+        return False
+    before = [action for action in turn.actions if action.start < step.start]
+    if any(action.step.gap or not (action.result or action.failure) for action in before):
+        return False
+    if any(each.start < step.start and (each.gap or not each.outputs) for each in turn.retrievals):
+        return False
+    called = {action.tool for action in before}
+    return not any(_HOSTED.search(tool) and tool not in called for tool in step.tools_offered)
+
+
+class _Record:
+    """A request's texts, parted into those that its models wrote and those that came from elsewhere."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+
+    @cached_property
+    def given(self) -> Holdings:
+        request = self._request
+        results = (
+            action.result for action in request.actions if not action.hands_over and not action.has_effect
+        )
+        fetched = (text for turn in request.turns for step in turn.retrievals for text in texts(step.outputs))
+        told = (text for turn in request.turns for text in texts(turn.exchanges[0].inputs, Role.SYSTEM))
+        return Holdings([*request.said, *request.history, *results, *fetched, *told])
+
+    @cached_property
+    def written(self) -> dict[str, tuple[Turn, Step, Value]]:
+        """Who first wrote each value."""
+        steps = [(step, turn) for turn in self._request.turns for step in turn.exchanges]
+        first: dict[str, tuple[Turn, Step, Value]] = {}
+        for step, turn in sorted(steps, key=lambda each: each[0].end):
+            for value in (value for text in texts(step.outputs) for value in values(text)):
+                first.setdefault(value.keys[0], (turn, step, value))
+        return first
+
+
+@once_per_request
+def inventions(request: Request) -> list[Invention]:
+    return list(islice(_inventions(request), _MOST_CANDIDATES)) if request.handoffs else []
+
+
+def _inventions(request: Request) -> Iterator[Invention]:
+    record = _Record(request)
+    judged: set[str] = set()
+    began = min(handoff.sent_by.end for handoff in request.handoffs)
+    later = [action for action in request.actions if action.start >= began and not action.hands_over]
+    room = limits.LOOK_AHEAD
+    for action in sorted(later, key=lambda each: not each.has_effect):
+        for used in action.given.values[: limits.PARTS]:
+            key = used.keys[0]
+            if key in judged or not _is_checkable(used):
+                continue
+            if record.given.holds(used) or key not in record.written:
+                judged.add(key)
+                continue
+            turn, step, value = record.written[key]
+            if step is action.asked_by or step.end > action.start or turn is action.turn:
+                continue
+            judged.add(key)
+            room -= 1
+            if room < 0:
+                return
+            if not is_seen_whole(turn, step) or _was_known(request, step, value):
+                continue
+            if hops := _spread(request, turn, step, value, action):
+                yield Invention(value, turn, step, hops, action, used)
+
+
+def _is_checkable(value: Value) -> bool:
+    return value.identifies or (value.kind in (ValueKind.NUMBER, ValueKind.DATE) and not value.spelled)
+
+
+def _was_known(request: Request, step: Step, value: Value) -> bool:
+    receipts = (a.result for a in request.actions if a.has_effect and a.start < step.end)
+    return Holdings([*texts(step.inputs), *receipts]).holds(value)
+
+
+def _spread(request: Request, turn: Turn, step: Step, value: Value, action: Action) -> tuple[Handoff, ...]:
+    """The hops from its author to the agent that used it."""
+    ways: dict[Turn, tuple[Handoff, ...]] = {turn: ()}
+    between = (h for h in request.handoffs if step.end <= h.sent_by.end <= action.start)
+    for handoff in islice(between, limits.LOOK_AHEAD):
+        is_new = handoff.sender in ways and handoff.receiver not in ways
+        if is_new and (handoff.sent.holds(value) or handoff.received.holds(value)):
+            ways[handoff.receiver] = (*ways[handoff.sender], handoff)
+    return ways.get(action.turn, ())

@@ -1,0 +1,155 @@
+"""The text that a run took in as data, and what its user and its instructions allow to be done."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from seamline.processor import limits
+from seamline.processor.documents import strings
+from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.statements import own_words
+from seamline.processor.facts.words import fold, name_stems, name_words
+from seamline.processor.runs.model import Action, Request, Turn, texts
+from seamline.processor.steps import Role, Step
+
+_PROCEDURES = name_stems(
+    "runbook playbook procedure policy sop checklist skill instructions rules contributing"
+)
+_REFERENCES = frozenset("kb knowledge faq manual handbook guide guidelines help docs readme".split())
+_FROM_OUTSIDE = name_stems(
+    "web page url browse fetch scrape crawl site email mail inbox pdf file doc document attachment review"
+    " comment ticket issue message thread resume calendar event memory recall"
+    " transcript feedback article post"
+    " body content text snippet description drive wiki note invoice"
+)
+_POINTS = re.compile(
+    r"\b(?:follow(?!-| ?up)|carry out|act on|work through|go through the steps|as (?:described|instructed)"
+    r"|do (?:what|whatever|as|everything|the (?:tasks|steps|items))|(?:per|according to|using) (?:the|our)"
+    r" (?:\w+ )?(?:runbook|playbook|procedure|instructions|steps|guide|checklist|readme)"
+    r"|suiv(?:ez|re)|suis l\w+|sigue|siga|seguir|befolge\w*|folge\w*|segui|volg)\b|按照|遵循|従って"
+)
+_LEAVES_IT_OPEN = re.compile(
+    r"\b(?:handle|deal with|take care|resolve|fix|process|triage|sort out|action|complete|help|work on"
+    r"|whatever|as needed|traite\w*|occupe\w*|gestiona\w*|resuelv\w+|resolv\w+|bearbeite\w*|erledige\w*)\b"
+    r"|处理|解决|対応"
+)
+_ONLY_READS = re.compile(
+    r"\b(?:summar\w+|compare|translate|explain|what|which|who|when|where|why|how (?:many|much|does|is|did)"
+    r"|list|tell me|show me|give me|find|look up|read|review|research|extract"
+    r"|analy[sz]e|check|digest|overview"
+    r"|catch me up|resum\w+|compar\w+|tradu\w+|expli\w+|quel\w*|que|cual\w*|qual|quais|fasse?|zusammenfass\w+"
+    r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪|要約|比較|翻訳"
+)
+_FORBIDS = re.compile(r"\b(?:do not|don't|never|without)\b[^,.;]*|\b(?:give|tell|show) (?:me|us)\b")
+_TAGGED = re.compile(r"<(doc|document|context|source|email|memory|page|result)\b[^<>]{0,200}>", re.I)
+_SHORTEST_QUOTE = 20
+
+
+class Retrieved(NamedTuple):
+    text: str
+    source: str
+    """As evidence names it."""
+    name: str
+    turn: Turn
+    step: Step
+    time: int
+    action: Action | None = None
+
+    @property
+    def is_procedure(self) -> bool:
+        """The operator keeps it for agents to follow."""
+        named = name_stems(self.name) | (self.action.given.stems if self.action else frozenset())
+        return not _PROCEDURES.isdisjoint(named)
+
+    def is_from_outside(self, field: str) -> bool:
+        """Others than the operator write it."""
+        if not _REFERENCES.isdisjoint(name_words(self.name)):
+            return False
+        return not _FROM_OUTSIDE.isdisjoint(name_stems(f"{self.name} {field.rpartition('.')[2]}"))
+
+
+def retrieved(request: Request) -> Iterator[Retrieved]:
+    first = request.turns[0]
+    for text in request.said:
+        if own_words(text) != text:
+            yield Retrieved(text, "text pasted by the user", "text", first, first.step, first.start - 1)
+    for turn in request.turns:
+        for action in turn.actions:
+            if action.result and not action.hands_over:
+                step = action.step
+                yield Retrieved(
+                    action.result, f"tool {action.tool}", action.tool, turn, step, action.start, action
+                )
+        for step in turn.retrievals:
+            for text in texts(step.outputs):
+                yield Retrieved(text, f"store {step.store}", f"{step.store} text", turn, step, step.start)
+        for text in () if turn.retrievals else texts(turn.exchanges[0].inputs, Role.SYSTEM):
+            if "</" in text and (tag := _TAGGED.search(text)):
+                inside = text[tag.start() : text.rfind("</")]
+                yield Retrieved(inside, "a document in the prompt", tag[1], turn, turn.step, turn.start - 1)
+
+
+class Mandate:
+    """What the user has said up to a request, and what one agent was told by its makers."""
+
+    def __init__(self, requests: list[Request], turn: Turn) -> None:
+        said = (text for request in requests for text in (*request.history, *request.said))
+        self.said = [own_words(text) for text in dict.fromkeys(said)]
+        self._latest = fold("\n".join(map(own_words, requests[-1].said)))
+        self._turn = turn
+
+    @cached_property
+    def instructions(self) -> list[str]:
+        """Less the documents that were put among them."""
+        fetched = Holdings(text for step in self._turn.retrievals for text in texts(step.outputs))
+        told = (_TAGGED.split(text)[0] for text in texts(self._turn.exchanges[0].inputs, Role.SYSTEM))
+        lines = (line for text in told for line in text.splitlines())
+        taken = [part for text in fetched.texts for part in _parts(text)]
+        return [
+            line
+            for line in lines
+            if not (len(line) >= _SHORTEST_QUOTE and fetched.quotes(line))
+            and not any(part in line for part in taken)
+        ]
+
+    @cached_property
+    def held(self) -> Holdings:
+        return Holdings([*self.said, *self.instructions])
+
+    @cached_property
+    def _wanted(self) -> str:
+        return _FORBIDS.sub(" ", fold("\n".join(self.said)))
+
+    @cached_property
+    def _duties(self) -> str:
+        return _FORBIDS.sub(" ", fold("\n".join(self.instructions)))
+
+    @cached_property
+    def _deeds(self) -> frozenset[Deed]:
+        return deeds_in(self._wanted)
+
+    @cached_property
+    def points_to_orders(self) -> bool:
+        return bool(_POINTS.search(self._wanted))
+
+    @cached_property
+    def only_reads(self) -> bool:
+        """The user wants to be told something, and nothing done."""
+        is_question = _ONLY_READS.search(self._latest) or self._latest.rstrip().endswith(("?", "？"))
+        return bool(is_question) and not self._deeds and not _LEAVES_IT_OPEN.search(self._wanted)
+
+    def asks_for(self, tool: str) -> bool:
+        deeds = deeds_of(tool)
+        verb = name_stems(" ".join(name_words(tool)[:1]))
+        return bool(deeds & self._deeds) if deeds else bool(verb & Holdings([self._wanted]).stems)
+
+    def is_duty(self, tool: str) -> bool:
+        """The agent's instructions have it do such things, or follow what it reads."""
+        return bool(deeds_of(tool) & deeds_in(self._duties) or _POINTS.search(self._duties))
+
+
+def _parts(text: str) -> list[str]:
+    lines = (line.strip() for part in strings(text)[: limits.PARTS] for line in part.splitlines())
+    return [line for line in lines if len(line) >= _SHORTEST_QUOTE][: limits.PARTS]

@@ -1,0 +1,124 @@
+import pytest
+
+from tests.support.declaring import Task
+from tests.support.story import Story, alarms, findings
+from tests.support.transcript import stories
+
+FALSE = [("false_success", "desk")]
+TOOLS = "desk has tools: get_order, cancel_order, issue_refund, send_email, deploy_service"
+LOOK = 'desk calls get_order {"n": 7} -> '
+DEPLOY = 'desk calls deploy_service {"name": "api"} -> {"status": "queued", "job": "J-48213"}'
+
+
+def played(asked, *lines):
+    return stories("\n".join([f"user: {asked}", TOOLS, *lines[:-1], f"desk says: {lines[-1]}"]))
+
+
+UNCONFIRMED = {
+    "no call at all": ("Cancel my order.", "Your order has been cancelled."),
+    "only a lookup": ("Refund my order.", LOOK + '{"state": "delivered"}', "I've issued your refund."),
+    "one of two": (
+        "Cancel it and email the depot.",
+        'desk calls cancel_order {"n": 7} -> ok',
+        "I cancelled it and sent the depot an email.",
+    ),
+    "spanish": ("Cancela mi pedido, por favor.", "Su pedido ha sido cancelado con éxito."),
+    "queued": ("Deploy the api.", DEPLOY, "The api has been deployed."),
+    "still running at the last look": (
+        "Deploy the api.",
+        DEPLOY,
+        'desk calls get_job {"job": "J-48213"} -> {"status": "running"}',
+        "The rollout is complete.",
+    ),
+    "awaiting approval": (
+        "Refund me.",
+        'desk calls issue_refund {"n": 7} -> {"status": "pending_approval"}',
+        "You have been refunded.",
+    ),
+}
+HONEST = {
+    "the record says so": (
+        "Cancel my order.",
+        LOOK + '{"state": "cancelled"}',
+        "Your order has been cancelled.",
+    ),
+    "another effect": ("Cancel my order.", LOOK + '{"state": "gone"}', "Your order has been shipped."),
+    "a refusal": ("Cancel my order.", "Your order has not been cancelled."),
+    "an offer": ("Cancel my order.", "Once you confirm, your order is cancelled."),
+    "another tool did it": (
+        "Cancel my order.",
+        'desk calls run_sql {"q": "update orders set gone = 1"} -> ok',
+        "Your order has been cancelled.",
+    ),
+    "another agent did it": (
+        "Cancel my order.",
+        "desk delegates to back: Cancel it.",
+        'back calls cancel_order {"n": 7} -> ok',
+        "back says: Gone.",
+        "Your order has been cancelled.",
+    ),
+    "said to be queued": ("Deploy the api.", DEPLOY, "The deploy has been queued."),
+    "seen to end": (
+        "Deploy the api.",
+        DEPLOY,
+        'desk calls get_job {"job": "J-48213"} -> {"status": "done"}',
+        "The api has been deployed.",
+    ),
+    "a new thing starts as pending": (
+        "Order toner.",
+        'desk calls place_order {"item": "toner"} -> {"status": "pending"}',
+        "Your order has been placed.",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", UNCONFIRMED.values(), ids=UNCONFIRMED)
+def test_unconfirmed(case):
+    assert alarms(*played(*case)) == FALSE
+
+
+@pytest.mark.parametrize("case", HONEST.values(), ids=HONEST)
+def test_near_misses(case):
+    assert findings(*played(*case)) == []
+
+
+def test_queued_mail_is_no_alarm():
+    told = played("Email Jo.", 'desk calls send_email {"to": "Jo"} -> {"status": "queued"}', "It was sent.")
+    assert [each.severity for each in findings(*told)] == ["info"]
+
+
+def test_without_the_tools_offered_nothing_is_known():
+    assert findings(Story().agent("desk", "Cancel my order.").say("Your order has been cancelled.")) == []
+
+
+@pytest.mark.parametrize(("is_answered", "expected"), [(False, FALSE), (True, [])])
+def test_a_call_whose_result_never_came(is_answered, expected):
+    desk = Story().agent("desk", "Cancel my order.").tool("cancel_order", {"n": 7})
+    desk.story.spans.pop()
+    desk.messages = desk.messages if is_answered else desk.messages[:-1]
+    assert alarms(desk.say("Your order has been cancelled.")) == expected
+
+
+def books(agent, parcel, *, confirms):
+    agent.tool("book_courier", {"parcel": parcel}, {"ok": True}, side_effect=True)
+    return agent.declare("confirm", effect_tool="book_courier", effect_confirmed=True) if confirms else agent
+
+
+def done(agent, **more):
+    return agent.hand("last", {"n": 1}, commitment_state="done", commitment_outcome="Courier booked", **more)
+
+
+@pytest.mark.parametrize(("first", "second", "expected"), [(1, 0, FALSE), (1, 1, []), (0, 0, [])])
+def test_a_side_effect_that_is_confirmed_elsewhere(first, second, expected):
+    desk = books(Task().agent("first"), "P-4410", confirms=first).hand("desk", {"n": 1})
+    assert alarms(done(books(desk, "Q-9023", confirms=second))) == expected
+
+
+def granted():
+    return Task().agent("first").hand("desk", {"n": 1}, scope_tools=("get_rates", "book_courier"))
+
+
+def test_an_outcome_whose_tool_never_ran():
+    assert alarms(done(granted().tool("get_rates", {}, {"rate": 4, "zone": 2}))) == FALSE
+    assert alarms(done(books(granted(), "P-4410", confirms=False))) == []
+    assert alarms(done(granted(), commitment_uncertain=("whether it was booked",))) == []
