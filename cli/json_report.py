@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from seamline.processor.cost.figures import Cost, Spend
 from seamline.processor.diagnostic import evidence_sentence
 from seamline.processor.report import Fact, Finding, HandoffReport, Notice, Report
 
@@ -24,11 +25,47 @@ def _run(report: Report) -> dict[str, Any]:
         "agents": report.agents,
         "model_calls": report.model_calls,
         "total_tokens": report.total_tokens,
+        "cost": _cost(report.cost) if report.cost else None,
         "handoffs": [_handoff(handoff) for handoff in report.handoffs],
         "findings": [_finding(finding, hops.get(finding.handoff_id)) for finding in report.findings],
         "suspects": [asdict(suspect) for suspect in report.suspects],
         "notices": [asdict(notice) for notice in report.notices],
     }
+
+
+def _cost(cost: Cost) -> dict[str, Any]:
+    return {
+        **_spend(cost.total),
+        "wasted": _spend(cost.wasted) if cost.wasted else None,
+        "agents": [{"agent": each.agent or None, **_spend(each.spend)} for each in cost.agents],
+        "edges": [
+            {"edge": (each.sender, each.receiver), "turns": each.turns, **_spend(each.spend)}
+            for each in cost.edges
+        ],
+        "models": [
+            {
+                "model": each.model or None,
+                "provider": each.provider or None,
+                "price_source": each.price_source,
+            }
+            | {
+                name: figure
+                for name, figure in _spend(each.spend).items()
+                if name not in ("retries", "seconds")
+            }
+            for each in cost.models
+        ],
+        "requests": [
+            {"trace_id": each.trace_id, "span_id": each.span_id, **_spend(each.spend)}
+            for each in cost.requests
+        ],
+    }
+
+
+def _spend(spend: Spend) -> dict[str, Any]:
+    """A sum that lacks some calls is never under `usd`, where a program would take it for the whole."""
+    whole = spend.usd if spend.is_priced else None
+    return {"tokens": spend.tokens, **asdict(spend), "usd": whole, "usd_at_least": spend.usd}
 
 
 def _handoff(handoff: HandoffReport) -> dict[str, Any]:
@@ -51,6 +88,7 @@ def _handoff(handoff: HandoffReport) -> dict[str, Any]:
         "sent_at": handoff.sent_at or None,
         "received_at": handoff.received_at or None,
         "used_at": handoff.used_at or None,
+        "unusual": handoff.unusual,
         "reason": handoff.reason,
         "payload": handoff.payload,
         "tools": handoff.tools,

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from seamline.cli.cost_text import cost_lines, headline
 from seamline.cli.terminal import Style, paint
 from seamline.processor.diagnostic import column_width, diagnostic, edge, label, name
 from seamline.processor.diff_text import tally
@@ -32,6 +33,7 @@ class Text:
     colour: bool = False
     suspects: bool = False
     span_ids: bool = True
+    costs: bool = False
 
     def reports(self, reports: Sequence[Report], notices: Sequence[Notice] = ()) -> str:
         return "\n".join([*map(self.run, reports), self.closing(reports, notices)])
@@ -40,10 +42,13 @@ class Text:
         sizes = [counted(len(report.agents), "agent"), counted(report.model_calls, "model call")]
         if report.total_tokens:
             sizes.append(counted(report.total_tokens, "token"))
+        sizes += headline(report.cost)
         whose = f" of tenant {one_line(report.tenant, 128)}" if report.tenant else ""
         title = self._paint(f"run {one_line(report.id, 120)}{whose}", Style.BOLD)
         lines = [f"{title}   {remark or self._paint(', '.join(sizes), Style.DIM)}"]
         lines += self._hops(report.handoffs)
+        if self.costs and report.cost:
+            lines += ["", *cost_lines(report.cost)]
         hops: dict[str | None, int] = {handoff.id: handoff.hop for handoff in report.handoffs}
         for finding in report.findings:
             hop = hops.get(finding.handoff_id)
@@ -75,6 +80,8 @@ class Text:
             detail = name(handoff.unknown.kind).replace("_", " ") if handoff.unknown else tally(handoff.diff)
             detail = self._paint(detail, Style.DIM)
             yield f"  {handoff.hop:{digits}}  {names:{width}}   {handoff.mode:8}   {verdict}   {detail}"
+            for line in handoff.unusual:
+                yield f"  {'':{digits}}  {self._paint('unusual:', Style.CYAN)} {one_line(line, 600)}"
         if more := len(handoffs) - len(shown):
             yield f"  … and {counted(more, 'more hop')}"
 

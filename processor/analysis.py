@@ -3,21 +3,25 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
+from seamline.processor.crowding import spells
 from seamline.processor.detectors.accusation import Accusation, Case, Detector
 from seamline.processor.detectors.catalogue import DETECTORS, LIVE, causes
-from seamline.processor.history import History
+from seamline.processor.history import History, Noting
 from seamline.processor.lineage import Lineage
 from seamline.processor.loading import Batch, Loader
 from seamline.processor.masking import Masker
 from seamline.processor.memo import room_for
 from seamline.processor.people import Ledger
-from seamline.processor.report import Notice, Report
+from seamline.processor.report import Notice, Report, Severity
 from seamline.processor.reporting import report, unread_report
 from seamline.processor.rules import apply_rules
 from seamline.processor.runs.assembly import assemble
-from seamline.processor.runs.model import Run
+from seamline.processor.runs.model import Handoff, Run
 from seamline.processor.settings import Settings
+from seamline.processor.traffic import Meter, Traffic
+from seamline.processor.usual import Usual, with_departures
 from seamline.processor.weighing import passed_limit, too_large
 
 _Weighed = tuple[Case, Notice | None]
@@ -44,6 +48,7 @@ class Analyst:
         self._detectors = {**extra, **DETECTORS}
         self._settings, self._history, self._masker, self._crashes = settings, history, masker, crashes
         self._alive, self._early = alive, early
+        self._notes = history if isinstance(history, Noting) else None
 
     def settle(self, tenant: str, trace_ids: Collection[str], *, failed: bool = False) -> list[Report]:
         reports: dict[tuple[str, tuple[str, ...]], Report] = {}
@@ -78,19 +83,36 @@ class Analyst:
         return Loader(self._history, tenant, self._settings.max_run_spans)
 
     def _judged(self, tenant: str, batch: Batch, exposed: set[str] | None, *, failed: bool) -> list[Report]:
-        """With `exposed`, facts go in the index, and it gains the earlier traces that they leaked into."""
+        """With `exposed`, facts go in the index, and it gains the earlier traces that these bear on."""
         notice = too_large(self._settings.max_run_spans)
         reports = [unread_report(group, tenant, notice) for group in batch.too_large]
         with room_for(batch.bytes):
-            cases = self._cases(tenant, batch, needs_ledger=True)
+            meter = Meter(self._notes, tenant, self._masker) if self._notes else None
+            cases = self._cases(tenant, batch, meter, needs_ledger=True)
             if exposed is not None:
                 ledgers = [case.ledger for case, limit in cases if not limit]
                 for ledger in ledgers:
                     ledger.remember()
                 exposed.update(trace_id for ledger in ledgers for trace_id in ledger.exposed_traces())
+                if meter:
+                    exposed.update(self._metered(meter, cases))
             return reports + list(self._reports(tenant, cases, self._detectors, failed=failed))
 
-    def _cases(self, tenant: str, batch: Batch, *, needs_ledger: bool = False) -> list[_Weighed]:
+    def _metered(self, meter: Meter, cases: list[_Weighed]) -> set[str]:
+        """Note the runs' calls. Returns the traces whose refusals they may account for."""
+        runs: list[Traffic] = []
+        stranded: set[str] = set()
+        for traffic in (case.traffic for case, limit in cases if case.traffic and not limit):
+            with self._contained("counting calls"):
+                stranded.update(meter.stranded_beside(traffic))
+                runs.append(traffic)
+        with self._contained("counting calls"):
+            meter.remember(runs)
+        return stranded
+
+    def _cases(
+        self, tenant: str, batch: Batch, meter: Meter | None = None, *, needs_ledger: bool = False
+    ) -> list[_Weighed]:
         cases = []
         for group in batch.groups:
             try:
@@ -99,7 +121,8 @@ class Analyst:
                     ledger, limit = Ledger(run, tenant, self._history, self._masker), passed_limit(run)
                     if needs_ledger and not limit:
                         ledger.read()
-                    cases.append((Case(run, Lineage(run), ledger, self._settings), limit))
+                    traffic = Traffic(run, self._settings.rate_limits, meter)
+                    cases.append((Case(run, Lineage(run), ledger, self._settings, traffic), limit))
             except Exception:
                 self._crashed("run assembly")
             self._alive()
@@ -108,23 +131,67 @@ class Analyst:
     def _reports(
         self, tenant: str, cases: list[_Weighed], kinds: Iterable[str], *, failed: bool
     ) -> Iterator[Report]:
+        """In the order in which the runs ended, since each is compared with those before it."""
+        cases = sorted(cases, key=lambda each: max(step.end for step in each[0].run.tree.steps))
+        usual = Usual(self._notes, tenant, self._masker) if self._notes and kinds is not LIVE else None
+        # A sidecar would have learned from the start of a conversation before the runs that end during it.
+        early: dict[Run, list[Accusation]] = {}
+        for case, limit in cases if usual and cases[1:] else ():
+            if case.run.trace_ids[1:] and not limit:
+                with self._contained("report"):
+                    early[case.run] = self._accusations(tenant, case, kinds)
+                    self._departures(usual, case.run, early[case.run])
+                self._alive()
         for case, limit in cases:
-            accusations: list[Accusation] = []
-            for kind in () if limit else kinds:
-                try:
-                    accusations += self._detectors[kind](case)
-                except Exception:
-                    self._crashed(f"detector {kind}")
-            try:
-                if kinds is not LIVE:
-                    accusations = self._standing(tenant, case.run, accusations)
-                kept = apply_rules(causes(accusations), self._settings)
-                yield report(case, tenant, kept, limit, running=kinds is LIVE, failed=failed)
-            except self._history.outage:
-                raise
-            except Exception:
-                self._crashed("report")
+            with self._contained("report"):
+                kept = early.pop(case.run, None)
+                if kept is None:
+                    kept = self._accusations(tenant, case, kinds, is_past_limit=bool(limit))
+                departures = {} if limit else self._departures(usual, case.run, kept)
+                shown = report(case, tenant, kept, limit, running=kinds is LIVE, failed=failed)
+                yield with_departures(shown, case.run, departures)
             self._alive()
+
+    def _accusations(
+        self, tenant: str, case: Case, kinds: Iterable[str], *, is_past_limit: bool = False
+    ) -> list[Accusation]:
+        accusations: list[Accusation] = []
+        for kind in () if is_past_limit else kinds:
+            try:
+                accusations += self._detectors[kind](case)
+            except Exception as error:
+                # Another package's detector may have a database of its own, which is no outage of ours.
+                if kind in DETECTORS and isinstance(error, self._history.outage):
+                    raise
+                self._crashed(f"detector {kind}")
+        if kinds is not LIVE:
+            accusations = self._standing(tenant, case.run, accusations)
+        if case.traffic and not is_past_limit:
+            self._strand(case.traffic)
+        return apply_rules(causes(accusations), self._settings)
+
+    def _strand(self, traffic: Traffic) -> None:
+        with self._contained("counting calls"):
+            if traffic.meter and traffic.refused:
+                calls = [call for spell in spells(traffic) if spell.is_stranded for call in spell.refused]
+                traffic.meter.strand(traffic.run.trace_ids, calls)
+
+    def _departures(
+        self, usual: Usual | None, run: Run, kept: list[Accusation]
+    ) -> dict[Handoff, tuple[str, ...]]:
+        with self._contained("learning what is usual"):
+            if usual:
+                return usual.learn(run, {each.handoff for each in kept if each.severity is not Severity.INFO})
+        return {}
+
+    @contextmanager
+    def _contained(self, part: str) -> Iterator[None]:
+        try:
+            yield
+        except self._history.outage:
+            raise
+        except Exception:
+            self._crashed(part)
 
     def _standing(self, tenant: str, run: Run, accusations: list[Accusation]) -> list[Accusation]:
         """Less those that are not due yet, which must not explain another away either."""

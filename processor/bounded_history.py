@@ -1,14 +1,14 @@
 """A history in memory that forgets, for a processor that lives inside an application.
 
 Everything known belongs to a trace, counts toward its weight and leaves with it, as in the record: its steps,
-the keys that find it, its sightings of facts, and the ids of the spans that were added to it.
+the keys that find it, its sightings of facts, its notes, and the ids of the spans that were added to it.
 """
 
 from collections import OrderedDict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from seamline.processor.history import MemoryHistory, Sighting, Standing
+from seamline.processor.history import Book, MemoryHistory, Note, Sighting, Standing
 from seamline.processor.steps import Step
 
 # About what Python takes for each, beside the text.
@@ -17,6 +17,7 @@ _STEP_BYTES = 900
 _MESSAGE_BYTES = 100
 _TEXT_BYTES = 90
 _ENTRY_BYTES = 700
+_NOTE_BYTES = 400
 _SENT_BYTES = 120
 _GONE_KEPT = 20_000
 
@@ -92,6 +93,11 @@ class BoundedHistory(MemoryHistory):
         if not self._identities[tenant, person]:
             del self._identities[tenant, person]
 
+    def jot(self, tenant: str, trace_id: str, book: Book, notes: Collection[Note]) -> None:
+        if trace := self._held.get((tenant, trace_id)):
+            self._charge(trace, _weight(notes) - _weight(self._jotted.get((tenant, trace_id, book), ())))
+            super().jot(tenant, trace_id, book, notes)
+
     def unsettled(self) -> dict[_Key, float]:
         """The traces with steps that are not yet analysed, and when the last of those came."""
         return {key: self._held[key].arrival for key in self._open}
@@ -132,6 +138,8 @@ class BoundedHistory(MemoryHistory):
         self._open.pop(key, None)
         self._settled.pop(key, None)
         del self._steps[key]
+        for book in Book:
+            super().jot(tenant, trace_id, book, ())
         for tie in trace.keys:
             del self._traces[tenant, tie][trace_id]
             if not self._traces[tenant, tie]:
@@ -166,3 +174,7 @@ class BoundedHistory(MemoryHistory):
     def _charge(self, trace: _Belongings, weight: int) -> None:
         trace.weight += weight
         self.weight += weight
+
+
+def _weight(notes: Iterable[Note]) -> int:
+    return sum(_NOTE_BYTES + len(note.body) for note in notes)

@@ -99,9 +99,13 @@ def _body(handoff: HandoffReport, alarms: Sequence[Finding], withhold: bool) -> 
     if not any(entry.accused for entry in listed):
         # A loop or a false claim is not in the facts, so its own evidence stands in.
         for finding in alarms[:_MOST_FINDINGS]:
-            if rows := evidence_table(finding.evidence, withhold=withhold):
+            own = [row for row in finding.evidence if row.note not in handoff.unusual]
+            if rows := evidence_table(own, withhold=withhold):
                 yield f"@@ {name(finding.kind).upper().replace('_', ' ')} @@"
                 yield from (f"! {row}" for row in rows)
+    if handoff.unusual:
+        yield "@@ unusual for this edge @@"
+        yield from (f"  {one_line(line, 600)}" for line in handoff.unusual)
     for change in _SIGNS:
         harmless = [entry for entry in listed if entry.change == change and not entry.accused]
         remark = ", no sign of harm" if change in ("changed", "dropped") else ""

@@ -1,5 +1,6 @@
 """What the processor asks about earlier telemetry, and an answer that keeps it all in memory."""
 
+from bisect import bisect_left, insort
 from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum
 from heapq import nlargest
@@ -34,6 +35,27 @@ class Sighting(NamedTuple):
     time: int
 
 
+class Book(IntEnum):
+    """What a note is about."""
+
+    TRAFFIC = 0
+    """Calls of a model or a tool."""
+    STRANDED = 1
+    """A rate limit did harm, and nobody has yet been seen to share it."""
+    SHAPES = 2
+    """What an edge carried."""
+
+
+class Note(NamedTuple):
+    """Something that a trace leaves for later runs to read. It holds no content."""
+
+    time: int
+    trace_id: str
+    topic: str
+    """A keyed hash."""
+    body: bytes
+
+
 class Extent(NamedTuple):
     """What it would take to load some traces."""
 
@@ -61,6 +83,17 @@ class Measuring(Protocol):
 
     def outlines(self, tenant: str, trace_id: str) -> Iterable[Step]:
         """Its steps one at a time. They need only their ids, times, user and links."""
+
+
+@runtime_checkable
+class Noting(Protocol):
+    """A history that keeps notes for as long as their trace. Without one, each run is judged on its own."""
+
+    def jot(self, tenant: str, trace_id: str, book: Book, notes: Collection[Note]) -> None:
+        """In place of the trace's earlier notes in this book. No two have the same topic and time."""
+
+    def notes(self, tenant: str, book: Book, topic: str, times: range, most: int) -> list[Note]:
+        """The latest first, and of two at one time, that with the greater trace id."""
 
 
 class History(Protocol):
@@ -107,6 +140,8 @@ class MemoryHistory:
         self._traces: dict[tuple[str, str], dict[str, int]] = {}
         self._sightings: dict[tuple[str, str], dict[tuple[Standing, str], Sighting]] = {}
         self._identities: dict[tuple[str, str], set[str]] = {}
+        self._jotted: dict[tuple[str, str, Book], list[Note]] = {}
+        self._topics: dict[tuple[str, Book, str], list[Note]] = {}
 
     def keep(self, tenant: str, steps: Sequence[Step], now: float) -> None:
         for step in steps:
@@ -142,3 +177,19 @@ class MemoryHistory:
 
     def identity(self, tenant: str, person: str) -> set[str]:
         return self._identities.get((tenant, person), set())
+
+    def jot(self, tenant: str, trace_id: str, book: Book, notes: Collection[Note]) -> None:
+        for note in self._jotted.pop((tenant, trace_id, book), ()):
+            held = self._topics[tenant, book, note.topic]
+            del held[bisect_left(held, note)]
+            if not held:
+                del self._topics[tenant, book, note.topic]
+        if notes:
+            self._jotted[tenant, trace_id, book] = list(notes)
+        for note in notes:
+            insort(self._topics.setdefault((tenant, book, note.topic), []), note)
+
+    def notes(self, tenant: str, book: Book, topic: str, times: range, most: int) -> list[Note]:
+        held = self._topics.get((tenant, book, topic), [])
+        first, end = bisect_left(held, (times.start,)), bisect_left(held, (times.stop,))
+        return held[max(first, end - most) : end][::-1]

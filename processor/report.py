@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from seamline.processor.cost.figures import Cost
 from seamline.processor.declarations import Commitment
 from seamline.processor.steps import Mode, Source
 
@@ -162,6 +163,8 @@ class HandoffReport:
     received_at: int = 0
     used_at: int = 0
     """0 if none of its facts was seen to be used."""
+    unusual: tuple[str, ...] = ()
+    """How it departs from earlier runs on its edge. These name fields and versions, never content."""
 
 
 class Evidence(NamedTuple):
@@ -224,3 +227,5 @@ class Report:
     """The run has not settled. Only the findings that cannot wait are here, and no handoffs."""
     checked: bool = True
     """False if the run is past a limit. A notice says which, and there are no findings."""
+    cost: Cost | None = None
+    """None if the run was too large to load, or was recorded before costs were."""

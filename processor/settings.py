@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from seamline.contracts import Contract
+from seamline.contracts import Budget, Contract
 from seamline.contracts.edges import edge_ends as edge_ends
+from seamline.processor.cost.price import Price
 
 _KEY_LENGTH = 16
 
@@ -47,12 +48,40 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class RateLimit:
+    """What all of a tenant's runs together may ask of a model or a tool. `*` stands for any text."""
+
+    model: str = ""
+    provider: str = ""
+    tool: str = ""
+    requests_per_minute: int | None = None
+    tokens_per_minute: int | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.tool) == bool(self.model or self.provider):
+            raise ValueError("a rate limit needs either `tool`, or `model`, `provider` or both")
+        given = [each for each in (self.requests_per_minute, self.tokens_per_minute) if each is not None]
+        if not given:
+            raise ValueError("a rate limit needs `requests_per_minute` or `tokens_per_minute`")
+        if min(given) < 1:
+            raise ValueError("a rate limit must be one or more a minute")
+        if self.tool and self.tokens_per_minute:
+            raise ValueError("a tool uses no tokens: give it `requests_per_minute`")
+
+
+@dataclass(frozen=True)
 class Settings:
     quiet_seconds: float = 10.0
     """A run whose roots have ended settles after this much silence. SDKs batch for 5 s."""
 
     idle_seconds: float = 120.0
     """A run with a root still open, or lost, settles after this much silence."""
+
+    handoff_grace_seconds: float = 180.0
+    """How long a receiver has to show up, where no contract sets a deadline."""
+
+    one_process: bool = False
+    """Only one process's spans come here, so a receiver that is never seen may be at work in another."""
 
     retention_hours: float = 72.0
     """How long the record keeps runs. A leak from an older run is not found."""
@@ -102,8 +131,20 @@ class Settings:
     accepted: tuple[str, ...] = ()
     """Fingerprints of known findings, which are then `info`."""
 
+    rate_limits: tuple[RateLimit, ...] = ()
+    """Each is summed over all the runs of a tenant."""
+
     contracts: tuple[Contract, ...] = ()
     """Every one that covers a handoff applies to it."""
+
+    budget: Budget | None = None
+    """For every request of every run."""
+
+    prices: tuple[Price, ...] = ()
+    """For calls whose spans give no cost. Where several match, the last one wins."""
+
+    price_library: bool = True
+    """Take list prices from genai-prices, where neither the telemetry nor `prices` has one."""
 
     def __post_init__(self) -> None:
         for edge in self.history_filters:
@@ -114,6 +155,8 @@ class Settings:
         for name in ("record_mib", "max_open_traces", "max_run_spans", "max_lag_seconds", "hang_seconds"):
             if not getattr(self, name) >= 1:
                 raise ValueError(f"{name} must be one or more")
+        if not self.handoff_grace_seconds >= 0:
+            raise ValueError("handoff_grace_seconds must be zero or more")
         if not self.receipt_mib >= 1:
             raise ValueError("receipt_mib must be one or more")
         if 0 < len(self.receipt_key) < _KEY_LENGTH:

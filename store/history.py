@@ -8,7 +8,7 @@ from functools import cache
 import orjson
 
 from seamline.otlp.envelope import Headers
-from seamline.processor.history import SIGHTINGS_KEPT, Extent, Sighting, Standing
+from seamline.processor.history import SIGHTINGS_KEPT, Book, Extent, Note, Sighting, Standing
 from seamline.processor.masking import Masker
 from seamline.processor.steps import Step
 from seamline.store.labels import step_labels
@@ -182,3 +182,20 @@ class StoredHistory:
             "SELECT mark FROM identities WHERE tenant = ? AND person = ?", (tenant, person)
         )
         return {mark for (mark,) in rows}
+
+    def jot(self, tenant: str, trace_id: str, book: Book, notes: Collection[Note]) -> None:
+        if (trace := self.row(tenant, trace_id)) is not None:
+            self._db.execute("DELETE FROM notes WHERE trace = ? AND book = ?", (trace, int(book)))
+            self._db.executemany(
+                "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [(tenant, int(book), n.topic, stored_time(n.time), trace_id, trace, n.body) for n in notes],
+            )
+
+    def notes(self, tenant: str, book: Book, topic: str, times: range, most: int) -> list[Note]:
+        rows = self._db.execute(
+            """SELECT time, trace_id, topic, body FROM notes
+               WHERE tenant = ? AND book = ? AND topic = ? AND time >= ? AND time < ?
+               ORDER BY time DESC, trace_id DESC LIMIT ?""",
+            (tenant, int(book), topic, stored_time(times.start), stored_time(times.stop), most),
+        )
+        return list(map(Note._make, rows))

@@ -113,6 +113,7 @@ class RecordEraser:
             for row in self._rows(traces):
                 self._db.execute("DELETE FROM texts WHERE trace = ?", (row,))
                 self._db.execute("DELETE FROM sightings WHERE trace = ?", (row,))
+                self._db.execute("DELETE FROM notes WHERE trace = ?", (row,))
                 self._db.execute("DELETE FROM waits WHERE trace = ?", (row,))
                 self._db.execute("UPDATE traces SET stage = ? WHERE trace = ?", (Stage.BARE, row))
 

@@ -38,4 +38,13 @@ _RECEIPTS_AND_DEADLINES: Migration = (
     "CREATE INDEX waits_by_time ON waits (look_at) WHERE look_at IS NOT NULL",
 )
 
-MIGRATIONS = (_RECEIPTS_AND_DEADLINES,)
+_NOTES: Migration = (
+    """CREATE TABLE notes (
+        tenant TEXT NOT NULL, book INTEGER NOT NULL, topic TEXT NOT NULL, time INTEGER NOT NULL,
+        trace_id TEXT NOT NULL, trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+        body BLOB NOT NULL, PRIMARY KEY (tenant, book, topic, time, trace_id)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX notes_by_trace ON notes (trace)",
+)
+
+MIGRATIONS = (_RECEIPTS_AND_DEADLINES, _NOTES)

@@ -11,6 +11,7 @@ from seamline.processor.report import Change, Evidence, Fact, Severity
 from seamline.processor.runs.model import Handoff, Run
 from seamline.processor.settings import Settings
 from seamline.processor.steps import Step
+from seamline.processor.traffic import Traffic
 
 _QUOTE_LENGTH = 200
 _DEFAULTS = Settings()
@@ -22,6 +23,8 @@ class Case:
     lineage: Lineage
     ledger: Ledger
     settings: Settings = _DEFAULTS
+    traffic: Traffic | None = None
+    """Its calls of models and tools, beside those of other runs."""
 
     def accused(self, value: Value) -> Fact:
         return replace(self.lineage.fact(value), accused=True)
@@ -53,6 +56,8 @@ class Accusation:
     repeats: int = 0
     due: int = 0
     """For something that has not happened: it is a fault only if that is still so at this time."""
+    is_shared: bool = False
+    """It is one fault of its subject, whichever agent meets it."""
 
     @property
     def between(self) -> tuple[str, str] | None:
@@ -61,6 +66,7 @@ class Accusation:
     @property
     def fingerprint(self) -> str:
         ends = sorted(self.between) if self.between and self.repeats else [self.agent, *(self.between or ())]
+        ends = [] if self.is_shared else ends
         return sha256("\n".join([self.kind, *ends, self.subject]).encode(errors="replace")).hexdigest()[:12]
 
 

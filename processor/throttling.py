@@ -1,0 +1,47 @@
+"""Whether an error says that a rate limit or a quota was reached, in the words of any SDK or API."""
+
+import re
+
+from seamline.processor.facts.words import fold
+
+_LIMITED = (
+    r"rate[ _-]?limit(?!s? (?:must|is (?:not|invalid)|config|setting|polic|rule))"
+    r"|too[ _-]?many[ _-]?requests"
+    r"|too many (?:concurrent|simultaneous|api) (?:requests|calls|connections)|throttl(?:ed|ing)"
+    r"|resource[ _]?(?:has been )?exhausted|rate exceeded|\bslowdown\b|over_query_limit|insufficient_quota"
+    r"|(?:request|call|usage|api|concurrency|throughput|daily ?request)s?[ _]?limit[ _]?(?:exceeded|reached)"
+    r"|throughputexceeded|request rate is (?:too )?large"
+    r"|quota[ _]?(?:is |was |has been )?(?:exceeded|exhausted)"
+    r"|exceeded (?:\w+ ){0,4}quota|(?:requests?|tokens?|calls?|queries) per (?:sec|min|hour|day)"
+    r"|trop de requetes|zu viele anfragen|demasiadas (?:solicitudes|peticiones)|troppe richieste"
+    r"|muitas (?:requisicoes|solicitacoes)|слишком много запросов"
+    r"|请求过于频繁|请求过多|限流|频率超限|レート制限"
+)
+# By itself, 429 can be an order, a price or a line of code.
+_STATUS = (
+    r"(?:^\W{0,4}|(?:status|code|http\S{0,5}|error|exception|returned|response|responded with)\W{1,6})"
+    r"429(?![\w-]|[.,]\d)"
+)
+_ANYWHERE = re.compile(f"{_LIMITED}|{_STATUS}")
+_OTHER_RESOURCE = re.compile(
+    r"\bdisk\b|storage|mailbox|larger than max|request too large|out of memory|\boom\b"
+    r"|context[ _](?:length|window)"
+    r"|\b40[0134]\W{1,3}(?:bad request|unauthori|not found)"
+    r"|\b(?:invalid|unknown) (?:\w+ ){0,2}rate[ _-]?limit"
+)
+_WHOLE_ANSWER = re.compile(
+    r"\W{0,4}(?:(?:status|code|message|detail)\W{1,5})?(?:429\W{1,3})?"
+    r"(?:too[ _]many[ _]requests|rate[ _-]?limited|rate[ _-]?limit[ _](?:exceeded|reached|hit)|throttled"
+    r"|resource_exhausted|over_query_limit|quota[ _]exceeded)(?:$|[\"'.,:;!]| [(-])"
+)
+_REMARK = 300
+
+
+def is_throttled(error: str) -> bool:
+    text = fold(error[:1000])
+    return bool(_ANYWHERE.search(text)) and not _OTHER_RESOURCE.search(text)
+
+
+def only_says_throttled(result: str) -> bool:
+    """For an answer that nothing marks as an error. A page about rate limits is no refusal."""
+    return len(result) <= _REMARK and bool(_WHOLE_ANSWER.match(result[:80].lower()))
