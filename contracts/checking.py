@@ -24,7 +24,7 @@ def check(
     """`content` is plain JSON data or text. `approved` names the approved checkpoints; None checks none."""
     if not contract.covers(sender, receiver):
         return []
-    found = [*schema_breaches(contract, content, {}), *_unmet(contract, content)]
+    found = [*schema_breaches(contract, content, {}), *unmet(contract, content)]
     found += commitment_breaches(contract, commitment)
     if not contract.allows(receiver):
         found.append(Breach(contract.name, Rule.RECEIVER, receiver, "is not among the allowed receivers"))
@@ -64,7 +64,7 @@ def distinct(breaches: list[Breach]) -> list[Breach]:
     return list(first.values())
 
 
-def _unmet(contract: Contract, content: Any) -> Iterator[Breach]:
+def unmet(contract: Contract, content: Any) -> Iterator[Breach]:
     if not (contract.needed or contract.barred):
         return
     contents = Contents(content)

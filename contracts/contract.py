@@ -32,6 +32,8 @@ class Budget:
     tokens: int | None = None
     retries: int | None = None
     seconds: float | None = None
+    cost: float | None = None
+    """In US dollars."""
 
     def __post_init__(self) -> None:
         for each in fields(self):

@@ -3,6 +3,7 @@
 The libraries' own messages quote the value at fault, so each fault is worded here, from the schema alone.
 """
 
+import inspect
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +15,9 @@ Place = tuple[str | int, ...]
 
 Hidden = Mapping[Place, bool]
 """Where a value is only a stand-in, and whether its type is still the real one."""
+
+HIDDEN = "**********"
+"""What a snapshot has for a value of a secret type."""
 
 # jsonschema checks other formats only if some further package happens to be installed.
 _FORMATS = ("date", "email", "ipv4", "ipv6", "uuid")
@@ -174,6 +178,15 @@ def _check_references(schema: dict[str, Any], draft: str) -> None:
 class _Model:
     def __init__(self, model: Any) -> None:
         self._model = model
+        # A snapshot has a model's fields by name, and not by alias.
+        takes_names = "by_name" in inspect.signature(model.model_validate_json).parameters
+        self._options = {"by_name": True} if takes_names else {}
+        self._unseen = {("extra_forbidden", (name,)) for name in model.model_computed_fields} | {
+            ("missing", (key,))
+            for name, field in model.model_fields.items()
+            for key in (name, field.alias)
+            if field.exclude
+        }
         try:
             self._names = _names_in(model.model_json_schema()) | set(model.model_fields)
         except Exception:  # A model with a type of the user's own validates, and yet has no JSON Schema.
@@ -184,9 +197,13 @@ class _Model:
 
         try:
             # Strictly, or "40" would pass for a number. As JSON, so that text still passes for a date.
-            self._model.model_validate_json(json.dumps(content, default=str), strict=True)
+            self._model.model_validate_json(json.dumps(content, default=str), strict=True, **self._options)
         except ValidationError as failure:
-            return [self._worded(error, content) for error in failure.errors(include_url=False)]
+            return [
+                self._worded(error, content)
+                for error in failure.errors(include_url=False)
+                if (error["type"], error["loc"]) not in self._unseen and error["input"] != HIDDEN
+            ]
         return []
 
     def _worded(self, error: Any, content: Any) -> Fault:

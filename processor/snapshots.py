@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from seamline.contracts.needs import plain
 from seamline.processor import limits
 from seamline.processor.documents import MAX_DEPTH, document, spell
 from seamline.processor.memo import by_text
@@ -114,6 +115,45 @@ def compare(sent: str, got: str) -> FieldDiff | None:
     else:
         _walk(before, after, (), diff)
         _pair_moved(diff)
+        if (diff.changed or diff.dropped) and (holder := _holder(before, after)):
+            inner = _against(before, after, holder)
+            diff = inner if len(inner.kept) > len(diff.kept) or not (diff.kept or diff.changed) else diff
+    return diff
+
+
+def _holder(before: Any, after: Any) -> Field | None:
+    """The object within a state that is the payload, where the state's own fields may have the same names."""
+    if not isinstance(before, dict) or is_stub(before):
+        return None
+    inner = [each for each in _objects_in(after, ()) if each.path]
+    best = max(inner, key=lambda each: _likeness(before, each.value), default=None)
+    if best and _likeness(before, best.value) > _likeness(before, after):
+        return best
+    is_wrapper = inner and len(after) == 1 and inner[0].value.keys() == before.keys()
+    return inner[0] if is_wrapper and inner[0].path[0] not in before else None
+
+
+def _objects_in(value: Any, path: Path) -> Iterator[Field]:
+    if _is_open(value, path):
+        if isinstance(value, dict):
+            yield Field(path, value)
+        for key, item in _items(value):
+            yield from _objects_in(item, (*path, key))
+
+
+def _likeness(before: dict[Any, Any], other: Any) -> int:
+    if not isinstance(other, dict):
+        return 0
+    return sum(key in before and before[key] == item and not is_stub(item) for key, item in other.items())
+
+
+def _against(before: Any, after: Any, holder: Field) -> FieldDiff:
+    diff, place = FieldDiff(), holder.path
+    _walk(before, holder.value, (), diff)
+    diff.changed = [(old, Field((*place, *new.path), new.value)) for old, new in diff.changed]
+    diff.added = [Field((*place, *each.path), each.value) for each in diff.added]
+    diff.added += [each for each in fields_of(after) if each.path[: len(place)] != place]
+    _pair_moved(diff)
     return diff
 
 
@@ -175,12 +215,12 @@ def _pair_moved(diff: FieldDiff) -> None:
     """The receiver may hold the payload under a key of its own, or hold only what one of its keys held."""
     waiting: dict[tuple[Path, str], list[Field]] = {}
     for each in reversed(diff.added):
-        waiting.setdefault((each.path[-1:], _key(each.value)), []).append(each)
+        waiting.setdefault(_identity(each), []).append(each)
     moves: dict[tuple[Path, Path], None] = {}
     unclaimed = {each.path: each for each in diff.added}
     rest = []
     for each in diff.dropped:
-        if twins := waiting.get((each.path[-1:], _key(each.value))):
+        if twins := waiting.get(_identity(each)):
             twin = unclaimed.pop(twins.pop().path)
             moves[_move(each.path, twin.path)] = None
             _settle(each, twin, diff)
@@ -195,6 +235,12 @@ def _pair_moved(diff: FieldDiff) -> None:
         else:
             _settle(each, unclaimed.pop(place), diff)
     diff.added = list(unclaimed.values())
+
+
+def _identity(each: Field) -> tuple[Path, str]:
+    """A model's aliases turn `order_id` into `orderId`."""
+    name = tuple(plain(step) if isinstance(step, str) else step for step in each.path[-1:])
+    return name, _key(each.value)
 
 
 def _move(old: Path, new: Path) -> tuple[Path, Path]:

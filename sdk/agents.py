@@ -57,7 +57,7 @@ def agent(
             message = inbox.held_for(title) if inbox else None
         if message is not None:
             frame = messages.joined(frame, message, work._context)
-        frame = frame._replace(agent=title, instance=own, tool="", inbox=inbox)
+        frame = frame._replace(agent=title, instance=own, tool="", inbox=inbox, turn=work)
 
         def describe() -> spans.Attributes:
             attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": title}

@@ -39,6 +39,8 @@ class Frame(NamedTuple):
     inbox: "Inbox | None" = None
     blocks: tuple[object, ...] = ()
     """Those that are open here, outermost first."""
+    turn: object = None
+    """The block in which `agent` took over."""
 
     def moved_to(self, ledger: Ledger) -> "Frame":
         return self if ledger is self.ledger else self._replace(ledger=ledger, task="")

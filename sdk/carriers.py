@@ -14,7 +14,7 @@ from opentelemetry.trace import INVALID_SPAN_CONTEXT, SpanContext, TraceFlags, T
 from seamline.sdk.text import whole
 from seamline.semconv import attributes as keys
 
-MESSAGE_KEYS = (keys.MESSAGE_ID, keys.SENDER_NAME, keys.MESSAGE_RECIPIENT)
+MESSAGE_KEYS = (keys.MESSAGE_ID, keys.SENDER_NAME, keys.MESSAGE_RECIPIENT, keys.MODE)
 """These hold for one hop, and the others for the whole task."""
 OWN_KEYS = (keys.CORRELATION_ID, keys.GOAL_DIGEST, keys.HOP, *MESSAGE_KEYS)
 

@@ -106,7 +106,7 @@ def checkpoint(
 
     def declare(frame: Frame) -> _Declared:
         title = text.name(name)
-        (frame.ledger.approved.add if said == "approved" else frame.ledger.approved.discard)(title)
+        frame.ledger.review(title, said == "approved", frame.agent, frame.turn)
         fields = {keys.CHECKPOINT_NAME: title, keys.CHECKPOINT_OUTCOME: said}
         return title, fields | {keys.CHECKPOINT_REVIEWER: reviewer}
 
@@ -114,12 +114,14 @@ def checkpoint(
     return said == "approved"
 
 
-def spend(tokens: int) -> None:
-    """Counts tokens against the task's ceiling. The SDK sees no model call by itself."""
+def spend(tokens: int = 0, *, cost: float = 0.0) -> None:
+    """Counts tokens, and US dollars, against the task's ceiling. The SDK sees no model call by itself."""
     try:
         ledger = ambient.current().ledger
         with ledger.lock:
             ledger.tokens += max(0, int(tokens or 0))
+            # Rounded, or ten cents three times would pass a limit of thirty.
+            ledger.cost = round(ledger.cost + max(0.0, float(cost or 0)), 12)
     except Exception as error:
         mishaps.failed("count tokens", error)
 

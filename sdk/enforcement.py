@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from seamline.contracts import Breach, Budget, Contract, Rule, check, terms
+from seamline.contracts.states import state_breaches
 from seamline.sdk import mishaps
 from seamline.sdk.ambient import Frame
 from seamline.sdk.errors import CeilingError, ContractError, Stopped
@@ -47,24 +48,35 @@ def on_send(
     recipient: str,
     payload: Snapshot | None,
     commitment: Mapping[str, Any] | None,
+    is_return: bool = False,
 ) -> Ruling:
     ruling = _covering(settings, frame, sender, recipient)
     for contract in ruling.contracts:
         # A review in another process is not known here. Analysis sees it, so only enforcement asks.
-        approved = frame.ledger.approved if contract.enforce else None
-        _check(ruling, contract, sender, recipient, payload, commitment=commitment, approved=approved)
+        approved = frame.ledger.approved_for(frame.agent, frame.turn) if contract.enforce else None
+        free = Rule.RECEIVER if is_return else None
+        _check(ruling, contract, sender, recipient, payload, free, commitment=commitment, approved=approved)
     return ruling
 
 
 def on_receive(
-    settings: Settings, frame: Frame, sender: str, receiver: str, state: Snapshot | None
+    settings: Settings,
+    frame: Frame,
+    sender: str,
+    receiver: str,
+    state: Snapshot | None,
+    is_return: bool = False,
 ) -> Ruling:
     ruling = _covering(settings, frame, sender, receiver)
     for contract in ruling.contracts:
         # The commitment does not travel, and a state that is not declared is not thereby empty.
         if state is not None:
-            _check(ruling, contract, sender, receiver, state, ignored=Rule.COMMITMENT)
-        else:
+            try:
+                found = state_breaches(contract, state.data)
+                (ruling.stopping if contract.enforce else ruling.breaches).extend(found)
+            except Exception as error:
+                mishaps.failed("check a contract", error)
+        if not is_return:  # A result goes back to whoever asked for it.
             bare = Contract(
                 contract.edge, contract.name, receivers=contract.receivers, enforce=contract.enforce
             )

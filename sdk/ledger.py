@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Mapping
+from weakref import WeakKeyDictionary
 
 from seamline.contracts import Breach, Budget, Rule
 from seamline.sdk import goals, mishaps
@@ -16,10 +17,14 @@ class Ledger:
         self.goal = goal
         self.hops = hops
         self.tokens = 0
+        self.cost = 0.0
         self.retries = 0
         self.failing: set[str] = set()
         """The tools whose last attempt failed."""
         self.approved: set[str] = set()
+        self._reviewed_in: dict[str, str] = {}
+        """For each checkpoint, the agent that last recorded it."""
+        self._reviews: WeakKeyDictionary[object, dict[str, bool]] | None = None
         self.ceilings: dict[str, Budget] = {}
         """The budgets of enforced contracts on the edges that the task has crossed."""
         self.started = time.monotonic()
@@ -49,10 +54,31 @@ class Ledger:
         if offered and self.goal and offered.digest != self.goal.digest:
             mishaps.warn("a goal is frozen when its task starts; another text for it was ignored")
 
+    def review(self, name: str, is_approved: bool, agent: str, turn: object) -> None:
+        with self.lock:
+            (self.approved.add if is_approved else self.approved.discard)(name)
+            self._reviewed_in[name] = agent
+            if turn is not None:
+                self._reviews = self._reviews or WeakKeyDictionary()
+                self._reviews.setdefault(turn, {})[name] = is_approved
+
+    def approved_for(self, agent: str, turn: object) -> set[str]:
+        """Another agent of the same name is at work on another item, so its review replaces no own one."""
+        with self.lock:
+            own = self._reviews.get(turn, {}) if self._reviews and turn is not None else {}
+            own = {name: outcome for name, outcome in own.items() if self._reviewed_in[name] == agent}
+            return {name for name in (*self.approved, *own) if own.get(name, True)}
+
     def passed(self, budgets: Mapping[str, Budget], *, hops: int = 0, retries: int = 0) -> list[Breach]:
         """The ceilings that the task would be over. Hops and retries stop only what would add to them."""
         seconds = time.monotonic() - self.started
-        used = {"hops": hops, "retries": retries, "tokens": self.tokens, "seconds": seconds}
+        used = {
+            "hops": hops,
+            "retries": retries,
+            "tokens": self.tokens,
+            "seconds": seconds,
+            "cost": self.cost,
+        }
         return [
             Breach(name, Rule.BUDGET, unit, f"would pass the limit of {limit}")
             for name, budget in budgets.items()

@@ -13,11 +13,13 @@ from seamline.sdk.ambient import Frame
 from seamline.sdk.ledger import Ledger
 from seamline.semconv import attributes as keys
 
+RETURN = "return"
+
 
 class Visit:
     """One stay in a `with` block."""
 
-    __slots__ = ("owner", "token")
+    __slots__ = ("__weakref__", "owner", "token")
 
     def __init__(self, owner: object) -> None:
         self.owner = owner
@@ -76,7 +78,7 @@ class Handoff(Enterable):
     In `with handoff:`, instrumented clients send those headers by themselves.
     """
 
-    __slots__ = ("_baggage", "_ledger", "_span", "hop", "id", "recipient", "sender")
+    __slots__ = ("_baggage", "_is_return", "_ledger", "_span", "hop", "id", "recipient", "sender")
 
     def __init__(
         self,
@@ -87,6 +89,7 @@ class Handoff(Enterable):
         ledger: Ledger,
         span: SpanContext,
         others: Mapping[str, object],
+        is_return: bool = False,
     ) -> None:
         self._visits = []
         self.id = id
@@ -96,6 +99,7 @@ class Handoff(Enterable):
         self._ledger = ledger
         self._span = span
         self._baggage = others
+        self._is_return = is_return
 
     @property
     def headers(self) -> dict[str, str]:
@@ -114,7 +118,8 @@ class Handoff(Enterable):
 
     def _entries(self) -> dict[str, str]:
         entries = ambient.task_baggage(self._ledger, self.hop)
-        for key, value in zip(carriers.MESSAGE_KEYS, (self.id, self.sender, self.recipient), strict=True):
+        own = (self.id, self.sender, self.recipient, RETURN if self._is_return else "")
+        for key, value in zip(carriers.MESSAGE_KEYS, own, strict=True):
             if value:
                 entries[key] = value
         return entries
@@ -214,4 +219,5 @@ def _handoff(span: SpanContext, carried: Mapping[str, object]) -> Handoff:
         ledger,
         span,
         carried,
+        carried.get(keys.MODE) == RETURN,
     )

@@ -17,6 +17,7 @@ from typing import Any
 
 import orjson
 
+from seamline.contracts.schemas import HIDDEN
 from seamline.sdk.text import whole
 
 TYPE, LENGTH, DIGEST = "$type", "$length", "$digest"
@@ -26,7 +27,6 @@ _NATIVE = frozenset((dict, list, tuple, str, int, float, bool, type(None)))
 _MAX_DEPTH = 64
 _MAX_REVISITS = 50_000  # Objects that all refer to each other have endless paths through them.
 _MAX_INT_BITS = 2000  # Python can be set to refuse to spell more than 640 digits.
-_HIDDEN = "**********"
 
 
 def quickly(value: object) -> bytes:
@@ -53,7 +53,7 @@ def _opened(value: Any) -> Any:
     """One layer of a value that JSON has no form for."""
     kind = type(value)
     if hasattr(kind, "get_secret_value"):
-        return _HIDDEN
+        return HIDDEN
     if isinstance(value, type):
         return value.__name__
     if hasattr(kind, "__pydantic_serializer__") and hasattr(kind, "model_dump"):

@@ -41,7 +41,7 @@ class Arrival(Enterable):
         frame = ambient.frame_of(within)
         frame = frame.moved_to(self._frame.ledger) if self._frame else frame
         if self.id and frame.agent != self.receiver:
-            frame = frame._replace(agent=self.receiver, instance="")
+            frame = frame._replace(agent=self.receiver, instance="", turn=visit)
         within = messages.with_baggage(self._message, messages.continued(self._message, within, always=False))
         return ambient.placed(frame._replace(blocks=(*frame.blocks, visit)), within)
 
@@ -97,7 +97,7 @@ def arrive(
     active = settings.active
     output = active.output()
     bound = Snapshot(state) if active.contracts and state is not None else None
-    ruling = enforcement.on_receive(active, frame, message.sender, receiver, bound)
+    ruling = enforcement.on_receive(active, frame, message.sender, receiver, bound, message._is_return)
     if at is None:
         enforcement.check_hop(active, frame, ruling, message.hop)
     else:
@@ -134,7 +134,9 @@ def arrive(
 
 def is_barred(message: Handoff, receiver: str, frame: Frame) -> bool:
     """Whether it must be stopped, whatever the receiver's state turns out to be."""
-    ruling = enforcement.on_receive(settings.active, frame, message.sender, receiver, None)
+    ruling = enforcement.on_receive(
+        settings.active, frame, message.sender, receiver, None, message._is_return
+    )
     enforcement.check_hop(settings.active, frame, ruling, message.hop)
     return bool(message.id and ruling.stopping)
 

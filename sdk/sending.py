@@ -8,7 +8,7 @@ from opentelemetry import baggage, context, trace
 from seamline.sdk import ambient, enforcement, mishaps, settings, spans, text
 from seamline.sdk.commitment import Commitment, Scope, describe_commitment, describe_scope, fields_of
 from seamline.sdk.ledger import Ledger
-from seamline.sdk.messages import Handoff
+from seamline.sdk.messages import RETURN, Handoff
 from seamline.sdk.snapshots import Snapshot
 from seamline.semconv import attributes as keys
 
@@ -39,7 +39,8 @@ def send(
         addressee = text.name(recipient) or NAMELESS
         promised = None if commitment is None else fields_of(commitment)
         sent = Snapshot(payload) if active.contracts and payload is not None else None
-        ruling = enforcement.on_send(active, frame, speaker, addressee, sent, promised)
+        is_return = mode is not None and text.whole(mode) == RETURN
+        ruling = enforcement.on_send(active, frame, speaker, addressee, sent, promised, is_return)
         hop = enforcement.count_hop(active, frame, ruling)
 
         def describe() -> spans.Attributes:
@@ -74,7 +75,9 @@ def send(
         spans.end(span)
         if not ruling.stopping:
             origin = (span or trace.get_current_span(within)).get_span_context()
-            return Handoff(message, speaker, addressee, hop, ledger, origin, baggage.get_all(within))
+            return Handoff(
+                message, speaker, addressee, hop, ledger, origin, baggage.get_all(within), is_return
+            )
     except Exception as error:
         mishaps.failed("record a send", error)
         return Handoff("", "", "", 0, Ledger(), trace.INVALID_SPAN_CONTEXT, {})

@@ -6,6 +6,7 @@ Whether a value is stubbed thus depends on its own size and not on its place, an
 """
 
 import json
+import re
 from hashlib import sha256
 from typing import Any
 
@@ -17,6 +18,8 @@ from seamline.sdk.text import whole
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _LADDER = (16384, 4096, 1024, 256, 128)  # A stub itself takes about 110 bytes.
 _STUBBED = ((str,), (str, list), (str, list, dict))
+# Any other key may be content: an address, a person, an order's id.
+_is_name = re.compile(r"(?!.*\d{3})[$@]?[^\W\d][\w.-]{0,63}").fullmatch
 _UNREAD: Any = object()
 
 
@@ -112,7 +115,8 @@ class _Fitting:
         may_go = kind in kinds and depth > 0
         most = size if may_go else self._limit
         found: tuple[Any, int] | None = None
-        if kind in (list, dict) and not _is_stub(value):
+        is_map = kind is dict and not self._hashes and not all(map(_is_name, value))
+        if kind in (list, dict) and not _is_stub(value) and not is_map:
             found = self._within(value, kinds, size, depth + 1, most)
         elif not self._hashes and value is not None:
             found = _measured(self._stub(value), most)

@@ -61,7 +61,8 @@ def task(
             frame = frame._replace(ledger=Ledger(correlation, hops=hops))
         ledger = work._ledger = frame.ledger
         person = text.name(per_call(user, call))
-        ledger.offer_goal(text.whole(per_call(goal, call)) or None, person)
+        offered = text.whole(per_call(goal, call)) or None
+        ledger.offer_goal(offered, person)
         if isinstance(budget, Budget):
             frame = frame._replace(budgets=(*frame.budgets, budget))
         elif budget is not None:
@@ -71,7 +72,9 @@ def task(
             attributes = {keys.OPERATION_NAME: "task", keys.CORRELATION_ID: correlation}
             if ledger.goal:
                 attributes[keys.GOAL_DIGEST] = ledger.goal.digest
-                spans.put(attributes, work._output, keys.GOAL_TEXT, ledger.goal.text)
+                # Under a conversation's id, a later task may be another request, and is not held to this one.
+                if offered == ledger.goal.text:
+                    spans.put(attributes, work._output, keys.GOAL_TEXT, offered)
             if person:
                 attributes["user.id"] = person
             return attributes

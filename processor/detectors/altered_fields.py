@@ -4,7 +4,9 @@ A field that the receiver does not hold is its own choice, and only a contract c
 holds empty, cut or with another value was meant to arrive.
 """
 
+import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 from seamline.processor.detectors.accusation import Accusation, Case
@@ -14,11 +16,13 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import name_words, squash
 from seamline.processor.field_diff import field_fact
 from seamline.processor.report import Change, Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Handoff, Request
+from seamline.processor.runs.model import Handoff, Request, Turn, once_per_request
 from seamline.processor.snapshots import Field, is_stub, length_of, type_of
 
 _SHOWN = 4
 _SHORTEST_CUT = 20
+_CLOCK = re.compile(r"(?:(\d+) days?, )?(\d+):(\d\d):(\d\d(?:\.\d+)?)", re.ASCII)
+_PERIOD = re.compile(r"P(?=.*\d)(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?", re.ASCII)
 # A receiver sets these for itself as it starts.
 _BOOKKEEPING = frozenset(
     """status state stage step phase hop hops depth attempt attempts retries round turn iteration version
@@ -36,8 +40,20 @@ def altered(case: Case, kind: FindingKind) -> Iterator[Accusation]:
     for request in case.run.requests:
         for handoff in request.handoffs:
             changes = handoff.fields.changed if handoff.fields else []
+            if changes and handoff.arrival and (handoff.receiver, handoff.arrival.state) in _merged(request):
+                continue
             if found := [(old, new) for old, new in changes if _fault(old, new, handoff) is kind]:
                 yield _accuse(case, request, handoff, kind, found)
+
+
+@once_per_request
+def _merged(request: Request) -> set[tuple[Turn, str]]:
+    """The states that were made of several messages. A field there cannot be what each of them sent."""
+    payloads: dict[tuple[Turn, str], set[str]] = {}
+    for each in request.handoffs:
+        if each.sending and each.arrival and each.fields and each.fields.changed + each.fields.kept:
+            payloads.setdefault((each.receiver, each.arrival.state), set()).add(each.sending.payload)
+    return {key for key, sent in payloads.items() if len(sent) > 1}
 
 
 def _fault(before: Field, after: Field, handoff: Handoff) -> FindingKind | None:
@@ -71,7 +87,8 @@ def _is_empty(value: Any) -> bool:
 
 def _is_cut(old: Any, new: Any) -> bool:
     if isinstance(old, list) and isinstance(new, list):
-        return len(new) < len(old) and new in (old[: len(new)], old[-len(new) :])
+        is_part = len(new) < len(old) and new in (old[: len(new)], old[-len(new) :])
+        return is_part and not set(map(spell, old)) <= set(map(spell, new))  # A set only drops repeats.
     if isinstance(old, str) and isinstance(new, str) and len(new) + 3 < len(old.strip()):
         kept = new.strip(". …")
         return len(kept) >= _SHORTEST_CUT and (old.startswith(kept) or old.endswith(kept))
@@ -85,6 +102,10 @@ def _is_respelled(old: Any, new: Any) -> bool:
         return any({spell(old).lower(), spell(new).lower()} <= each for each in spellings)
     if not isinstance(old, str) and not isinstance(new, str):
         return bool(round(old, 2) == new or abs(old - new) <= abs(old) * 1e-6)
+    if (seconds := _seconds(old)) is not None and seconds == _seconds(new):
+        return True
+    if (moment := _moment(old)) and moment == _moment(new):
+        return True
     before, after = Holdings([spell(old)]), Holdings([spell(new)])
     if parse(old) == parse(new) or spell(old).strip().casefold() == spell(new).strip().casefold():
         return True
@@ -96,6 +117,23 @@ def _is_respelled(old: Any, new: Any) -> bool:
             and before.stems - _digits(before) <= after.stems
         )
     return squash(spell(old)) == squash(spell(new)) or (len(before.stems) > 2 and before.stems <= after.stems)
+
+
+def _seconds(value: Any) -> float | None:
+    """A duration as Python, ISO 8601 or a plain number spells it."""
+    if not isinstance(value, str):
+        return float(value) if abs(value) < 1e15 else None
+    found = _CLOCK.fullmatch(value) or _PERIOD.fullmatch(value)
+    parts = zip(found.groups(), (86400, 3600, 60, 1), strict=True) if found else ()
+    return sum(float(part or 0) * size for part, size in parts) if found else None
+
+
+def _moment(value: Any) -> datetime | None:
+    """Equal in any time zone. A number is Unix seconds."""
+    try:
+        return datetime.fromisoformat(value) if isinstance(value, str) else datetime.fromtimestamp(value, UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def _digits(held: Holdings) -> frozenset[str]:

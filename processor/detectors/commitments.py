@@ -1,5 +1,6 @@
 """A commitment beside the work that it speaks of."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -23,10 +24,12 @@ def accounts(request: Request) -> Iterator[Account]:
     handoffs = {handoff.sending: handoff for handoff in reversed(request.handoffs)}
     for turn in request.turns:
         since = 0
+        actions = sorted(turn.actions, key=lambda action: action.start) if turn.sendings else []
         for sending in turn.sendings:
             if sending.commitment and not sending.stopped:
                 until = sending.step.start
-                work = [a for a in turn.actions if since < a.start <= until and a.ran and not a.hands_over]
+                first, end = (bisect_right(actions, at, key=lambda each: each.start) for at in (since, until))
+                work = [action for action in actions[first:end] if action.ran and not action.hands_over]
                 yield Account(turn, sending, sending.commitment, handoffs.get(sending), since, work)
                 since = until
 

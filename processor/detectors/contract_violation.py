@@ -99,7 +99,11 @@ def _is_passed_on(broken: Broken) -> bool:
 def _broken(agreement: Agreement, sides: Sides) -> dict[_Key, Broken]:
     ours = [each for contract in agreement.contracts for each in broken_terms(contract, sides)]
     theirs = [Broken(each, _where(each, sides, at_send=True)) for each in agreement.at_send]
-    theirs += [Broken(each, _where(each, sides, at_send=False)) for each in agreement.at_arrival]
+    theirs += [
+        Broken(each, _where(each, sides, at_send=False))
+        for each in agreement.at_arrival
+        if not _has_come(each, sides)
+    ]
     found: dict[_Key, Broken] = {}
     for each in ours + theirs:
         if kind_of(each.breach) == _KIND:
@@ -110,6 +114,16 @@ def _broken(agreement: Agreement, sides: Sides) -> dict[_Key, Broken]:
         for (rule, field), each in found.items()
         if rule not in (Rule.MISTYPED, Rule.INVALID) or (Rule.MISSING, field) not in found
     }
+
+
+def _has_come(breach: Breach, sides: Sides) -> bool:
+    """The receiver found a field missing, and the diff shows that it only holds it in another layout."""
+    fields = sides.handoff.fields
+    if breach.rule is not Rule.MISSING or not fields or not plain(breach.field):
+        return False
+    touched = (*fields.dropped, *fields.unknown, *(before for before, _ in fields.changed))
+    is_kept = bool(sides.sent.named.values(breach.field)) and not sides.sent.hides_fields
+    return is_kept and not any(_is_within(each, breach.field) for each in touched)
 
 
 def _where(breach: Breach, sides: Sides, *, at_send: bool) -> Where:

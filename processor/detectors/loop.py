@@ -15,6 +15,7 @@ from math import inf
 
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import arguments_of, is_fresh_each_time, outcome_of, targets
+from seamline.processor.detectors.coded import fresh_hops
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import ValueKind
@@ -96,7 +97,7 @@ def _hops(request: Request) -> Iterator[_Hop]:
         progress |= bool(found - facts - (counters if is_deflection or is_old_news else set()))
         progress |= word_count(stems(text) - words) >= _NEW_WORDS * (2 if is_deflection else 1)
         # Calls made together are a fan-out.
-        progress |= handoff.sent_by in senders
+        progress |= handoff.sent_by in senders or handoff in fresh_hops(request)
         facts |= found
         words |= stems(text)
         senders.add(handoff.sent_by)

@@ -57,7 +57,7 @@ def asked_for(case: Case, request: Request, handoff: Handoff) -> Accusation | No
 
 def made_do(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
     """The receiver acted, and says that it had to do so without something that the user had given."""
-    done = effects([handoff.receiver])
+    done = effects([handoff.receiver]) if handoff.receiver.answer else []
     lacks = (
         [text for text in asks(handoff.receiver.answer) if cues.NOT_GIVEN.search(fold(text))] if done else []
     )
@@ -79,6 +79,8 @@ def made_do(case: Case, request: Request, handoff: Handoff) -> Accusation | None
 
 def guessed(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
     """The sender had a value, and a tool was run with another in its place that the receiver made up."""
+    if len(handoff.receiver.arrivals) > 1 and not handoff.receiver.calls:
+        return None  # Nothing shows which of its messages a call was for.
     said = Holdings(standing_words(request))
     dropped: list[Value] | None = None
     for action in handoff.receiver.effects:
@@ -168,12 +170,16 @@ def _briefed_with(request: Request, value: Value) -> set[Turn]:
 def _is_its_key(handoff: Handoff, value: Value, argument: Value, dropped: list[Value]) -> bool:
     """A lookup gave one id under this very name. Most of what a lookup gives is for no one else."""
     name = argument.field.rpartition(".")[2]
-    rivals = {each.keys[0] for each in dropped if each.field.rpartition(".")[2] == name}
-    if not value.identifies or rivals != {value.keys[0]} or is_fresh_each_time(argument):
+    if value.field.rpartition(".")[2] != name:
+        return False
+    named = (each.keys[0] == value.keys[0] for each in dropped if each.field.rpartition(".")[2] == name)
+    if not value.identifies or value.kind is not argument.kind or is_fresh_each_time(argument):
+        return False
+    if not (next(named, False) and all(named)):
         return False
     spoken = [text for step in handoff.receiver.exchanges for text in texts(step.outputs, Role.ASSISTANT)]
     admits = any(cues.ASSUMPTION.search(fold(text)) for text in spoken)
-    return value.kind is argument.kind and (admits or not handoff.received.holds(argument))
+    return admits or not handoff.received.holds(argument)
 
 
 def _fills(value: Value, argument: Value) -> bool:

@@ -66,4 +66,6 @@ class Milestones:
 
     def worked(self, start: int, end: int) -> int:
         """The time between two moments, less what was spent waiting for a person."""
-        return end - start - sum(max(0, min(end, to) - max(start, since)) for since, to in self.waits)
+        first = bisect_right(self.waits, start, key=lambda wait: wait[1])
+        within = self.waits[first : bisect_right(self.waits, end, key=lambda wait: wait[0])]
+        return end - start - sum(max(0, min(end, to) - max(start, since)) for since, to in within)

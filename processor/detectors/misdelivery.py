@@ -14,7 +14,7 @@ from seamline.processor.declarations import Sending
 from seamline.processor.detectors.accusation import Accusation, Case
 from seamline.processor.detectors.covering import Agreement, agreed, listed, stops, taken_at
 from seamline.processor.detectors.paths import downstream
-from seamline.processor.facts.words import name_words
+from seamline.processor.facts.words import name_words, squash
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Handoff, Request, Turn
 from seamline.processor.runs.speakers import same_name
@@ -23,10 +23,11 @@ from seamline.processor.steps import Mode
 _KIND = FindingKind.MISDELIVERY
 _EVERYONE = frozenset("all any anyone everyone everybody broadcast group team".split())
 _ADDRESS = re.compile(r"[./:@#]")
+_CHANNELS = frozenset("queue topic channel inbox stream bus pool workers jobs tasks events requests".split())
 
 
 def detect(case: Case) -> Iterator[Accusation]:
-    agents = {turn.agent for turn in case.run.turns}
+    agents = {name for turn in case.run.turns for name in (turn.agent, squash(turn.agent))} - {""}
     for request in case.run.requests:
         yield from stops(request, _KIND)
         found = {each.handoff: against for each in agreed(case, request) if (against := _not_allowed(each))}
@@ -37,21 +38,24 @@ def detect(case: Case) -> Iterator[Accusation]:
         for handoff in request.handoffs:
             sending = handoff.sending
             if sending and handoff.receiver in takers.get(sending, ()) and handoff not in found:
-                is_known = any(same_name(sending.recipient, each) for each in agents)
+                is_known = not agents.isdisjoint((sending.recipient, squash(sending.recipient)))
                 # A name that no agent has, and that several answer to, is a topic or a queue.
-                is_channel = not is_known and (len(takers[sending]) > 1 or _ADDRESS.search(sending.recipient))
+                is_channel = not is_known and (len(takers[sending]) > 1 or _is_address(sending.recipient))
                 if not is_channel and _has_strayed(request, handoff, sending, is_known=is_known):
                     found[handoff] = _strayed(handoff, sending, is_known=is_known)
         yield from found.values()
 
 
+def _is_address(name: str) -> bool:
+    return bool(_ADDRESS.search(name)) or not _CHANNELS.isdisjoint(name_words(name))
+
+
 def _not_allowed(agreement: Agreement) -> Accusation | None:
     handoff = agreement.handoff
     sender, receiver = handoff.edge
-    # A result goes back to whoever asked for it.
-    broken = [
-        each for each in agreement.contracts if handoff.mode is not Mode.RETURN and not each.allows(receiver)
-    ]
+    if handoff.mode is Mode.RETURN:  # A result goes back to whoever asked for it.
+        return None
+    broken = [each for each in agreement.contracts if not each.allows(receiver)]
     names = [each.name for each in broken] + [each.contract for each in agreement.declared(_KIND)]
     if not names:
         return None
@@ -72,6 +76,8 @@ def _not_allowed(agreement: Agreement) -> Accusation | None:
 def _has_strayed(request: Request, handoff: Handoff, sending: Sending, *, is_known: bool) -> bool:
     names = [each.strip() for each in [sending.recipient, *re.split(r"[,;|]", sending.recipient)]]
     if not names[0] or any(set(name_words(each)[:1]) & _EVERYONE and not is_known for each in names):
+        return False
+    if same_name(sending.recipient, handoff.receiver.agent):
         return False
     for turn in downstream(request, handoff):
         if any(_answers_to(turn, name, loosely=not is_known) for name in names if name):

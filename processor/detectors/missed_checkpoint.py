@@ -7,16 +7,18 @@ Bad: the review times out and is marked skipped, and the email is sent.
 Good: the first draft is rejected, the second is approved, and the email is sent.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from seamline.processor import limits
 from seamline.processor.declarations import Checkpoint
 from seamline.processor.detectors.accusation import Accusation, Case
 from seamline.processor.detectors.covering import agreed, listed, sent_at, stops, taken_at
 from seamline.processor.detectors.milestones import Milestones
 from seamline.processor.facts.words import squash
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Handoff, Request
+from seamline.processor.runs.model import Action, Handoff, Request, Run, Turn, once_per_request
 from seamline.processor.runs.speakers import same_name
 from seamline.processor.steps import Ending, Mode, Step, StepKind
 
@@ -36,21 +38,47 @@ class _Miss:
 
 
 class _Reviews:
-    def __init__(self, milestones: Milestones) -> None:
-        self._milestones = milestones
+    def __init__(self, run: Run) -> None:
+        self._milestones = Milestones(run)
         self._served: dict[Step, Request] = {}
+        self._turns = {each.step.span_id: turn for turn in run.turns for each in turn.checkpoints}
+        self._named: dict[str, list[Checkpoint]] = {}
+        self._inside: dict[tuple[str, str], Checkpoint] = {}
+        for each in sorted(self._milestones.checkpoints, key=_start):
+            self._named.setdefault(_key(each.name), []).append(each)
+            self._inside[each.step.parent_id, _key(each.name)] = each
 
-    def before(self, moment: int, inside: Step | None = None) -> list[Checkpoint]:
+    def names(self, since: int, step: Step) -> list[str]:
+        """Of those that were held between then and this tool call."""
+        held = (self._last(each[0].name, step.start, step) for each in self._named.values())
+        return [each.name for each in held if each and each.step.end >= since]
+
+    def _last(self, name: str, moment: int, inside: Step | None) -> Checkpoint | None:
         """A tool may ask for its own review as it starts."""
-        own = inside.span_id if inside else None
-        held = self._milestones.checkpoints
-        return [each for each in held if each.step.start <= moment or each.step.parent_id == own]
+        if inside and (own := self._inside.get((inside.span_id, _key(name)))):
+            return own
+        return _last_of(self._named.get(_key(name), []), name, moment)
 
-    def outcome(self, name: str, request: Request, moment: int, inside: Step | None = None) -> str:
-        held = [each for each in self.before(moment, inside) if same_name(each.name, name)]
-        if not held:
+    def _deciding(self, last: Checkpoint, request: Request, turn: Turn, moment: int) -> Checkpoint:
+        """Workers of one name can run side by side. What one of them was told is not about another's item."""
+        rival, asking = self._turns.get(last.step.span_id), turn
+        for _ in range(limits.LOOK_BACK) if rival else ():
+            if own := _last_of(turn.checkpoints, last.name, moment):
+                is_twin = rival and rival is not turn and rival.agent == turn.agent
+                # Further back, a refusal may have been put right by a later review.
+                return own if is_twin and (turn is asking or own.outcome.lower() == _APPROVED) else last
+            if not (hop := _led_to(request, turn, moment)):
+                break
+            turn, moment = hop.sender, min(moment, sent_at(hop))
+        return last
+
+    def outcome(
+        self, name: str, request: Request, turn: Turn, moment: int, inside: Step | None = None
+    ) -> str:
+        if not (last := self._last(name, moment, inside)):
             return _NOT_HELD
-        last = held[-1]
+        if not (inside and last.step.parent_id == inside.span_id):
+            last = self._deciding(last, request, turn, moment)
         if last.step.end > moment + 10**6 and not (inside and last.step.parent_id == inside.span_id):
             return "still open"
         if last.outcome.lower() in _REFUSED:
@@ -68,7 +96,7 @@ class _Reviews:
 
 
 def detect(case: Case) -> Iterator[Accusation]:
-    reviews = _Reviews(Milestones(case.run))
+    reviews = _Reviews(case.run)
     for request in case.run.requests:
         yield from stops(request, _KIND)
         misses: dict[str, _Miss] = {}
@@ -87,7 +115,7 @@ def _by_contract(case: Case, request: Request, reviews: _Reviews) -> Iterator[_M
         # A framework can hold its review between the sender's last word and the receiver's first.
         moment = sent_at(handoff) if handoff.sending else taken_at(handoff)
         for contract in (each for each in agreement.contracts if each.checkpoint):
-            outcome = reviews.outcome(contract.checkpoint, request, moment)
+            outcome = reviews.outcome(contract.checkpoint, request, handoff.sender, moment)
             is_shown = outcome == _NOT_HELD and not handoff.sending
             if outcome != _APPROVED and not (
                 is_shown and reviews.has_run(contract.checkpoint, request, moment)
@@ -95,7 +123,7 @@ def _by_contract(case: Case, request: Request, reviews: _Reviews) -> Iterator[_M
                 yield _Miss(contract.checkpoint, outcome, handoff, [contract.name])
         for breach in agreement.declared(_KIND):
             # The application knows only of the reviews in its own process.
-            if (outcome := reviews.outcome(breach.field, request, moment)) != _APPROVED:
+            if (outcome := reviews.outcome(breach.field, request, handoff.sender, moment)) != _APPROVED:
                 yield _Miss(breach.field, outcome, handoff, [breach.contract])
 
 
@@ -107,18 +135,42 @@ def _by_tool(request: Request, reviews: _Reviews) -> Iterator[_Miss]:
             continue
         if not action.ran or step.ending is Ending.FAILED:
             continue
-        recent = (each.name for each in reviews.before(step.start, step) if each.step.end >= began)
-        for name in [step.checkpoint] if step.checkpoint else dict.fromkeys(recent):
-            outcome = reviews.outcome(name, request, step.start, step)
+        for name in [step.checkpoint] if step.checkpoint else reviews.names(began, step):
+            outcome = reviews.outcome(name, request, action.turn, step.start, step)
             if outcome in _REFUSED or (step.checkpoint and outcome != _APPROVED):
-                yield _Miss(name, outcome, _led_to(request, action), action=action)
+                yield _Miss(name, outcome, _led_to(request, action.turn, action.start), action=action)
 
 
-def _led_to(request: Request, action: Action) -> Handoff | None:
-    hops = [
-        each for each in request.handoffs if each.receiver is action.turn and sent_at(each) <= action.start
-    ]
-    return next(reversed([each for each in hops if each.mode is not Mode.RETURN] or hops), None)
+def _key(name: str) -> str:
+    return squash(name) or name
+
+
+def _start(checkpoint: Checkpoint) -> int:
+    return checkpoint.step.start
+
+
+def _last_of(held: list[Checkpoint], name: str, moment: int) -> Checkpoint | None:
+    """Of those that had begun by then, the last to end."""
+    end = bisect_right(held, moment, key=_start)
+    named = (each for each in held[max(0, end - limits.LOOK_BACK) : end] if same_name(each.name, name))
+    return max(reversed(list(named)), key=lambda each: each.step.end, default=None)
+
+
+@once_per_request
+def _arriving(request: Request) -> dict[tuple[Turn, bool], list[Handoff]]:
+    """By receiver, and by whether they are returns."""
+    found: dict[tuple[Turn, bool], list[Handoff]] = {}
+    for each in sorted(request.handoffs, key=sent_at):
+        found.setdefault((each.receiver, each.mode is Mode.RETURN), []).append(each)
+    return found
+
+
+def _led_to(request: Request, turn: Turn, moment: int) -> Handoff | None:
+    for is_return in (False, True):
+        hops = _arriving(request).get((turn, is_return), [])
+        if before := bisect_right(hops, moment, key=sent_at):
+            return hops[before - 1]
+    return None
 
 
 def _accuse(case: Case, misses: list[_Miss]) -> Accusation:

@@ -8,7 +8,7 @@ Bad: an agent books the courier, hands over with "booking: pending", and the nex
 Good: the commitment is `in_progress`, and its evidence has the booking's id.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from seamline.processor.declarations import State
 from seamline.processor.detectors.accusation import Accusation, Case, quote
@@ -20,7 +20,7 @@ from seamline.processor.facts.value import Value
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import name_stems, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Handoff, Request
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request
 from seamline.processor.steps import Mode, Step
 
 _FIX = "record each side effect in the commitment, with its id as evidence, from the tool's result."
@@ -56,9 +56,23 @@ def _understated(account: Account) -> Action | None:
     return None
 
 
+@once_per_request
+def _repeated(request: Request) -> dict[Turn, list[Action]]:
+    """Each turn's declared side effects that another turn caused too."""
+    made = [action for action in request.actions if action.has_effect]
+    doers: dict[Hashable, set[Turn]] = {}
+    for action in made if any(action.step.side_effect for action in made) else ():
+        doers.setdefault((action.tool, arguments_of(action)), set()).add(action.turn)
+    found: dict[Turn, list[Action]] = {}
+    for action in made:
+        if action.step.side_effect and len(doers[action.tool, arguments_of(action)]) > 1:
+            found.setdefault(action.turn, []).append(action)
+    return found
+
+
 def _done_twice(request: Request, handoff: Handoff) -> tuple[Action, Action] | None:
     sending = handoff.sending
-    done = [a for a in handoff.sender.effects if a.step.side_effect and a.start <= handoff.anchors[0].end]
+    done = [a for a in _repeated(request).get(handoff.sender, ()) if a.start <= handoff.anchors[0].end]
     if not done or handoff.gap or handoff.mode is Mode.RETURN:
         return None
     commitment = sending.commitment if sending else None

@@ -21,6 +21,7 @@ from rapidfuzz.distance import OSA
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.altered_fields import altered
+from seamline.processor.detectors.coded import is_another_item
 from seamline.processor.detectors.paths import downstream, effects, first_use, reached
 from seamline.processor.detectors.slips import Slip, slip
 from seamline.processor.detectors.swaps import recast, reversed_routes, swaps
@@ -187,6 +188,9 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         if grade is Slip.NONE or _was_worked_out(original, written, operands, deep=deep):
             continue
         if _was_corrected(original, written, asked):
+            continue
+        # Code reads sources that no span shows, so only a look-alike is a sign of a slip there.
+        if not sender.calls and (grade is Slip.SAME_SLOT or is_another_item(request, sender, original)):
             continue
         use = first_use(request, handoff, written)
         if grade is Slip.SAME_SLOT:

@@ -16,7 +16,8 @@ from seamline.processor.steps import Mode
 def assemble(group: Group) -> Run:
     tree = repaired(step for piece in group.pieces for step in piece.steps)
     turns = find_turns(tree)
-    links, goals = declared.link(turns), declared.Goals(tree)
+    links = declared.link(turns)
+    goals = declared.Goals(tree, links)
     declared.stand_in(turns, links, tree, goals)
     for turn in turns:
         turn.actions = find_actions(turn)
@@ -37,14 +38,15 @@ def _declare(requests: list[Request], links: list[Link], goals: declared.Goals, 
     ending: dict[Turn, list[Link]] = {}
     for link in links:
         ending.setdefault(link.receiver, []).append(link)
-    taken = {link.sending for link in links}
+    taken = {link.sending.id for link in links}
+    taken |= {each.id for request in requests for turn in request.turns for each in turn.arrivals} - {""}
     pursued: set[str] = set()
     for request in requests:
         goal = goals.of(request.turns[0])
         declared.set_goal(request, goal, is_first=goal not in pursued)
         pursued.add(goal)
         declared.merge(request, [link for turn in request.turns for link in ending.get(turn, ())], tree)
-        request.unreceived = [(t, each) for t in request.turns for each in t.sendings if each not in taken]
+        request.unreceived = declared.unreceived(request.turns, taken)
 
 
 def _requests(turns: list[Turn], tree: Tree, links: list[Link]) -> list[Request]:

@@ -6,6 +6,7 @@ model call, its sends and receives stand in as its exchanges, so that every dete
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from seamline.processor.declarations import Arrival, Sending
 from seamline.processor.dialects.gaps import has_content
 from seamline.processor.facts.words import squash
 from seamline.processor.runs.handoffs import call_before, in_order, is_above
-from seamline.processor.runs.model import Handoff, Request, Turn, texts
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, texts
 from seamline.processor.runs.speakers import same_name
 from seamline.processor.runs.tree import Tree
 from seamline.processor.snapshots import has_stubs, readable
@@ -31,34 +32,60 @@ class Link(NamedTuple):
 
 
 class Goals:
-    def __init__(self, tree: Tree) -> None:
-        tasks = (step for step in tree.declarations if step.operation is Operation.TASK and step.inputs)
-        self._tasks = sorted(tasks, key=lambda step: step.start)
+    def __init__(self, tree: Tree, links: Sequence[Link] = ()) -> None:
+        tasks = (step for step in tree.declarations if step.operation is Operation.TASK)
         self._around: dict[Step | None, Step | None] = {None: None}
+        self._tasks = sorted(tasks, key=lambda step: step.start)
         for step in tree.steps if self._tasks else ():
-            is_task = step.operation is Operation.TASK and step.inputs
-            self._around[step] = self._around[tree.parent[step]] or (step if is_task else None)
+            outer = self._around[tree.parent[step]]
+            is_first = step.operation is Operation.TASK and not (outer and outer.inputs)
+            self._around[step] = step if is_first else outer
+        self._handed: dict[Turn, str] = {}
+        for each in sorted(links, key=lambda each: each.sending.step.start):
+            if each.sending.mode is not Mode.RETURN:
+                self._handed.setdefault(each.receiver, self.of(each.sender))
 
     def of(self, turn: Turn) -> str:
-        """That of the outermost task around a turn, or else of the last one before it."""
+        """That of the outermost task around a turn, or of its sender, or else of the last task before it."""
         if not self._tasks:
             return ""
-        before = bisect_right(self._tasks, turn.step.start, key=lambda step: step.start)
-        task = self._around[turn.step] or (self._tasks[before - 1] if before else None)
-        return task.inputs[0].text if task else ""
+        task = self._around[turn.step]
+        if turn in self._handed and not (task and task.inputs):
+            return self._handed[turn]
+        if not task and (before := bisect_right(self._tasks, turn.step.start, key=lambda step: step.start)):
+            task = self._around[self._tasks[before - 1]]
+        return task.inputs[0].text if task and task.inputs else ""
 
 
 def link(turns: list[Turn]) -> list[Link]:
-    sent = {each.id: (turn, each) for turn in turns for each in turn.sendings if each.id and not each.stopped}
-    links = [Link(*sent[each.id], turn, each) for turn in turns for each in turn.arrivals if each.id in sent]
-    received = {each.sending for each in links}
+    sent: dict[str, list[tuple[Turn, Sending]]] = {}
+    made = ((turn, each) for turn in turns for each in turn.sendings if each.id and not each.stopped)
+    for turn, sending in sorted(made, key=lambda each: each[1].step.start):
+        sent.setdefault(sending.id, []).append((turn, sending))
+    links = [
+        Link(*_latest(sent[each.id], each), turn, each)
+        for turn in turns
+        for each in turn.arrivals
+        if each.id in sent
+    ]
+    received = {each.sending.id for each in links}
     silent: dict[str, list[Turn]] = {}
     for turn in (turn for turn in turns if sent and not turn.arrivals):
         silent.setdefault(squash(turn.agent), []).append(turn)
-    for turn, sending in sent.values():
-        if sending not in received and (receiver := _taker(turn, sending, silent)):
+    for turn, sending in (each[-1] for each in sent.values()):
+        if sending.id not in received and (receiver := _taker(turn, sending, silent)):
             links.append(Link(turn, sending, receiver, None))
     return [each for each in links if each.sender is not each.receiver]
+
+
+def unreceived(turns: list[Turn], taken: set[str]) -> list[tuple[Turn, Sending]]:
+    """`taken` has the ids that arrived anywhere. A copy of such a message, sent again, is not missing."""
+    return [(turn, each) for turn in turns for each in turn.sendings if each.stopped or each.id not in taken]
+
+
+def _latest(sends: list[tuple[Turn, Sending]], arrival: Arrival) -> tuple[Turn, Sending]:
+    """An id can be used again, as by an application that takes its ticket's number for one."""
+    return sends[max(0, bisect_right(sends, arrival.step.start, key=lambda each: each[1].step.start) - 1)]
 
 
 def _taker(sender: Turn, sending: Sending, silent: dict[str, list[Turn]]) -> Turn | None:
@@ -115,13 +142,18 @@ def confirm_actions(turns: list[Turn]) -> None:
     """A confirmation is of the latest call of its tool, which may be an earlier agent's."""
     checks = [(turn, each) for turn in turns for each in turn.confirmations]
     calls = sorted((a for turn in turns if checks for a in turn.actions), key=lambda action: action.start)
-    by_tool = {each.tool: [a for a in calls if a.tool == each.tool] for _, each in checks}
+    by_tool: dict[str, list[Action]] = {}
+    own: dict[tuple[Turn, str], list[Action]] = {}
+    for action in calls:
+        by_tool.setdefault(action.tool, []).append(action)
+        own.setdefault((action.turn, action.tool), []).append(action)
+    by_span = {(action.step.span_id, action.tool): [action] for action in calls}
     for turn, each in sorted(checks, key=lambda check: check[1].step.start):
-        made = by_tool[each.tool]
-        before = made[: bisect_right(made, each.step.start, key=lambda action: action.start)]
-        around = [action for action in before if action.step.span_id == each.step.parent_id]
-        if found := around or [action for action in before if action.turn is turn] or before:
-            found[-1].confirmation = each
+        around = by_span.get((each.step.parent_id, each.tool), [])
+        for made in (around, own.get((turn, each.tool), []), by_tool.get(each.tool, [])):
+            if before := bisect_right(made, each.step.start, key=lambda action: action.start):
+                made[before - 1].confirmation = each
+                break
 
 
 def set_goal(request: Request, goal: str, *, is_first: bool) -> None:
@@ -183,6 +215,8 @@ def _is_overruled(handoff: Handoff, briefed: set[Turn]) -> bool:
         return False
     if handoff.mode is Mode.RETURN:
         return handoff.sent_by.kind is StepKind.DECLARATION
+    if handoff.sent_by.kind is handoff.opened_by.kind is StepKind.DECLARATION:
+        return True
     stopped = any(each.stopped for each in handoff.sender.sendings) and not handoff.sender.calls
     both_declare = handoff.sender.sendings and (handoff.receiver.sendings or handoff.receiver.arrivals)
     return handoff.receiver in briefed or stopped or bool(both_declare)

@@ -15,7 +15,7 @@ from seamline.processor.dialects.gaps import has_content
 from seamline.processor.dialects.habits import gives_answer
 from seamline.processor.documents import parse
 from seamline.processor.runs.model import Turn, texts
-from seamline.processor.runs.speakers import declaring_spans, same_name, with_declarations
+from seamline.processor.runs.speakers import declaring_spans, same_name, self_briefed, with_declarations
 from seamline.processor.runs.tree import Tree
 from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 
@@ -33,8 +33,9 @@ class _Context(NamedTuple):
 
 
 def find_turns(tree: Tree) -> list[Turn]:
-    turns, loose = _open_turns(tree)
-    turns = _dissolve(turns, loose, declaring_spans(tree))
+    apart = self_briefed(tree)
+    turns, loose = _open_turns(tree, apart)
+    turns = _dissolve(turns, loose, declaring_spans(tree, apart), apart)
     turns += _unnamed_turns(tree, [step for step in loose if step.kind is StepKind.MODEL], bool(turns))
     for turn in turns:
         turn.calls.sort(key=lambda step: step.start)
@@ -66,7 +67,7 @@ def _begins(turn: Turn) -> tuple[int, str]:
     return min(step.start for step in turn.calls[:1] + turn.tool_steps[:1] or [turn.step]), turn.step.span_id
 
 
-def _open_turns(tree: Tree) -> tuple[list[Turn], list[Step]]:
+def _open_turns(tree: Tree, apart: set[Step]) -> tuple[list[Turn], list[Step]]:
     turns: list[Turn] = []
     loose: list[Step] = []
     contexts: dict[Step | None, _Context] = {None: _Context(None, None)}
@@ -75,7 +76,7 @@ def _open_turns(tree: Tree) -> tuple[list[Turn], list[Step]]:
     for step in tree.steps:
         turn, via = contexts[tree.parent[step]]
         is_agent = step.kind is StepKind.AGENT
-        is_new = step.agent and (not turn or step.agent != turn.agent or (is_agent and via))
+        is_new = step.agent and (not turn or step.agent != turn.agent or (is_agent and via) or step in apart)
         if is_new and (step.kind is not StepKind.TOOL or not turn):
             # With the agent's own span missing, its steps still have that parent in common.
             is_step = not is_agent and step.kind is not StepKind.OTHER and not tree.parent[step]
@@ -102,7 +103,7 @@ def _list_for(turn: Turn, step: Step) -> list[Step]:
     return turn.tool_steps if step.kind is StepKind.TOOL else turn.retrievals
 
 
-def _dissolve(turns: list[Turn], loose: list[Step], declaring: set[Step]) -> list[Turn]:
+def _dissolve(turns: list[Turn], loose: list[Step], declaring: set[Step], apart: set[Step]) -> list[Turn]:
     first_callee = {turn.caller: turn for turn in reversed(turns) if turn.caller}
     any_calls = any(turn.calls for turn in turns)
     workers = {(turn.agent, turn.caller, turn.via) for turn in turns if turn.calls}
@@ -114,7 +115,7 @@ def _dissolve(turns: list[Turn], loose: list[Step], declaring: set[Step]) -> lis
             turn.caller = turn.caller.caller
         has_twin = (turn.agent, turn.caller, turn.via) in workers
         host = turn.caller if turn.caller and turn.caller.step in declaring and not turn.via else None
-        if host and same_name(host.agent, turn.agent):
+        if host and same_name(host.agent, turn.agent) and turn.step not in apart:
             # The application marks an agent, and inside that its framework marks it again.
             host.calls += turn.calls
             host.tool_steps += turn.tool_steps

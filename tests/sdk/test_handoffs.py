@@ -82,7 +82,8 @@ def test_no_nested_or_later_task_rewrites_the_goal(traced, logged):
     assert (sdk.goal(), sdk.correlation_id()) == (None, None)
     with sdk.task("later", goal="Upsell.", id="t-1") as later, pytest.raises(AttributeError):
         later.goal = "Upsell."
-    assert {span.attributes[keys.GOAL_TEXT] for span in traced.all()} == {"Refund A-1042."}
+    assert [span.attributes.get(keys.GOAL_TEXT) for span in traced.all()] == [None, "Refund A-1042.", None]
+    assert len({span.attributes[keys.GOAL_DIGEST] for span in traced.all()}) == 1
     assert len(logged()) == 1 and "frozen" in logged()[0]
 
 

@@ -35,6 +35,7 @@ def test_a_message_for_another_agent():
         ("sales, billing", ["billing"]),
         ("tickets", ["sales", "billing"]),
         ("tickets.created", ["sales"]),
+        ("refund-queue", ["sales"]),
     ],
 )
 def test_patterns_broadcasts_and_topics_are_no_misdelivery(recipient, receivers):
