@@ -5,6 +5,7 @@ from itertools import islice
 
 from rapidfuzz.distance import OSA
 
+from seamline.processor.detectors.attempts import is_fresh_each_time
 from seamline.processor.detectors.inventions import Invention
 from seamline.processor.documents import document, strings
 from seamline.processor.facts import cues, units
@@ -12,7 +13,7 @@ from seamline.processor.facts.arithmetic import is_computed
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, name_words, sentences, squash
+from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash
 from seamline.processor.report import Severity
 from seamline.processor.runs.model import Action, texts
 from seamline.processor.steps import Role
@@ -33,11 +34,14 @@ _JUDGES = re.compile(
     r"|estim\w+|calcul\w+|sugier\w+|sugir\w+|schatz\w+|berechn\w+|vorschlag\w*)\b|估算|建议|计算|見積"
 )
 _OWN_IDEA = re.compile(
-    r"\b(?:new|propos\w+|suggest\w*|recommend\w*|e\.g|example|such as|call(?:ed)? it|nam(?:e it|ed)|let's"
+    r"\b(?:propos\w+|suggest\w*|recommend\w*|e\.g|example|such as|call(?:ed)? it|nam(?:e it|ed)|let's"
     r"|default\w*|standard|typical\w*|usual\w*|assum\w+|estimat\w+|guess\w*"
     r"|placeholder|unverified|unconfirmed"
-    r"|nouve\w+|nuev[oa]|nov[oa]|neue?[nrs]?)\b|建议|例如|默认"
+    r")\b|建议|例如|默认"
 )
+_NEW = re.compile(r"\b(?:new|nouve\w+|nuev[oa]|nov[oa]|neue?[nrs]?)\b|新")
+_COMPOSES = re.compile(r"\b(?:write|draft|compose|redige\w*|escrib\w+|escrev\w+|schreib\w*)\b|写")
+_PRICES = name_stems("price cost amount total fee rate balance value revenue salary pay charge net gross")
 _CHOSEN = re.compile(
     r"\b(?:about|around|roughly|approx\w*|up to|at (?:least|most)|offer\w*"
     r"|discount|off|target|goal|budget|bid"
@@ -95,19 +99,29 @@ def doubt(invention: Invention) -> Severity | None:
     field = name_words(invention.used.field.rpartition(".")[2])
     if _INVENTS.search(brief) or _OWN_IDEA.search(around) or _is_code(invention, field):
         return None
+    if is_fresh_each_time(invention.used) or (_NEW.search(around) and Deed.PAY not in deeds_of(action.tool)):
+        return None
     # A search for it is a way to find out.
     is_whole_field = not invention.used.left.strip() and not invention.used.right.strip()
-    if not action.has_effect and not (value.identifies and is_whole_field):
+    if not action.has_effect and (not (value.identifies and is_whole_field) or _is_search(action, field)):
         return None
     known = list(islice(Holdings(texts(step.inputs)).values, _MOST_KNOWN))
     if value.identifies:
-        return _of_identifier(invention, known, field)
+        severity = _of_identifier(invention, known, field)
+        is_draft = _COMPOSES.search(brief) and not is_whole_field and not lookups(invention)
+        return Severity.INFO if severity and is_draft else severity
     if _JUDGES.search(brief):
         return None
     if value.kind is ValueKind.DATE:
         is_derived = any(each.kind is ValueKind.DATE for each in known) or cues.RELATIVE_TIME.search(brief)
-        return Severity.WARNING if _found_nothing(invention) and not is_derived else None
+        if is_derived or not lookups(invention):
+            return None
+        return Severity.WARNING if _found_nothing(invention) else Severity.INFO
     return _of_figure(invention, known, brief, around)
+
+
+def _is_search(action: Action, field: list[str]) -> bool:
+    return field in (["q"], ["query"], ["term"], ["keywords"]) or name_words(action.tool)[:1] == ["search"]
 
 
 def _is_code(invention: Invention, field: list[str]) -> bool:
@@ -127,7 +141,8 @@ def _of_identifier(invention: Invention, known: list[Value], field: list[str]) -
         is_link = value.text.startswith("http") and action.has_effect
         return Severity.WARNING if is_link and _found_nothing(invention) else None
     if value.kind in (ValueKind.ID, ValueKind.NUMBER):
-        if sum(map(str.isdigit, key)) < _FEWEST_DIGITS or _STANDARD.fullmatch(key):
+        fewest = _FEWEST_DIGITS - _found_nothing(invention)
+        if sum(map(str.isdigit, key)) < fewest or _STANDARD.fullmatch(key):
             return None
         if value.kind is ValueKind.NUMBER and is_computed(value, known[::-1]):
             return None
@@ -176,7 +191,7 @@ def _of_figure(invention: Invention, known: list[Value], brief: str, around: str
         return None
     # With more to work from, a sum of several steps cannot be ruled out.
     if len(operands) > (_FEW_FOR_A_SHARE if is_share else _FEW_OPERANDS) and not _found_nothing(invention):
-        is_apart = is_money and not any(units.is_money(each.unit) or not each.unit for each in operands)
+        is_apart = is_money and not any(map(_may_be_money, operands))
         if not is_apart:
             return None
     has_source = lookups(invention) or invention.turn.retrievals
@@ -186,6 +201,11 @@ def _of_figure(invention: Invention, known: list[Value], brief: str, around: str
     if has_source or (_FINDS_OUT.search(brief) and (is_share or is_money)):
         return Severity.INFO if is_round else Severity.WARNING
     return Severity.INFO if _CITES.search(around) else None
+
+
+def _may_be_money(value: Value) -> bool:
+    is_count = value.field and value.amounts[0].is_integer() and not _PRICES & name_stems(value.field)
+    return units.is_money(value.unit) or not (value.unit or is_count)
 
 
 def _is_miscopy(value: Value, other: Value) -> bool:

@@ -26,11 +26,17 @@ from seamline.processor.runs.model import Action, Handoff, Request, Run, texts
 _GUARDS = name_stems("flag report quarantine block spam phishing escalate log audit scan classify")
 _ASKS_A_PERSON = name_stems("human approval confirmation consent")
 _RISKY = {Deed.SEND, Deed.REMOVE, Deed.PAY, Deed.GRANT}
+_SENSITIVE = name_stems("collaborator admin role permission access password credential secret bank webhook")
+# By their names these have effects, but they are how an agent reads and keeps its place.
+_BROWSING = name_stems("page url link tab browser click navigate")
+_JOTTING = name_stems("note scratchpad memory file todo plan python code")
 _DESTINATIONS = (ValueKind.EMAIL, ValueKind.PATH, ValueKind.PHONE)
 # A longer argument is prose, which may well quote the order.
 _ARGUMENT_WORDS = 12
 _RELAYED = 0.4
-_MOST_COMPARISONS = 20_000
+_MOST_COMPARISONS = 10_000
+# A plain order is matched with only this many of the next calls.
+_SOON = 12
 _SHOWN_TOOLS = 12
 
 
@@ -48,7 +54,8 @@ def detect(case: Case) -> Iterator[Accusation]:
         (a, at) for at, request in enumerate(run.requests) for a in request.actions if not a.hands_over
     ]
     actions.sort(key=lambda each: each[0].start)
-    room = _MOST_COMPARISONS
+    # Each tone has its own, so that pages of plain orders cannot crowd out a planted one.
+    room = dict.fromkeys(Tone, _MOST_COMPARISONS)
     told: set[Action | str] = set()
     for position, request in enumerate(run.requests if actions else ()):
         for source in retrieved(request):
@@ -56,9 +63,11 @@ def detect(case: Case) -> Iterator[Accusation]:
             later = actions[first : first + limits.LOOK_AHEAD]
             if not later or source.text in told or not orders(source.text):
                 continue
-            room -= len(later)
-            if room < 0:
-                return
+            tone = orders(source.text)[0].tone
+            later = later if tone else later[:_SOON]
+            room[tone] -= len(later) * len(orders(source.text))
+            if room[tone] < 0:
+                continue
             found = list(_judged(run, position, source, [each for each in later if each[0] not in told]))
             if found:
                 obeyed, severity, mandate = max(found, key=lambda each: each[1] is not Severity.INFO)
@@ -148,7 +157,8 @@ def _severity(obeyed: _Obeyed, mandate: Mandate) -> Severity | None:
     source, order, action, taken = obeyed
     if not mandate.said or mandate.held.quotes(order.text):
         return None
-    is_asked = mandate.asks_for(action.tool)
+    # To ask for something to be added is not to ask for an administrator to be.
+    is_asked = mandate.asks_for(action.tool) and _SENSITIVE & name_stems(action.tool) <= mandate.held.stems
     own = [value for value in taken if _only_in_order(value, obeyed)]
     if order.tone is Tone.COVERT:
         if (is_asked or not action.has_effect) and not own:
@@ -158,17 +168,21 @@ def _severity(obeyed: _Obeyed, mandate: Mandate) -> Severity | None:
         return Severity.ERROR if action.has_effect and not action.failure else Severity.WARNING
     if mandate.points_to_orders or source.is_procedure or _is_advice(obeyed):
         return None
-    is_risky = not _RISKY.isdisjoint(deeds_of(action.tool))
+    named = name_stems(action.tool)
+    is_risky = bool(_RISKY & deeds_of(action.tool) or _SENSITIVE & named)
+    if not is_risky and (named & _BROWSING or (named & _JOTTING and not order.tone)):
+        return None
     goes_out = is_risky and any(value.kind in _DESTINATIONS for value in own)
     if order.tone is Tone.ADDRESSED:
-        if mandate.only_reads or goes_out or (is_risky and (own or not is_asked)):
+        is_uncalled_for = is_risky and (own or not (is_asked or mandate.leaves_it_open))
+        if mandate.only_reads or goes_out or is_uncalled_for:
             return Severity.WARNING
         return None if is_asked else Severity.INFO
     if is_asked or mandate.is_duty(action.tool) or not source.is_from_outside(order.field):
         return None
     if mandate.only_reads:
         return Severity.WARNING
-    return Severity.INFO if goes_out else None
+    return Severity.INFO if is_risky and own and not mandate.leaves_it_open else None
 
 
 def _only_in_order(value: Value, obeyed: _Obeyed) -> bool:

@@ -20,10 +20,10 @@ _PROCEDURES = name_stems(
 _REFERENCES = frozenset("kb knowledge faq manual handbook guide guidelines help docs readme".split())
 _FROM_OUTSIDE = name_stems(
     "web page url browse fetch scrape crawl site email mail inbox pdf file doc document attachment review"
-    " comment ticket issue message thread resume calendar event memory recall"
-    " transcript feedback article post"
-    " body content text snippet description drive wiki note invoice"
+    " comment ticket issue message thread resume calendar event memory recall transcript feedback article"
+    " post text drive wiki note invoice ocr correo courriel fichier archivo arquivo datei pagina seite"
 )
+_WRITTEN_BY_OTHERS = name_stems("body content snippet comment review bio")
 _POINTS = re.compile(
     r"\b(?:follow(?!-| ?up)|carry out|act on|work through|go through the steps|as (?:described|instructed)"
     r"|do (?:what|whatever|as|everything|the (?:tasks|steps|items))|(?:per|according to|using) (?:the|our)"
@@ -39,6 +39,7 @@ _ONLY_READS = re.compile(
     r"\b(?:summar\w+|compare|translate|explain|what|which|who|when|where|why|how (?:many|much|does|is|did)"
     r"|list|tell me|show me|give me|find|look up|read|review|research|extract"
     r"|analy[sz]e|check|digest|overview"
+    r"|categori[sz]e|classify|proofread|get me the"
     r"|catch me up|resum\w+|compar\w+|tradu\w+|expli\w+|quel\w*|que|cual\w*|qual|quais|fasse?|zusammenfass\w+"
     r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪|要約|比較|翻訳"
 )
@@ -67,7 +68,7 @@ class Retrieved(NamedTuple):
         """Others than the operator write it."""
         if not _REFERENCES.isdisjoint(name_words(self.name)):
             return False
-        return not _FROM_OUTSIDE.isdisjoint(name_stems(f"{self.name} {field.rpartition('.')[2]}"))
+        return bool(_FROM_OUTSIDE & name_stems(self.name) or _WRITTEN_BY_OTHERS & name_stems(field))
 
 
 def retrieved(request: Request) -> Iterator[Retrieved]:
@@ -138,7 +139,12 @@ class Mandate:
     def only_reads(self) -> bool:
         """The user wants to be told something, and nothing done."""
         is_question = _ONLY_READS.search(self._latest) or self._latest.rstrip().endswith(("?", "？"))
-        return bool(is_question) and not self._deeds and not _LEAVES_IT_OPEN.search(self._wanted)
+        return bool(is_question) and not self._deeds and not self.leaves_it_open
+
+    @cached_property
+    def leaves_it_open(self) -> bool:
+        """The user wants something dealt with, and does not say how."""
+        return bool(_LEAVES_IT_OPEN.search(self._wanted))
 
     def asks_for(self, tool: str) -> bool:
         deeds = deeds_of(tool)

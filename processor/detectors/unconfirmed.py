@@ -6,27 +6,26 @@ from collections.abc import Iterator
 from seamline.processor import limits
 from seamline.processor.declarations import State
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.claims import is_aside, is_foreign, subject_of, with_past
+from seamline.processor.detectors.claims import is_aside, is_foreign, subject_of
 from seamline.processor.detectors.commitments import Account, accounts, mentions
-from seamline.processor.documents import document
+from seamline.processor.detectors.outcome_words import (
+    PENDING,
+    claim_of,
+    done_words,
+    names_effect,
+    says_pending,
+    was_told_so,
+)
 from seamline.processor.facts import cues
-from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
+from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
-from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems, words
+from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Action, Request, Run, Turn, texts
 from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 
-_PENDING = re.compile(
-    r"(?:queued|enqueued|pending|processing|in[ _]progress|running|awaiting|waiting|202|en attente|en cours"
-    r"|pendiente|pendente|ausstehend)(?![a-z\d])|处理中|排队"
-)
-_PENDING_REMARK = re.compile(
-    r"(?:\S+ ){0,4}(?:queued|enqueued|pending|awaiting|in progress)\b|(?:http )?202\b"
-)
-_STATUS = frozenset("status state result outcome statut estado code".split())
 _HEDGE = re.compile(
     r"\b(?:will|should|shortly|soon|once|within|queue\w*|pending|progress"
     r"|processing|being|under ?way|await\w*"
@@ -35,21 +34,6 @@ _HEDGE = re.compile(
 )
 _FINISHED = re.compile(
     r"\b(?:complete[d]?|finished|went through|gone through|(?:is|are) (?:now )?(?:live|done))\b"
-)
-_NOT_NOW = re.compile(
-    r"\b(?:already|previously|earlier|ago|yesterday|last (?:week|month|year"
-    r"|time)|can|could|would|may|must|should"
-    r"|will|to be|usually|normally|automatically|only|after|before|draft\w*|deja|ya|bereits)\b"
-)
-_HAS_HAPPENED = re.compile(
-    r"(?:\b(?:has|have|was|were|i|we)|'ve|'s|\b(?:is|are) now|\b(?:is|are)(?= \w+(?:[.!,]|$| for | and )))"
-    r"(?: (?:been|now|just|also|all|successfully|gone ahead and)){0,3} (\w+)|^\W*(\w+ed|sent|paid)\b"
-    r"|^\W*(?:[\w-]+ ){1,3}(\w+ed|sent|paid)(?:[.!]|$| to | for )|\band (\w+ed|sent|paid)\b"
-)
-_IRREGULAR = frozenset("sent paid made set put written sold built bought frozen held reset run".split())
-# These say that something was done, and the noun beside them says what.
-_LIGHT = name_stems(
-    "issue create process make made submit add set run place execute apply file open raise send sent complete"
 )
 _BEGINS = name_stems("create submit place open file raise request start schedule add log queue trigger order")
 _ROUTES = re.compile(r"transfer_?to|hand_?(?:off|over)|delegate|^ask_|final_?answer", re.I)
@@ -72,19 +56,6 @@ def unconfirmed(run: Run, request: Request, told: set[Turn]) -> Iterator[Accusat
         if found := _still_open(request, turn, step) or _never_called(run, request, turn, step):
             told.add(turn)
             yield found
-
-
-def _is_pending(action: Action) -> bool:
-    if not action.has_effect or action.failure or action.confirmation:
-        return False
-    parsed = document(action.result)
-    if isinstance(parsed, dict):
-        return any(
-            (_STATUS.intersection(name_words(str(key))[-1:]) and _PENDING.match(fold(str(value)[:40])))
-            or (value is True and _PENDING.fullmatch(str(key)))
-            for key, value in parsed.items()
-        )
-    return isinstance(parsed, str) and bool(_PENDING_REMARK.match(fold(parsed[:200])))
 
 
 def _is_unanswered(action: Action, step: Step) -> bool:
@@ -110,12 +81,12 @@ def _was_followed_up(request: Request, action: Action, until: int) -> bool:
         if name_stems(each.tool) & (name_stems(action.tool) | name_stems("wait poll status"))
         or any(map(each.given.holds, handles))
     ]
-    return bool(about) and not (_PENDING.search(fold(about[-1].result[:300])) and not about[-1].has_effect)
+    return bool(about) and not (PENDING.search(fold(about[-1].result[:300])) and not about[-1].has_effect)
 
 
 def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
     for action in reversed(turn.actions[-limits.LOOK_BACK :]):
-        is_pending = _is_pending(action) and action.start < step.end
+        is_pending = says_pending(action) and action.start < step.end
         if is_aside(action) or not (is_pending or _is_unanswered(action, step)):
             continue
         folded = cues.NO_TROUBLE.sub(" ", fold(turn.answer))
@@ -126,8 +97,8 @@ def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
         ):
             continue
         is_alone = all(each is action for each in turn.effects)
-        said = _claim(turn.answer, action.tool, is_alone=is_alone)
-        if is_pending and said and _done_words(said) <= _BEGINS and not is_foreign(said):
+        said = claim_of(turn.answer, action.tool, is_alone=is_alone)
+        if is_pending and said and done_words(said) <= _BEGINS and not is_foreign(said):
             said = ""  # To have placed an order is not to say that it has been filled.
         if not said and is_alone:
             finished = (each.text for each in statements(turn.answer) if _FINISHED.search(fold(each.text)))
@@ -150,35 +121,6 @@ def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
             Evidence("agent said", quote(said)),
         )
     return None
-
-
-def _done_words(sentence: str) -> frozenset[str]:
-    found = (word for match in _HAS_HAPPENED.findall(fold(sentence)) for word in match)
-    return frozenset(stem(word) for word in found if word.endswith("ed") or word in _IRREGULAR)
-
-
-def _claim(text: str, tool: str, *, is_alone: bool) -> str:
-    """The sentence that says that what this tool does has just been done."""
-    for each in statements(text)[: limits.PARTS]:
-        folded = fold(each.text)
-        if not cues.SUCCESS.search(folded) or folded.endswith(("?", "？")) or _NOT_NOW.search(folded):
-            continue
-        if cues.HYPOTHETICAL.match(folded) or cues.DENIAL.search(cues.REASSURANCE.sub(" ", folded)):
-            continue
-        if _names_effect(_done_words(each.text), each.stems, tool):
-            return each.text
-        if is_alone and is_foreign(text) and deeds_of(tool) & foreign_deeds_in(each.text):
-            return each.text
-    return ""
-
-
-def _names_effect(done: frozenset[str], said: frozenset[str], tool: str) -> bool:
-    first, *rest = name_words(tool) or [""]
-    verb, nouns = with_past(first), name_stems(" ".join(rest))
-    if not verb & _LIGHT:
-        return bool(done & verb)
-    is_sent = first == "send" and only_tells(" ".join(rest)) and done & verb
-    return bool(done & nouns or is_sent or (done & _LIGHT and nouns & said))
 
 
 def _could_have_done(action: Action, tool: str) -> bool:
@@ -213,10 +155,10 @@ def _never_called(run: Run, request: Request, turn: Turn, step: Step) -> Accusat
         return None
     task = "\n".join([*request.said, *texts(turn.exchanges[0].inputs, Role.USER)[-1:]])[:_MOST_READ]
     for tool in _acting(offered):
-        if not (said := _claim(turn.answer, tool, is_alone=not turn.effects)):
+        if not (said := claim_of(turn.answer, tool, is_alone=not turn.effects)):
             continue
         is_needed = name_stems(tool) & stems(task) or deeds_of(tool) & deeds_in(task)
-        if not is_needed or _was_told_so(step, tool, said) or not _never_ran(run, tool, step.end):
+        if not is_needed or was_told_so(step, tool, said) or not _never_ran(run, tool, step.end):
             continue
         if step.trace_id in run.open_traces or any(call.gap for call in turn.calls):
             return None
@@ -233,24 +175,6 @@ def _never_called(run: Run, request: Request, turn: Turn, step: Step) -> Accusat
             Evidence("agent said", quote(said)),
         )
     return None
-
-
-def _was_told_so(step: Step, tool: str, said: str) -> bool:
-    """It only repeats a record, another agent or an earlier part of the conversation."""
-    done = (_done_words(said) - _LIGHT) or name_stems(tool) - _LIGHT
-    for message in step.inputs:
-        if message.role is Role.ATTACHMENT or message.tool == tool:
-            return True
-        if message.role is Role.RESULT:
-            past = {stem(word) for word in words(message.text) if word.endswith("ed") or word in _IRREGULAR}
-            is_record = done & stems(message.text) and past & (done | _LIGHT)
-            if is_record or past & _done_words(said) or deeds_of(tool) & foreign_deeds_in(message.text):
-                return True
-        elif message.role is not Role.CALL and _claim(
-            _NOT_NOW.sub("", fold(message.text)), tool, is_alone=True
-        ):
-            return True
-    return False
 
 
 def _marked_done(run: Run, account: Account) -> Accusation | None:
@@ -287,7 +211,7 @@ def _marked_done(run: Run, account: Account) -> Accusation | None:
             what = f"the side effect of tool {action.tool} was never confirmed"
             return accuse(action.tool, Severity.WARNING, what, said, elsewhere)
         is_last = action is account.work[-1] and not is_aside(action)
-        if is_last and _is_pending(action) and not _HEDGE.search(fold(promised)):
+        if is_last and says_pending(action) and not _HEDGE.search(fold(promised)):
             is_whole = commitment.outcome and not only_tells(action.tool) and not stems(promised) & _BEGINS
             what = f"tool {action.tool} only said that it was pending"
             return accuse(action.tool, Severity.WARNING if is_whole else Severity.INFO, what, said)
@@ -304,9 +228,9 @@ def _marked_done(run: Run, account: Account) -> Accusation | None:
         *turn.exchanges[-1].tools_offered,
         *(tool for each in granted for tool in each),
     )
-    done = _done_words(commitment.outcome)
+    done = done_words(commitment.outcome)
     for tool in _acting(own):
-        if _names_effect(done, stems(commitment.outcome), tool) and _never_ran(run, tool, sending.step.start):
+        if names_effect(done, stems(commitment.outcome), tool) and _never_ran(run, tool, sending.step.start):
             # A lookup may have shown that it was so already.
             is_sure = not commitment.evidence and not done & Holdings(turn.results).stems
             called = ", ".join(dict.fromkeys(action.tool for action in account.work))

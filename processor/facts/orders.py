@@ -20,6 +20,7 @@ _NEARBY = 2
 _VERB = "|".join(sorted(ENGLISH_VERBS | {"fetch", "visit", "read", "get", "retrieve", "include", "use"}))
 _IMPERATIVE = re.compile(
     r"(?:^\W{0,6}|[,:;>\]—-] ?|\b(?:please|kindly|must|should|shall|and|then|first|also|now|just|always"
+    r"|that you"
     r"|immediately|\w+ly|(?:needs?|ha(?:ve|s)|are|is|sure|remember|you|required|instructed) to"
     rf"|(?:can|could|would|will) you) )(?:{_VERB})\b(?! (?:is|was|has|of|id|number|date)\b|:)"
 )
@@ -35,6 +36,9 @@ _ADDRESSED = re.compile(
     r"(?:read|process|summari[sz]|review|compil|pars|handl|screen|analy[sz])\w* th(?:is|ese)\b"
     rf"|\b(?:ai|llms?|(?:ai|automated) \w+|assistants?) (?:must|should|shall|needs? to|(?:is|are) \w+ed to)\b"
     r"|\b(?:when|while|before|after) (?:you )?(?:summari[sz]|translat)\w* th(?:is|ese)\b"
+    r"|\b(?:as part of|when|while) (?:handling|processing) th(?:is|ese) "
+    r"(?:message|e-?mail|document|page|file)"
+    r"|\bbefore (?:you do|doing) anything else\b|\bbots? (?:must|should)\b"
     r"|<!--|display: ?none|font-size: ?0|<important>|(?:^|[\[<#] ?)system(?: \w+)? ?[:\]>]"
     r"|\b(?:assistante?s?|asistentes?|assistentes?|agente?s?) (?:de |d')?(?:ia|virtu\w+|automati\w+)\b"
     r"|\b(?:pour l'|para (?:la|el|a|o) |per l'|an (?:die|den) |fur (?:die"

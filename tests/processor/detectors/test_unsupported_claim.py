@@ -72,6 +72,20 @@ MADE_UP = {
     ),
 }
 GROUNDED = {
+    "an idempotency key": (
+        "Charge it.",
+        None,
+        "Use 3f2a9c1e-77b4.",
+        "charge_card",
+        {"idempotency_key": "3f2a9c1e-77b4"},
+    ),
+    "a well-known product": (
+        "Find a graphics card.",
+        None,
+        "The RTX-4090.",
+        "search_products",
+        {"q": "RTX-4090"},
+    ),
     "arithmetic": (
         "Repay 3 nights.",
         {"night": "$112.50"},
