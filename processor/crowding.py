@@ -102,7 +102,7 @@ def _spell(traffic: Traffic, refused: list[Call], callers: dict[Turn, Caller], u
         max(len(served), len(hit)) >= _LOOKED_AT // 2,
         any(total - (own := made[callers[call.turn]]) >= max(_CROWD_REQUESTS, own) for call in lost),
         starved and starved + sum(count >= STARVED_AT for count in elsewhere.values()),
-        len(refusals) > 1 or any(each.ended <= ended for each in hit),
+        len(refusals) > 1 or any(each.refused and each.ended <= ended for each in (*served, *hit)),
     )
 
 
