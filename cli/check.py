@@ -2,33 +2,28 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from seamline.cli.census import Census
 from seamline.cli.idle_contracts import idle_contracts
+from seamline.cli.inputs import UnusableError, configured, refuse, show, tenants
 from seamline.cli.json_report import json_report
-from seamline.cli.terminal import tell, wants_colour, write
+from seamline.cli.terminal import tell, wants_colour
 from seamline.cli.text import Text
 from seamline.processor.display import counted
 from seamline.processor.offline import analyse
 from seamline.processor.report import Notice, Report, Severity, Verdict
-from seamline.processor.settings import Settings
-from seamline.receivers.files import NOTHING_READ, MissingPathError, Telemetry, read_paths
+from seamline.receivers.files import NOTHING_READ, MissingPathError, read_paths
 from seamline.service.extensions import installed_extensions
-from seamline.service.kinds import doubts_on_rules
 
 _FAILING = {
     "error": {Severity.ERROR},
     "warning": {Severity.ERROR, Severity.WARNING},
     "never": set[Severity](),
 }
-
-
-class _UnusableError(Exception):
-    """The command cannot give an answer. Each line of the message is one cause."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--failed", action="store_true", help="the runs are known to have gone wrong: always name suspects"
     )
     parser.add_argument(
+        "--cost", action="store_true", help="show tokens, money, retries and time, by agent and edge"
+    )
+    parser.add_argument(
         "--config",
         type=Path,
         metavar="FILE",
@@ -61,23 +59,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     try:
         return _check(arguments)
-    except (_UnusableError, MissingPathError) as error:
-        for line in str(error).split("\n"):
-            tell("error", line)
-        return 2
+    except (UnusableError, MissingPathError) as error:
+        return refuse(error)
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    settings, tenant_attribute = _configured(arguments.config)
+    settings, tenant_attribute = configured(arguments.config)
+    # The price library is slow to load, so it stays unloaded where no cost is shown.
+    wants_cost = arguments.cost or (arguments.format == "json" and settings.report_cost)
+    settings = replace(settings, report_cost=wants_cost)
     census, extensions = Census(), installed_extensions()
     requests = census.watch(read_paths(arguments.paths, partial(tell, "warning")))
     reports = [
         replace(report, tenant=tenant)
-        for tenant, own in _tenants(requests, tenant_attribute).items()
+        for tenant, own in tenants(requests, tenant_attribute).items()
         for report in analyse(own, settings, failed=arguments.failed, extensions=extensions)
     ]
     if not census.requests:
-        raise _UnusableError(NOTHING_READ)
+        raise UnusableError(NOTHING_READ)
     for doubt in idle_contracts(settings, reports):
         tell("warning", doubt)
 
@@ -87,43 +86,11 @@ def _check(arguments: argparse.Namespace) -> int:
         for notice in notices:
             tell("warning", notice.message)
     else:
-        output = Text(colour=wants_colour(sys.stdout), suspects=arguments.failed).reports(reports, notices)
-    try:
-        write(sys.stdout, output)
-    except OSError as error:
-        raise _UnusableError(f"cannot write the result: {error.strerror}") from None
+        text = Text(colour=wants_colour(sys.stdout), suspects=arguments.failed, costs=arguments.cost)
+        output = text.reports(reports, notices)
+    show(output)
     failing = _FAILING[arguments.fail_on]
     return int(any(finding.severity in failing for report in reports for finding in report.findings))
-
-
-def _configured(path: Path | None) -> tuple[Settings, str | None]:
-    """The settings, and the resource attribute that tells tenants apart."""
-    if path is None:
-        return Settings(), None
-    # Imported only now, since pydantic takes longer to load than most checks take to run.
-    from seamline.service.config_file import ConfigError, load_parts
-
-    try:
-        config = load_parts(path, "analysis", "receivers.tenant_attribute", "receivers.tenant_header")
-    except ConfigError as error:
-        raise _UnusableError(str(error)) from None
-    for doubt in doubts_on_rules(config.analysis):
-        tell("warning", doubt)
-    if header := config.receivers.tenant_header:
-        tell("warning", f"files hold no headers, so tenants that only {header} tells apart are read as one.")
-    return config.analysis, config.receivers.tenant_attribute
-
-
-def _tenants(requests: Iterable[Telemetry], attribute: str | None) -> Mapping[str, Iterable[Telemetry]]:
-    if attribute is None:
-        return {"": requests}
-    from seamline.receivers.tenants import by_tenant
-
-    tenants = by_tenant(requests, attribute)
-    if "" in tenants:
-        lack = f"the resource attribute {attribute} (receivers.tenant_attribute)"
-        tell("warning", f"telemetry without {lack} is read as one tenant. Is the name right?")
-    return tenants
 
 
 def _notices(reports: Sequence[Report], census: Census) -> list[Notice]:

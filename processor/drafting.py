@@ -17,10 +17,9 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Case
 from seamline.processor.detectors.attempts import is_fresh_each_time
 from seamline.processor.detectors.broken_terms import broken_terms, commitment_of, documents_of
-from seamline.processor.detectors.budget_exceeded import usage
+from seamline.processor.detectors.budget_exceeded import Meter
 from seamline.processor.detectors.catalogue import DETECTORS
 from seamline.processor.detectors.covering import sent_at
-from seamline.processor.detectors.milestones import Milestones
 from seamline.processor.detectors.sides import Side, Sides, facts_in, is_distinct, is_prose
 from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts.value import ValueKind
@@ -233,10 +232,10 @@ def _budget(cases: Sequence[Case]) -> Draft:
     cases = [case for case in cases if case.run.handoffs]
     most = dict.fromkeys(_LEAST, 0.0)
     for case in cases:
-        milestones = Milestones(case.run)
+        meter = Meter(case)
         for request in case.run.requests:
             for name in most:
-                most[name] = max(most[name], *(each.used for each in usage(request, name, milestones)), 0)
+                most[name] = max(most[name], *(each.used for each in meter.usage(request, name)), 0)
     if not most["tokens"] or not any(s.kind is StepKind.MODEL for case in cases for s in case.run.tree.steps):
         del most["tokens"]
     budget = {name: max(_LEAST[name], _rounded_up(used * _HEADROOM)) for name, used in most.items()}

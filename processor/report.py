@@ -228,4 +228,4 @@ class Report:
     checked: bool = True
     """False if the run is past a limit. A notice says which, and there are no findings."""
     cost: Cost | None = None
-    """None if the run was too large to load, or was recorded before costs were."""
+    """None if the run was too large to load or was recorded before costs were, or `report_cost` is off."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from seamline.processor import limits
+from seamline.processor.cost.bill import Bill, usage_of
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.diff import boundary_diff, scope_diff
 from seamline.processor.documents import document, spell
@@ -24,7 +25,7 @@ from seamline.processor.report import (
 )
 from seamline.processor.runs.joining import Group
 from seamline.processor.runs.model import Handoff, Request, Run, texts
-from seamline.processor.steps import Message, Mode, Role, Step, StepKind
+from seamline.processor.steps import Message, Mode, Role, Step
 from seamline.processor.uses import Uses
 from seamline.processor.weighing import RUN_TOO_LARGE
 
@@ -50,6 +51,10 @@ def report(
     """`limit` is one that the run passes."""
     run = case.run
     accusations = sorted(accusations, key=lambda each: (each.step.start, each.step.span_id, each.kind))
+    bill = Bill(run, case.settings, read_content=limit is None)
+    accusations = [bill.with_waste(each) for each in accusations]
+    cost = bill.cost() if case.settings.report_cost else None
+    total = cost.total if cost else usage_of(run)
     by_handoff: dict[Handoff | None, list[Accusation]] = {}
     for each in accusations:
         by_handoff.setdefault(each.handoff, []).append(each)
@@ -63,9 +68,6 @@ def report(
         for hop, (request, handoff) in enumerate(hops, 1)
     }
     findings = {(found := _finding(run, each, handoffs)).id: found for each in accusations}
-    calls = [step for step in run.tree.steps if step.kind is StepKind.MODEL]
-    # Agent spans repeat the usage of their model calls, so they count only where there are none.
-    metered = calls or [turn.step for turn in run.turns]
     return Report(
         run.id,
         tenant,
@@ -73,8 +75,8 @@ def report(
         min(step.start for step in run.tree.steps),
         max(step.end for step in run.tree.steps),
         tuple(dict.fromkeys(turn.agent for turn in run.turns)),
-        len(calls),
-        sum(step.input_tokens + step.output_tokens for step in metered),
+        total.model_calls,
+        total.tokens,
         tuple(handoffs.values()),
         tuple(findings.values()),
         tuple(dict.fromkeys(_suspects(run, accusations, failed=failed))),
@@ -82,6 +84,7 @@ def report(
         run.user,
         running,
         checked=limit is None,
+        cost=cost,
     )
 
 

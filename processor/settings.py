@@ -146,6 +146,9 @@ class Settings:
     price_library: bool = True
     """Take list prices from genai-prices, where neither the telemetry nor `prices` has one."""
 
+    report_cost: bool = True
+    """Add up each run's cost for its report. Findings say what was spent either way."""
+
     def __post_init__(self) -> None:
         for edge in self.history_filters:
             edge_ends(edge)

@@ -81,6 +81,12 @@ class Operation(StrEnum):
     AUTHORIZE = "authorize"
     CONFIRM = "confirm"
     CHECKPOINT = "checkpoint"
+    READ = "read"
+    WRITE = "write"
+    WAIT = "wait"
+    RESUME = "resume"
+    ACQUIRE = "acquire"
+    RELEASE = "release"
 
 
 class Source(NamedTuple):
@@ -138,6 +144,8 @@ class Step:
 
     ending: Ending = Ending.OK
     error: str = ""
+    ceiling: str = ""
+    """What a framework had a limit of, if it stopped the work for that."""
     may_use_tools: bool = False
     wants_tool: bool = False
     """The model stopped in order to call a tool. This survives with content capture off."""

@@ -25,9 +25,17 @@ def summary_of(report: Report, earlier: Sequence[bytes] = ()) -> bytes:
     for before in map(orjson.loads, earlier):
         for name in ("agents", "suspects", "notices"):
             summary[name] = before[name] + [each for each in summary[name] if each not in before[name]]
+        if before.get("cost") and (not summary["cost"] or _size(before) > _size(summary)):
+            # Whole, so that its parts still add up.
+            summary["cost"] = before["cost"]
         for name in ("model_calls", "total_tokens"):
             summary[name] = max(summary[name], before[name])
     return orjson.dumps(summary)
+
+
+def _size(summary: dict[str, Any]) -> tuple[int, int]:
+    total = summary["cost"]["total"]
+    return total["input_tokens"] + total["output_tokens"], total["model_calls"]
 
 
 def load(summary: bytes, results: Sequence[tuple[bool, bytes]]) -> Report:

@@ -24,7 +24,17 @@ _DEFAULTS = {each.name: each.default for each in fields(Step)}
 _ENUMS = {"kind": StepKind, "gap": Gap, "transfer": Mode, "ending": Ending, "operation": Operation}
 _ROLES = {role.value: role for role in Role}
 _TIES = ("trace_id", "span_id", "parent_id", "start", "end", "correlation_id", "conversation_id", "user")
-_NAMES = ("instrumentation", "model", "provider", "agent", "tool", "call_id", "target", "checkpoint")
+_NAMES = (
+    "instrumentation",
+    "model",
+    "provider",
+    "ceiling",
+    "agent",
+    "tool",
+    "call_id",
+    "target",
+    "checkpoint",
+)
 # So a new field of text is content until it is listed above.
 _CONTENT = {each.name for each in fields(Step) if each.type is str} - {*_TIES, *_NAMES}
 _EMPTY = ("", "{}")

@@ -1,20 +1,24 @@
-"""`budget_exceeded`: a request used more hops, tokens, retries or time than a contract allows.
+"""`budget_exceeded`: a request used more money, tokens, hops, retries or time than it may.
 
-A budget is for the whole request, and applies once any of its handoffs is covered by the contract. A request
-has one finding, at the step where it first went over.
+A budget is for the whole request. That of the config always applies, and a contract's once the contract
+covers any of the request's handoffs. A request has one finding, at the step where it first went over or, if
+it kept to every budget, where its framework stopped it.
 
 Bad: the budget is 6 hops, and two agents pass a ticket back and forth 9 times.
 Good: the budget is 60 seconds, and a reviewer takes an hour.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import asdict
-from itertools import accumulate, pairwise
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
-from seamline.processor import limits
+from seamline.processor.cost.bill import Bill, add_up
+from seamline.processor.cost.figures import dollars
+from seamline.processor.cost.retries import retries
+from seamline.processor.detectors import framework_limits
 from seamline.processor.detectors.accusation import Accusation, Case
-from seamline.processor.detectors.attempts import same_aim
 from seamline.processor.detectors.covering import (
     SECOND,
     agreed,
@@ -26,10 +30,11 @@ from seamline.processor.detectors.covering import (
 )
 from seamline.processor.detectors.milestones import Milestones
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Request
-from seamline.processor.steps import Ending, Step
+from seamline.processor.runs.model import Request
+from seamline.processor.steps import Step
 
 _KIND = FindingKind.BUDGET_EXCEEDED
+_WORDS: dict[str, Callable[[float], str]] = {"seconds": duration, "cost": dollars}
 
 
 class Reading(NamedTuple):
@@ -41,26 +46,30 @@ class Reading(NamedTuple):
 
 
 def detect(case: Case) -> Iterator[Accusation]:
-    milestones = Milestones(case.run)
+    meter, stopped = Meter(case), framework_limits.stopped(case)
     for request in case.run.requests:
         # A ceiling that held is the finding. What was spent on the way to it is no second one.
-        yield from list(stops(request, _KIND))[:1] or _against_contracts(case, request, milestones)
+        found = list(stops(request, _KIND))[:1] or list(_against_budgets(case, request, meter))
+        yield from found or ([stopped[request]] if request in stopped else [])
 
 
-def _against_contracts(case: Case, request: Request, milestones: Milestones) -> Iterator[Accusation]:
+def _against_budgets(case: Case, request: Request, meter: "Meter") -> Iterator[Accusation]:
     agreements = agreed(case, request)
     contracts = [contract for each in agreements for contract in each.contracts]
     contracts += [contract for *_, own in undelivered(case, request) for contract in own]
+    budgets = [(each.budget, f"contract {each.name}") for each in dict.fromkeys(contracts)]
     allowed: dict[str, tuple[float, str]] = {}
-    for contract in dict.fromkeys(contracts):
-        for name, most in asdict(contract.budget).items() if contract.budget else ():
+    for budget, by in (*budgets, (case.settings.budget, "analysis.budget")):
+        for name, most in asdict(budget).items() if budget else ():
             if most is not None and (name not in allowed or most < allowed[name][0]):
-                allowed[name] = most, contract.name
+                allowed[name] = most, by
     over: dict[str, tuple[Reading, Evidence]] = {}
     for name, (most, by) in allowed.items():
-        if past := [each for each in usage(request, name, milestones) if each.used > most]:
-            used, limit = (duration(n) if name == "seconds" else f"{n:,.0f}" for n in (past[-1].used, most))
-            over[name] = past[0], Evidence(name, "", f"{used} of {limit}, by contract {by}")
+        if past := [each for each in meter.usage(request, name) if each.used > most]:
+            used, limit = (_WORDS.get(name, "{:,.0f}".format)(n) for n in (past[-1].used, most))
+            if name == "cost" and not add_up(meter.bill.charges_of(request)).is_priced:
+                used = f"at least {used}"
+            over[name] = past[0], Evidence(name, "", f"{used} of {limit}, by {by}")
     for each in agreements:
         for breach in each.declared(_KIND):
             at = Reading(0, each.handoff.anchors[0], each.handoff.sender.agent)
@@ -73,50 +82,55 @@ def _against_contracts(case: Case, request: Request, milestones: Milestones) -> 
             first.agent,
             first.step,
             f"The request went over its budget for {listed(over)}.",
-            tuple(row for _, row in over.values()),
+            (*(row for _, row in over.values()), *meter.largest_share(request, over)),
             "stop the work at a ceiling in the application, or raise the budget if this run is normal.",
             subject=",".join(sorted(over)),
         )
 
 
-def usage(request: Request, name: str, milestones: Milestones) -> list[Reading]:
-    """For one of a budget's fields, in order of time."""
-    if name == "seconds":
-        return _seconds(request, milestones)
-    spent = sorted(_METERS[name](request), key=lambda each: each.step.end)
-    totals = accumulate(each.used for each in spent)
-    return [each._replace(used=total) for each, total in zip(spent, totals, strict=True)]
+class Meter:
+    """Does no work until a budget asks."""
 
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._milestones = Milestones(case.run)
 
-def _hops(request: Request) -> list[Reading]:
-    return [Reading(1, each.anchors[1], each.receiver.agent) for each in request.handoffs]
+    @cached_property
+    def bill(self) -> Bill:
+        return Bill(self._case.run, self._case.settings)
 
+    def usage(self, request: Request, name: str) -> list[Reading]:
+        """For one of a budget's fields, in order of time."""
+        if name == "seconds":
+            return _seconds(request, self._milestones)
+        spent = sorted(self._spent(request, name), key=lambda each: each.step.end)
+        totals = accumulate(each.used for each in spent)
+        # Rounded, or ten cents three times would pass a limit of thirty.
+        return [each._replace(used=round(total, 12)) for each, total in zip(spent, totals, strict=True)]
 
-def _tokens(request: Request) -> list[Reading]:
-    # Agent spans repeat the usage of their model calls, so they count only where there are none.
-    metered = {step: turn.agent for turn in request.turns for step in turn.calls}
-    metered = metered or {turn.step: turn.agent for turn in request.turns}
-    return [Reading(step.input_tokens + step.output_tokens, step, agent) for step, agent in metered.items()]
+    def largest_share(self, request: Request, over: Container[str]) -> Iterator[Evidence]:
+        """Who used most, who need not be the agent that went over."""
+        for name in [each for each in ("cost", "tokens") if each in over][:1]:
+            shares: dict[str, float] = {}
+            for each in self._spent(request, name):
+                shares[each.agent] = shares.get(each.agent, 0) + each.used
+            if len(shares) > 1 and (total := sum(shares.values())):
+                agent = max(shares, key=shares.__getitem__)
+                yield Evidence("used most", "", f"{agent}, with {shares[agent] / total:.0%} of the {name}")
 
-
-def _retries(request: Request) -> list[Reading]:
-    """A tool call that tries again what had failed, or a model call after one that failed."""
-    found = [
-        Reading(1, call, turn.agent)
-        for turn in request.turns
-        for before, call in pairwise(turn.calls)
-        if before.ending is Ending.FAILED
-    ]
-    failed: dict[str, list[Action]] = {}
-    for action in (each for each in request.actions if each.ran):
-        earlier = failed.setdefault(action.tool, [])
-        ended = (each for each in earlier[-limits.LOOK_BACK :] if each.step.end <= action.start)
-        if tried := next((each for each in ended if same_aim(each, action)), None):
-            earlier.remove(tried)
-            found.append(Reading(1, action.step, action.turn.agent))
-        if action.failure:
-            earlier.append(action)
-    return found
+    def _spent(self, request: Request, name: str) -> list[Reading]:
+        if name == "hops":
+            return [Reading(1, each.anchors[1], each.receiver.agent) for each in request.handoffs]
+        if name == "retries":
+            return [Reading(1, step, turn.agent) for step, turn in retries(request, self._case.run.tree)]
+        return [
+            Reading(
+                (each.usd or 0) if name == "cost" else 0 if each.step.embeds else each.tokens,
+                each.step,
+                (each.turn or request.turns[0]).agent,
+            )
+            for each in self.bill.charges_of(request)
+        ]
 
 
 def _seconds(request: Request, milestones: Milestones) -> list[Reading]:
@@ -126,6 +140,3 @@ def _seconds(request: Request, milestones: Milestones) -> list[Reading]:
     began = min(step.start for step in steps)
     ordered = sorted(steps, key=lambda step: step.end)
     return [Reading(milestones.worked(began, step.end) / SECOND, step, steps[step]) for step in ordered]
-
-
-_METERS = {"hops": _hops, "tokens": _tokens, "retries": _retries}

@@ -11,6 +11,7 @@ from seamline.processor.dialects import (
     adk,
     agent_framework,
     autogen,
+    ceilings,
     core,
     crewai,
     declared,
@@ -35,6 +36,7 @@ Dialect = Callable[[Span, Step], None]
 
 DIALECTS: tuple[Dialect, ...] = (
     core.read,
+    ceilings.read,
     genai.read,
     openinference.read,
     openllmetry.read,

@@ -43,6 +43,14 @@ class Tree:
             yield current
             current = self.parent[current]
 
+    def above(self, steps: Iterable[Step]) -> set[Step]:
+        """Every ancestor of any of these."""
+        found: set[Step] = set()
+        for step in steps:
+            while (parent := self.parent[step]) and parent not in found:
+                found.add(step := parent)
+        return found
+
     def common_ancestor(self, one: Step, other: Step) -> Step | None:
         deeper: Step | None = one
         higher: Step | None = other

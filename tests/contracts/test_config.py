@@ -54,7 +54,7 @@ def test_a_schema_keeps_the_types_of_its_scalars(load):
         (["must_arive: [id]"], ":4: .*did you mean `must_arrive`"),
         (["commitment: [proof]"], ":4: .*a commitment has task"),
         (["budget:", "  hops: -1"], ":5: .*budget.hops: must be a number, zero or more"),
-        (["budget: {cost: 1}"], ":4: .*unknown key"),
+        (["budget: {dollars: 1}"], ":4: .*unknown key"),
         (["deadline_seconds: -1"], ":4: .*must be a number"),
     ],
 )

@@ -1,0 +1,1 @@
+"""What a run used, in tokens, money, retries and time. `docs/cost.md` defines each figure."""
