@@ -1,14 +1,14 @@
 """`seamline contracts suggest`: draft contracts from healthy runs."""
 
 import argparse
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from seamline.cli.contracts_yaml import contracts_yaml
-from seamline.cli.terminal import tell, write
+from seamline.cli.inputs import UnusableError, refuse, show
+from seamline.cli.terminal import tell
 from seamline.processor.analysis import Analyst
 from seamline.processor.detectors.accusation import Accusation, Case
 from seamline.processor.display import counted
@@ -27,10 +27,6 @@ from seamline.store.recorded_steps import recorded_steps
 
 # They are all held in memory, and more would change little.
 _RECORDED_RUNS = 1000
-
-
-class _UnusableError(Exception):
-    pass
 
 
 class _Witness:
@@ -73,25 +69,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     try:
         _suggest(arguments)
-    except (_UnusableError, MissingPathError, StoreError) as error:
-        for line in str(error).split("\n"):
-            tell("error", line)
-        return 2
+    except (UnusableError, MissingPathError, StoreError) as error:
+        return refuse(error)
     return 0
 
 
 def _suggest(arguments: argparse.Namespace) -> None:
     if bool(arguments.paths) == bool(arguments.data):
-        raise _UnusableError("give either telemetry files or --data DIR.")
+        raise UnusableError("give either telemetry files or --data DIR.")
     if arguments.min_runs < 1:
-        raise _UnusableError("--min-runs must be one or more.")
+        raise UnusableError("--min-runs must be one or more.")
     reports, cases = _recorded(arguments.data) if arguments.data else _from_files(arguments.paths)
     if not any(case.run.handoffs for case in cases):
-        raise _UnusableError(_why_none(reports))
-    try:
-        write(sys.stdout, contracts_yaml(drafts(cases), len(cases), len(reports), arguments.min_runs))
-    except OSError as error:
-        raise _UnusableError(f"cannot write the result: {error.strerror}") from None
+        raise UnusableError(_why_none(reports))
+    show(contracts_yaml(drafts(cases), len(cases), len(reports), arguments.min_runs))
 
 
 def _is_healthy(report: Report) -> bool:
@@ -101,7 +92,7 @@ def _is_healthy(report: Report) -> bool:
 
 def _from_files(paths: list[str]) -> tuple[list[Report], list[Case]]:
     if not (requests := list(read_paths(paths, partial(tell, "warning")))):
-        raise _UnusableError(NOTHING_READ)
+        raise UnusableError(NOTHING_READ)
     witness, installed = _Witness(), installed_extensions()
     extensions = Extensions(installed.dialects, {**installed.detectors, __name__: witness})
     reports = analyse(requests, extensions=extensions)

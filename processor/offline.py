@@ -23,9 +23,15 @@ def analyse(
     *,
     failed: bool = False,
     extensions: Extensions = NO_EXTENSIONS,
+    history: MemoryHistory | None = None,
 ) -> list[Report]:
-    """`failed` says that the runs are known to have gone wrong, so that each gets suspects."""
-    processor = Processor(settings, MemoryHistory(KEY), extensions, bystander_bytes=inf, sees_all=True)
+    """`failed` says that the runs are known to have gone wrong, so that each gets suspects.
+
+    Give a `history` to read the steps afterwards.
+    """
+    processor = Processor(
+        settings, history or MemoryHistory(KEY), extensions, bystander_bytes=inf, sees_all=True
+    )
     for request in requests:
         if isinstance(request, ExportTraceServiceRequest):
             processor.add_traces(request.SerializeToString(), now=0.0)

@@ -258,14 +258,19 @@ def read_reports(data: Path) -> list[Report]:
     path = data / FILE_NAME
     if not path.exists():
         raise StoreError(f"{data} holds no record. Give the data folder of a sidecar that has run.")
-    reports = []
     with store_errors("read", data), closing(open_database(path, FORMAT, upgrade=False)) as db:
         db.execute("BEGIN")
-        for run, body in db.execute("SELECT run, body FROM runs ORDER BY start, run").fetchall():
-            query = "SELECT is_finding, body FROM results WHERE run = ? ORDER BY rowid"
-            report = load(body, db.execute(query, (run,)).fetchall())
-            query = "SELECT id FROM run_traces JOIN traces USING (trace) WHERE run = ? ORDER BY trace"
-            earlier = [each for (each,) in db.execute(query, (run,)) if each not in report.trace_ids]
-            handoffs = tuple(replace(each, hop=hop) for hop, each in enumerate(report.handoffs, 1))
-            reports.append(replace(report, trace_ids=(*earlier, *report.trace_ids), handoffs=handoffs))
-    return reports
+        runs = db.execute("SELECT run FROM runs ORDER BY start, run").fetchall()
+        return [report for (run,) in runs if (report := read_report(db, run))]
+
+
+def read_report(db: sqlite3.Connection, run: int) -> Report | None:
+    """Inside a transaction."""
+    if not (row := db.execute("SELECT body FROM runs WHERE run = ?", (run,)).fetchone()):
+        return None
+    query = "SELECT is_finding, body FROM results WHERE run = ? ORDER BY rowid"
+    report = load(row[0], db.execute(query, (run,)).fetchall())
+    query = "SELECT id FROM run_traces JOIN traces USING (trace) WHERE run = ? ORDER BY trace"
+    earlier = [each for (each,) in db.execute(query, (run,)) if each not in report.trace_ids]
+    handoffs = tuple(replace(each, hop=hop) for hop, each in enumerate(report.handoffs, 1))
+    return replace(report, trace_ids=(*earlier, *report.trace_ids), handoffs=handoffs)

@@ -47,4 +47,10 @@ _NOTES: Migration = (
     "CREATE INDEX notes_by_trace ON notes (trace)",
 )
 
-MIGRATIONS = (_RECEIPTS_AND_DEADLINES, _NOTES)
+_FINDING_RUNS: Migration = (
+    "CREATE INDEX traces_by_id ON traces (id)",
+    "CREATE INDEX labels_by_label ON labels (label)",
+    "CREATE INDEX runs_by_start ON runs (start)",
+)
+
+MIGRATIONS = (_RECEIPTS_AND_DEADLINES, _NOTES, _FINDING_RUNS)

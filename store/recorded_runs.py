@@ -1,0 +1,90 @@
+"""Finds and reads runs in the record, by index and without writing. The sidecar may be running."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from seamline.processor.inquiry.dossier import Dossier, dossier
+from seamline.processor.report import Report
+from seamline.processor.settings import Content
+from seamline.store.database import StoreError, open_database
+from seamline.store.history import StoredHistory, stored_time
+from seamline.store.labels import RUN
+from seamline.store.record import read_report, store_errors
+from seamline.store.record_schema import FILE_NAME, FORMAT, Stage
+
+_LAST_CHARACTER = "\U0010ffff"
+_NAMED = """
+    SELECT DISTINCT run FROM (
+        SELECT trace FROM labels WHERE label BETWEEN ?1 || ?2 AND ?1 || ?2 || ?4
+        UNION ALL SELECT trace FROM traces WHERE id BETWEEN ?3 AND ?3 || ?4
+    ) CROSS JOIN run_traces USING (trace) LIMIT ?5
+"""
+_PAGE = 200
+
+
+class RecordedRuns:
+    """A run's key is its row."""
+
+    def __init__(self, data: Path) -> None:
+        path = data / FILE_NAME
+        try:
+            is_there = path.is_file() and path.stat().st_size > 0
+        except OSError as error:
+            raise StoreError(f"cannot open the record {path}: {error.strerror}") from error
+        if not is_there:
+            raise StoreError(f"{data} holds no record. Give the data folder of a sidecar that has run.")
+        self._data = data
+        # An older format lacks only indexes that are read here, and an older sidecar may be writing it.
+        self._db = open_database(path, FORMAT, upgrade=False)
+        self._history = StoredHistory(self._db, key=b"")
+        with store_errors("read", data):
+            self._db.execute("PRAGMA query_only = ON")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def named(self, name: str, most: int, *, whole: bool) -> list[int]:
+        """Runs with a correlation, session or trace id that is `name` or, unless `whole`, starts with it."""
+        values = (RUN, name, name.lower(), "" if whole else _LAST_CHARACTER, most)
+        with self.reading() as db:
+            return sorted(run for (run,) in db.execute(_NAMED, values))
+
+    def report(self, key: int) -> Report | None:
+        with self.reading() as db:
+            return read_report(db, key)
+
+    def dossier(self, key: int) -> Dossier | None:
+        query = "SELECT max(stage) FROM run_traces JOIN traces USING (trace) WHERE run = ?"
+        with self.reading() as db:
+            if not (report := read_report(db, key)):
+                return None
+            stage = db.execute(query, (key,)).fetchone()[0]
+            wanted = report.trace_ids if report.checked else ()
+            traces = [self._history.steps_to_show(report.tenant, each) for each in wanted]
+        content = {Stage.MASKED: Content.MASKED, Stage.BARE: Content.NONE}.get(stage, Content.FULL)
+        return dossier(report, traces, content)
+
+    def latest(self, since: int, until: int) -> Iterator[tuple[int, Report]]:
+        """The runs that started in that time, latest first. It holds no transaction between pages."""
+        query = """SELECT start, run FROM runs WHERE start >= ? AND (start, run) < (?, ?)
+                   ORDER BY start DESC, run DESC LIMIT ?"""
+        before = (stored_time(until), 0)
+        while True:
+            with self.reading() as db:
+                rows = db.execute(query, (stored_time(since), *before, _PAGE)).fetchall()
+            yield from ((run, report) for _, run in rows if (report := self.report(run)))
+            if len(rows) < _PAGE:
+                return
+            before = rows[-1]
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """The record as it stands at one moment."""
+        with store_errors("read", self._data):
+            self._db.execute("BEGIN")
+            try:
+                yield self._db
+            finally:
+                self._db.execute("ROLLBACK")
