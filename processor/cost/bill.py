@@ -74,7 +74,7 @@ class Bill:
 
     def request_around(self, step: Step) -> Request:
         """By its trace if that settles it, since a router is called before the first turn."""
-        if len(own := self._in_trace.get(step.trace_id, ())) == 1:
+        if len(own := self._in_trace.get(step.trace_id, [])) == 1:
             return own[0]
         at = bisect_left(self._run.requests, step.end, key=lambda request: request.turns[0].step.start)
         return self._run.requests[max(at - 1, 0)]

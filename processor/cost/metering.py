@@ -109,8 +109,8 @@ def _add_agents(run: Run, owners: dict[Step | None, Turn | None], found: dict[St
         inner = below.get(step, [])
         calls = [found[each] for each in inner if each not in counting]
         usage = _less(step, [each for each in inner if each in counting])
-        for call in calls:
-            call.is_covered = True
+        for charge in calls:
+            charge.is_covered = True
         if not usage.model and len({call.step.model for call in calls}) == 1:
             usage.model, usage.provider = calls[0].step.model, calls[0].step.provider
         found[step] = Charge(step, owners[step], usage)

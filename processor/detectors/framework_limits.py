@@ -1,5 +1,6 @@
 """For `budget_exceeded`: a framework stopped an agent at its own limit of turns, steps or usage."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from seamline.processor.cost.bill import Bill, add_up
@@ -38,12 +39,12 @@ def _stops(run: Run) -> Iterator[Step]:
     """The spans where the error was raised. Those around them only pass it on."""
     marked = [step for step in run.tree.steps if step.ceiling]
     passing_on = run.tree.above(marked)
-    tops = [step.trace_id for step in run.tree.steps if not run.tree.parent[step]] if marked else []
+    tops = Counter(step.trace_id for step in run.tree.steps if not run.tree.parent[step])
     for step in (each for each in marked if each not in passing_on):
         # A service behind a tool has limits too, and they are not the task's.
         is_remote = step.kind is StepKind.TOOL and not run.tree.children[step]
         # While other parts of the trace are open, an agent above may yet carry on.
-        is_open = step.trace_id in run.open_traces and tops.count(step.trace_id) > 1
+        is_open = step.trace_id in run.open_traces and tops[step.trace_id] > 1
         if not is_remote and not is_open:
             yield step
 
