@@ -14,6 +14,7 @@ from seamline.sdk.messages import Handoff
 from seamline.sdk.receiving import Arrival, receive
 from seamline.sdk.sending import send
 from seamline.sdk.settings import configure
+from seamline.sdk.sharing import Hold, Wait, hold, read, wait, write
 from seamline.sdk.stamping import CorrelationSpanProcessor
 from seamline.sdk.tasks import Task, task
 from seamline.sdk.tools import ToolCall, tool
@@ -29,11 +30,13 @@ __all__ = [
     "ContractError",
     "CorrelationSpanProcessor",
     "Handoff",
+    "Hold",
     "Scope",
     "Segment",
     "Stopped",
     "Task",
     "ToolCall",
+    "Wait",
     "agent",
     "authorize",
     "carry",
@@ -42,10 +45,14 @@ __all__ = [
     "confirm",
     "correlation_id",
     "goal",
+    "hold",
     "memory",
+    "read",
     "receive",
     "send",
     "spend",
     "task",
     "tool",
+    "wait",
+    "write",
 ]

@@ -128,6 +128,48 @@ CHECKPOINT_OUTCOME: Final = "handoff.checkpoint.outcome"
 CHECKPOINT_REVIEWER: Final = "handoff.checkpoint.reviewer"
 """Who reviewed, by id or by role."""
 
+AGENT_ACTIVATION: Final = "handoff.agent.activation"
+"""Tells apart stretches of one agent's work that run at the same time. Use the id of the agent's span,
+which is exported only when it ends.
+"""
+
+RESOURCE_NAME: Final = "handoff.resource.name"
+"""The shared state or the lock, by the name that every agent uses for it."""
+
+RESOURCE_VERSION: Final = "handoff.resource.version"
+"""The version that was read, or that a write made. Any string that changes with each write."""
+
+RESOURCE_FIELDS: Final = "handoff.resource.fields"
+"""The parts that were read or written, as dotted paths. Where it is not set, that is the whole."""
+
+RESOURCE_DIGEST: Final = "handoff.resource.digest"
+"""The SHA-256 of the value that was read or written, in hex, made as for a [snapshot](#declared-
+snapshots).
+"""
+
+WRITE_BASED_ON: Final = "handoff.write.based_on"
+"""The version that the new value was worked out from. Where it is not set, that is the agent's latest
+read.
+"""
+
+WRITE_MODE: Final = "handoff.write.mode"
+"""How the store applies a write. Where it is not set, that is `replace`."""
+
+WRITE_REJECTED: Final = "handoff.write.rejected"
+"""The store did not take the write."""
+
+WAIT_ID: Final = "handoff.wait.id"
+"""Pairs a `wait` with its `resume`. No other wait of the run has it."""
+
+WAIT_AGENTS: Final = "handoff.wait.agents"
+"""The agents that are waited for, each by name or by instance."""
+
+WAIT_ANY: Final = "handoff.wait.any"
+"""One of those agents is enough. Where it is not set, all are needed."""
+
+WAIT_OUTCOME: Final = "handoff.wait.outcome"
+"""How a wait ended."""
+
 CORRELATION_ID: Final = "handoff.correlation.id"
 """Names the run, which is all the work done for one task or conversation, in any number of traces."""
 
@@ -351,6 +393,16 @@ MAX_BYTES: Final = {
     CHECKPOINT_NAME: 256,
     CHECKPOINT_OUTCOME: 256,
     CHECKPOINT_REVIEWER: 256,
+    AGENT_ACTIVATION: 64,
+    RESOURCE_NAME: 256,
+    RESOURCE_VERSION: 256,
+    RESOURCE_FIELDS: 256,
+    RESOURCE_DIGEST: 64,
+    WRITE_BASED_ON: 256,
+    WRITE_MODE: 256,
+    WAIT_ID: 128,
+    WAIT_AGENTS: 256,
+    WAIT_OUTCOME: 256,
     CORRELATION_ID: 256,
     HANDOFF_ID: 16,
     SENDER_NAME: 256,

@@ -13,6 +13,12 @@ attributes:
         - {id: authorize, value: authorize, stability: development, brief: "A tool was allowed or denied."}
         - {id: confirm, value: confirm, stability: development, brief: "A side effect was checked."}
         - {id: checkpoint, value: checkpoint, stability: development, brief: "A person reviewed the work, or did not."}
+        - {id: read, value: read, stability: development, brief: "An agent read shared state."}
+        - {id: write, value: write, stability: development, brief: "An agent wrote shared state, or tried to."}
+        - {id: wait, value: wait, stability: development, brief: "An agent begins to wait."}
+        - {id: resume, value: resume, stability: development, brief: "A wait is over."}
+        - {id: acquire, value: acquire, stability: development, brief: "An agent now holds a resource."}
+        - {id: release, value: release, stability: development, brief: "An agent lets go of a resource."}
 
   - key: handoff.goal.text
     type: string
@@ -281,6 +287,93 @@ attributes:
     examples: ["sales-lead"]
     annotations: {seamline: {max_bytes: 256, content: true}}
 
+  - key: handoff.agent.activation
+    type: string
+    stability: development
+    brief: Tells apart stretches of one agent's work that run at the same time. Use the id of the agent's span, which is exported only when it ends.
+    examples: ["00f067aa0ba902b7"]
+    annotations: {seamline: {max_bytes: 64}}
+
+  - key: handoff.resource.name
+    type: string
+    stability: development
+    brief: The shared state or the lock, by the name that every agent uses for it.
+    examples: ["plan/trip-204"]
+    annotations: {seamline: {max_bytes: 256}}
+
+  - key: handoff.resource.version
+    type: string
+    stability: development
+    brief: The version that was read, or that a write made. Any string that changes with each write.
+    examples: ["7"]
+    annotations: {seamline: {max_bytes: 256}}
+
+  - key: handoff.resource.fields
+    type: string[]
+    stability: development
+    brief: The parts that were read or written, as dotted paths. Where it is not set, that is the whole.
+    examples: [["hotel", "budget.total"]]
+    annotations: {seamline: {max_bytes: 256}}
+
+  - key: handoff.resource.digest
+    type: string
+    stability: development
+    brief: The SHA-256 of the value that was read or written, in hex, made as for a [snapshot](#declared-snapshots).
+    examples: ["c0a1…"]
+    annotations: {seamline: {max_bytes: 64}}
+
+  - key: handoff.write.based_on
+    type: string
+    stability: development
+    brief: The version that the new value was worked out from. Where it is not set, that is the agent's latest read.
+    examples: ["6"]
+    annotations: {seamline: {max_bytes: 256}}
+
+  - key: handoff.write.mode
+    stability: development
+    brief: How the store applies a write. Where it is not set, that is `replace`.
+    type:
+      members:
+        - {id: replace, value: replace, stability: development, brief: "The new value takes the place of whatever is there."}
+        - {id: merge, value: merge, stability: development, brief: "The store combines the two, as in an append or an increment."}
+        - {id: conditional, value: conditional, stability: development, brief: "The store takes it only if nothing has changed since the read."}
+
+  - key: handoff.write.rejected
+    type: boolean
+    stability: development
+    brief: The store did not take the write.
+    examples: [true]
+
+  - key: handoff.wait.id
+    type: string
+    stability: development
+    brief: Pairs a `wait` with its `resume`. No other wait of the run has it.
+    examples: ["5d0c8e1b7a2f4963"]
+    annotations: {seamline: {max_bytes: 128}}
+
+  - key: handoff.wait.agents
+    type: string[]
+    stability: development
+    brief: The agents that are waited for, each by name or by instance.
+    examples: [["reviewer"]]
+    annotations: {seamline: {max_bytes: 256}}
+
+  - key: handoff.wait.any
+    type: boolean
+    stability: development
+    brief: One of those agents is enough. Where it is not set, all are needed.
+    examples: [true]
+
+  - key: handoff.wait.outcome
+    stability: development
+    brief: How a wait ended.
+    type:
+      members:
+        - {id: ok, value: ok, stability: development, brief: "What was waited for came."}
+        - {id: timeout, value: timeout, stability: development, brief: "The agent gave up."}
+        - {id: cancelled, value: cancelled, stability: development, brief: "The agent was stopped."}
+        - {id: failed, value: failed, stability: development, brief: "An error ended it."}
+
 spans:
   - type: handoff.declared.task
     kind: internal
@@ -425,6 +518,116 @@ spans:
       - {ref: handoff.correlation.id, requirement_level: recommended}
       - {ref: handoff.agent.name, requirement_level: recommended}
       - {ref: handoff.agent.instance, requirement_level: recommended}
+
+  - type: handoff.declared.read
+    kind: internal
+    stability: development
+    name:
+      note: "read"
+    brief: An agent reads [shared state](#shared-state-and-waits).
+    note: >
+      The span is an instant, straight after the read.
+    attributes:
+      - {ref: handoff.operation.name, requirement_level: required}
+      - {ref: handoff.resource.name, requirement_level: required}
+      - {ref: handoff.resource.version, requirement_level: recommended}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
+      - {ref: handoff.agent.name, requirement_level: recommended}
+      - {ref: handoff.agent.instance, requirement_level: recommended}
+      - {ref: handoff.agent.activation, requirement_level: recommended}
+      - {ref: handoff.resource.fields, requirement_level: opt_in}
+      - {ref: handoff.resource.digest, requirement_level: opt_in}
+
+  - type: handoff.declared.write
+    kind: internal
+    stability: development
+    name:
+      note: "write"
+    brief: An agent writes shared state.
+    note: >
+      The span is an instant, straight after the write and before any lock is released.
+    attributes:
+      - {ref: handoff.operation.name, requirement_level: required}
+      - {ref: handoff.resource.name, requirement_level: required}
+      - {ref: handoff.write.mode, requirement_level: {conditionally_required: If not `replace`.}}
+      - {ref: handoff.write.rejected, requirement_level: {conditionally_required: If true.}}
+      - {ref: handoff.resource.version, requirement_level: recommended}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
+      - {ref: handoff.agent.name, requirement_level: recommended}
+      - {ref: handoff.agent.instance, requirement_level: recommended}
+      - {ref: handoff.agent.activation, requirement_level: recommended}
+      - {ref: handoff.write.based_on, requirement_level: opt_in}
+      - {ref: handoff.resource.fields, requirement_level: opt_in}
+      - {ref: handoff.resource.digest, requirement_level: opt_in}
+
+  - type: handoff.declared.wait
+    kind: internal
+    stability: development
+    name:
+      note: "wait"
+    brief: An agent can do nothing until other agents act, or a resource is free.
+    note: >
+      The span is an instant, just before the agent blocks. A span around the wait would never be exported
+      from a deadlock.
+    attributes:
+      - {ref: handoff.operation.name, requirement_level: required}
+      - {ref: handoff.wait.id, requirement_level: required}
+      - {ref: handoff.wait.agents, requirement_level: {conditionally_required: If it waits for agents.}}
+      - {ref: handoff.resource.name, requirement_level: {conditionally_required: If it waits for a resource.}}
+      - {ref: handoff.wait.any, requirement_level: {conditionally_required: If true.}}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
+      - {ref: handoff.agent.name, requirement_level: recommended}
+      - {ref: handoff.agent.instance, requirement_level: recommended}
+      - {ref: handoff.agent.activation, requirement_level: recommended}
+
+  - type: handoff.declared.resume
+    kind: internal
+    stability: development
+    name:
+      note: "resume"
+    brief: A wait is over.
+    note: >
+      The span is an instant, before the agent does anything else.
+    attributes:
+      - {ref: handoff.operation.name, requirement_level: required}
+      - {ref: handoff.wait.id, requirement_level: required}
+      - {ref: handoff.wait.outcome, requirement_level: required}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
+      - {ref: handoff.agent.name, requirement_level: recommended}
+      - {ref: handoff.agent.instance, requirement_level: recommended}
+      - {ref: handoff.agent.activation, requirement_level: recommended}
+
+  - type: handoff.declared.acquire
+    kind: internal
+    stability: development
+    name:
+      note: "acquire"
+    brief: An agent holds a lock, a lease or a place in a pool.
+    note: >
+      The span is an instant, once the agent has it. Several agents can hold one resource.
+    attributes:
+      - {ref: handoff.operation.name, requirement_level: required}
+      - {ref: handoff.resource.name, requirement_level: required}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
+      - {ref: handoff.agent.name, requirement_level: recommended}
+      - {ref: handoff.agent.instance, requirement_level: recommended}
+      - {ref: handoff.agent.activation, requirement_level: recommended}
+
+  - type: handoff.declared.release
+    kind: internal
+    stability: development
+    name:
+      note: "release"
+    brief: An agent lets go of a resource.
+    note: >
+      The span is an instant, just before it does.
+    attributes:
+      - {ref: handoff.operation.name, requirement_level: required}
+      - {ref: handoff.resource.name, requirement_level: required}
+      - {ref: handoff.correlation.id, requirement_level: recommended}
+      - {ref: handoff.agent.name, requirement_level: recommended}
+      - {ref: handoff.agent.instance, requirement_level: recommended}
+      - {ref: handoff.agent.activation, requirement_level: recommended}
 
 attribute_groups:
   - id: handoff.declared.tool
