@@ -4,26 +4,19 @@ import argparse
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
+from seamline.cli.analysing import analysed_files
 from seamline.cli.census import Census
+from seamline.cli.gate.baseline import Baseline, accepting, gone, read_baseline, update_baseline
 from seamline.cli.idle_contracts import idle_contracts
-from seamline.cli.inputs import UnusableError, configured, refuse, show, tenants
+from seamline.cli.inputs import FAILING, UnusableError, configured, refuse, show, write_file
 from seamline.cli.json_report import json_report
 from seamline.cli.terminal import tell, wants_colour
 from seamline.cli.text import Text
 from seamline.processor.display import counted
-from seamline.processor.offline import analyse
-from seamline.processor.report import Notice, Report, Severity, Verdict
-from seamline.receivers.files import NOTHING_READ, MissingPathError, read_paths
-from seamline.service.extensions import installed_extensions
-
-_FAILING = {
-    "error": {Severity.ERROR},
-    "warning": {Severity.ERROR, Severity.WARNING},
-    "never": set[Severity](),
-}
+from seamline.processor.report import Notice, Report, Verdict
+from seamline.receivers.files import MissingPathError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     parser.add_argument(
         "--fail-on",
-        choices=tuple(_FAILING),
+        choices=tuple(FAILING),
         default="warning",
         help="the least severity that gives exit status 1 (default: warning)",
     )
@@ -54,6 +47,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a YAML config, for its analysis section and tenant_attribute",
     )
+    parser.add_argument(
+        "--junit", type=Path, metavar="FILE", help="also write JUnit XML, with a case for each run"
+    )
+    parser.add_argument(
+        "--baseline", type=Path, metavar="FILE", help="accepted findings, which are then info"
+    )
+    parser.add_argument(
+        "--update-baseline",
+        action="store_true",
+        help="make the baseline hold this input's findings, and exit 0",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -64,19 +68,19 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check(arguments: argparse.Namespace) -> int:
+    if arguments.update_baseline and not arguments.baseline:
+        raise UnusableError("--update-baseline needs --baseline FILE.")
     settings, tenant_attribute = configured(arguments.config)
     # The price library is slow to load, so it stays unloaded where no cost is shown.
     wants_cost = arguments.cost or (arguments.format == "json" and settings.report_cost)
-    settings = replace(settings, report_cost=wants_cost)
-    census, extensions = Census(), installed_extensions()
-    requests = census.watch(read_paths(arguments.paths, partial(tell, "warning")))
-    reports = [
-        replace(report, tenant=tenant)
-        for tenant, own in tenants(requests, tenant_attribute).items()
-        for report in analyse(own, settings, failed=arguments.failed, extensions=extensions)
-    ]
-    if not census.requests:
-        raise UnusableError(NOTHING_READ)
+    known = (
+        read_baseline(arguments.baseline, may_be_missing=arguments.update_baseline)
+        if arguments.baseline
+        else {}
+    )
+    settings = accepting(replace(settings, report_cost=wants_cost), known)
+    runs, census = analysed_files(arguments.paths, settings, tenant_attribute, failed=arguments.failed)
+    reports = runs.reports
     for doubt in idle_contracts(settings, reports):
         tell("warning", doubt)
 
@@ -89,8 +93,23 @@ def _check(arguments: argparse.Namespace) -> int:
         text = Text(colour=wants_colour(sys.stdout), suspects=arguments.failed, costs=arguments.cost)
         output = text.reports(reports, notices)
     show(output)
-    failing = _FAILING[arguments.fail_on]
+    failing = FAILING["never" if arguments.update_baseline else arguments.fail_on]
+    if arguments.junit:
+        from seamline.cli.gate.junit import junit_xml
+
+        write_file(arguments.junit, junit_xml(reports, notices, failing))
+    _mind_baseline(arguments, known, reports)
     return int(any(finding.severity in failing for report in reports for finding in report.findings))
+
+
+def _mind_baseline(arguments: argparse.Namespace, known: Baseline, reports: Sequence[Report]) -> None:
+    if arguments.update_baseline:
+        if not any(report.checked for report in reports):
+            raise UnusableError(f"no run was checked, so {arguments.baseline} is left as it was.")
+        added, removed = update_baseline(arguments.baseline, known, reports)
+        tell("note", f"{arguments.baseline}: {counted(added, 'finding')} added, {removed:,} removed.")
+    elif stale := gone(known, reports):
+        tell("note", f"{counted(len(stale), 'finding')} of the baseline did not come up: {', '.join(stale)}.")
 
 
 def _notices(reports: Sequence[Report], census: Census) -> list[Notice]:

@@ -1,14 +1,26 @@
 """What the commands that read telemetry share: their settings, their tenants, and how they give up."""
 
+import os
 import sys
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from seamline.cli.terminal import tell, write
 from seamline.processor.display import one_line
+from seamline.processor.report import Severity
 from seamline.processor.settings import Settings
-from seamline.receivers.files import Telemetry
+from seamline.receivers.files import Complain, Telemetry
 from seamline.service.kinds import doubts_on_rules
+
+_WARN = partial(tell, "warning")
+
+FAILING = {
+    "error": {Severity.ERROR},
+    "warning": {Severity.ERROR, Severity.WARNING},
+    "never": set[Severity](),
+}
+"""The severities that fail a build, by the word for the least of them."""
 
 
 class UnusableError(Exception):
@@ -33,7 +45,9 @@ def configured(path: Path | None) -> tuple[Settings, str | None]:
     return config.analysis, config.receivers.tenant_attribute
 
 
-def tenants(requests: Iterable[Telemetry], attribute: str | None) -> Mapping[str, Iterable[Telemetry]]:
+def tenants(
+    requests: Iterable[Telemetry], attribute: str | None, warn: Complain = _WARN
+) -> Mapping[str, Iterable[Telemetry]]:
     if attribute is None:
         return {"": requests}
     from seamline.receivers.tenants import by_tenant
@@ -41,7 +55,7 @@ def tenants(requests: Iterable[Telemetry], attribute: str | None) -> Mapping[str
     parts = by_tenant(requests, attribute)
     if "" in parts:
         lack = f"the resource attribute {attribute} (receivers.tenant_attribute)"
-        tell("warning", f"telemetry without {lack} is read as one tenant. Is the name right?")
+        warn(f"telemetry without {lack} is read as one tenant. Is the name right?")
     return parts
 
 
@@ -60,3 +74,22 @@ def show(output: str) -> None:
         write(sys.stdout, output)
     except OSError as error:
         raise UnusableError(f"cannot write the result: {error.strerror}") from None
+
+
+def write_file(path: Path, text: str) -> None:
+    """All of it or none, so that a failure leaves the old file as it was."""
+    raw = text.encode(errors="replace")
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(raw)  # A device or a pipe.
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".seamline-{os.getpid()}.part")
+        try:
+            draft.write_bytes(raw)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UnusableError(f"cannot write {path}: {error.strerror}") from None

@@ -4,19 +4,16 @@ import argparse
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
-from seamline.cli.census import Census
+from seamline.cli.analysing import analysed_files
 from seamline.cli.data_folder import data_folder
-from seamline.cli.inputs import UnusableError, configured, tenants
-from seamline.cli.terminal import tell
+from seamline.cli.inputs import UnusableError, configured
 from seamline.processor.display import counted, one_line
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.report import Report
-from seamline.receivers.files import NOTHING_READ, MissingPathError, read_paths
-from seamline.service.archive import EVER, AnalysedRuns, Archive
-from seamline.service.extensions import installed_extensions
+from seamline.receivers.files import MissingPathError
+from seamline.service.archive import EVER, Archive
 from seamline.store.database import StoreError
 from seamline.store.recorded_runs import RecordedRuns
 
@@ -125,13 +122,7 @@ def _summary(report: Report) -> str:
 
 
 def _files(paths: list[str], config: Path | None) -> Archive:
-    settings, tenant_attribute = configured(config)
-    census = Census()
-    requests = census.watch(read_paths(paths, partial(tell, "warning")))
-    archive = AnalysedRuns(tenants(requests, tenant_attribute), settings, installed_extensions())
-    if not census.requests:
-        raise UnusableError(NOTHING_READ)
-    return archive
+    return analysed_files(paths, *configured(config))[0]
 
 
 def _record(arguments: argparse.Namespace) -> Archive:

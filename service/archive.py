@@ -35,13 +35,20 @@ class AnalysedRuns:
     """Telemetry that is analysed as it is opened."""
 
     def __init__(
-        self, tenants: Mapping[str, Iterable[Telemetry]], settings: Settings, extensions: Extensions
+        self,
+        tenants: Mapping[str, Iterable[Telemetry]],
+        settings: Settings,
+        extensions: Extensions,
+        *,
+        failed: bool = False,
     ) -> None:
         self._histories = {tenant: MemoryHistory(KEY) for tenant in tenants}
         self.reports = [
             replace(report, tenant=tenant)
             for tenant, own in tenants.items()
-            for report in analyse(own, settings, extensions=extensions, history=self._histories[tenant])
+            for report in analyse(
+                own, settings, failed=failed, extensions=extensions, history=self._histories[tenant]
+            )
         ]
 
     def named(self, name: str, most: int, *, whole: bool) -> list[int]:

@@ -1,0 +1,1 @@
+"""A gate for CI: the pytest plugin, JUnit XML and baselines."""
