@@ -45,7 +45,7 @@ def read_baseline(path: Path, *, may_be_missing: bool = False) -> Baseline:
             comments += [line] if line != _HEADING else []
         elif line:
             shown = one_line(line.split()[0], 40)
-            raise UnusableError(f"{path}:{number}: {shown!r} is not a fingerprint, which is 12 hex digits.")
+            raise UnusableError(f"{path}:{number}: '{shown}' is not a fingerprint, which is 12 hex digits.")
     return baseline
 
 
