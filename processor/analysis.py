@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from seamline.processor.crowding import spells
 from seamline.processor.detectors.accusation import Accusation, Case, Detector
@@ -70,12 +71,16 @@ class Analyst:
             batch.groups.clear()
         return reports
 
-    def glance(self, tenant: str, trace_ids: Collection[str]) -> list[Report]:
+    def glance(self, tenant: str, trace_ids: Collection[str], *, quiet: Collection[str] = ()) -> list[Report]:
         """What can be said of runs that are still going: the findings that cannot wait, and no handoffs."""
         reports: list[Report] = []
         for batch in self._loader(tenant).batches(trace_ids, settling=False):
             with room_for(batch.bytes):
-                reports += self._reports(tenant, self._cases(tenant, batch), LIVE, failed=False)
+                cases = [
+                    (replace(case, is_arriving=not any(each in quiet for each in case.run.trace_ids)), limit)
+                    for case, limit in self._cases(tenant, batch)
+                ]
+                reports += self._reports(tenant, cases, LIVE, failed=False)
             batch.groups.clear()
         return [each for each in reports if each.findings]
 

@@ -21,6 +21,7 @@ _TEXT_FIELDS: dict[str, int | None] = {
     **dict.fromkeys(("name", "agent", "tool", "target", "store", "instance", "checkpoint"), limits.NAME),
     **dict.fromkeys(("state_in", "state_out", "declaration", "conversation_id", "correlation_id")),
     **dict.fromkeys(("model", "provider"), limits.NAME),
+    **dict.fromkeys(("scores", "score_reasons")),
     "error": 500,
 }
 
@@ -76,7 +77,10 @@ class Reader:
         )
         step.unsampled = is_unsampled(raw.flags, span.attributes, emitter.resource)
         step.trace_state = sampler_state(raw.trace_state)
-        return self._read(span, step)
+        step = self._read(span, step)
+        if step.scores and len(raw.links) == 1:
+            step.judged = f"{raw.links[0].trace_id.hex()}:{raw.links[0].span_id.hex()}"
+        return step
 
     def log_steps(self, request: ExportLogsServiceRequest) -> Iterator[Step]:
         """The records that hold a span's messages. They may come before or after that span."""
@@ -85,7 +89,7 @@ class Reader:
             attributes = plain_attributes(record.attributes)
             # The oldest supported opentelemetry-proto has no such field.
             name = getattr(record, "event_name", "") or str(attributes.get("event.name", ""))
-            if record.span_id and record.trace_id and events.is_content(name):
+            if record.span_id and record.trace_id and events.is_about_span(name):
                 # A record has no id of its own. A hash of it makes a repeat the same step.
                 identity = self._masker.digest(record.SerializeToString(deterministic=True).hex())
                 time = record.time_unix_nano or record.observed_time_unix_nano

@@ -70,6 +70,31 @@ class RateLimit:
 
 
 @dataclass(frozen=True)
+class Threshold:
+    """What the results of the evaluations of one name must be. `*` stands for any text."""
+
+    name: str
+    min: float | None = None
+    max: float | None = None
+
+    max_drop: float | None = None
+    """By how much a score may get worse from one agent to a later one."""
+
+    lower_is_better: bool | None = None
+    failing_labels: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if (self.min, self.max, self.max_drop, self.lower_is_better) == (
+            None,
+        ) * 4 and not self.failing_labels:
+            raise ValueError("it needs `min`, `max`, `max_drop`, `lower_is_better` or `failing_labels`")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min must not be over max")
+        if self.max_drop is not None and not self.max_drop >= 0:
+            raise ValueError("max_drop must be zero or more")
+
+
+@dataclass(frozen=True)
 class Settings:
     quiet_seconds: float = 10.0
     """A run whose roots have ended settles after this much silence. SDKs batch for 5 s."""
@@ -133,6 +158,9 @@ class Settings:
 
     rate_limits: tuple[RateLimit, ...] = ()
     """Each is summed over all the runs of a tenant."""
+
+    quality: tuple[Threshold, ...] = ()
+    """Where several match an evaluation's name, the last one wins."""
 
     contracts: tuple[Contract, ...] = ()
     """Every one that covers a handoff applies to it."""

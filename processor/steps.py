@@ -176,6 +176,12 @@ class Step:
     permissions: tuple[str, ...] = ()
     """Those that a tool needs."""
 
+    scores: str = ""
+    score_reasons: str = ""
+    """Evaluation results and their explanations. `scores.py` reads them."""
+    judged: str = ""
+    """`trace:span` of the one span that it links to, if it has scores."""
+
     unsampled: bool = False
     """The span says that it is not to be kept."""
     trace_state: str = ""

@@ -30,7 +30,7 @@ from seamline.processor.reading import Reader, scopes
 from seamline.processor.report import Report
 from seamline.processor.runs.model import Run
 from seamline.processor.settings import Settings
-from seamline.processor.steps import Step, StepKind
+from seamline.processor.steps import Operation, Step, StepKind
 
 _BYSTANDER_BYTES = 12 << 20
 # A running trace is looked at again once it has this many new steps, or a quarter more if that is larger.
@@ -59,6 +59,8 @@ class _Open:
     steps: int = 0
     glanced_steps: int = 0
     glanced_at: float = 0.0
+    has_new_wait: bool = False
+    """An agent has begun to wait, and the trace has not been looked at in silence since."""
     is_holed: bool = False
     """Some of its spans may have been skipped. What is missing from it proves nothing."""
 
@@ -133,7 +135,7 @@ class Processor:
         for emitter, spans in scopes(ExportTraceServiceRequest.FromString(body), headers):
             for span in spans:
                 step = self._reader.step(span, emitter) if may_have_agents else None
-                if step and step.kind is not StepKind.OTHER:
+                if step and (step.kind is not StepKind.OTHER or step.scores):
                     steps.append(step)
                 else:
                     plain.append((span, emitter, step))
@@ -180,6 +182,9 @@ class Processor:
                 and all(now - self._heard.get((key[0], tie), 0.0) >= quiet for tie in trace.ties)
             ):
                 settling.append(key)
+            elif trace.has_new_wait and self._is_quiet(key, now):
+                trace.has_new_wait = False
+                running.append(key)
             elif self._deserves_glance(trace, now):
                 trace.glanced_steps, trace.glanced_at = trace.steps, now
                 running.append(key)
@@ -200,7 +205,8 @@ class Processor:
         reports = self._settle([key for key in settling if key in self._open])
         reports += self._wake(waking)
         running = [key for key in running if key in self._open]
-        return reports + self._analyse(running, self._analyst.glance, settling=False)
+        quiet = {key[1].hex() for key in running if self._is_quiet(key, self._now)}
+        return reports + self._analyse(running, partial(self._analyst.glance, quiet=quiet), settling=False)
 
     def abandon(self, key: TraceKey, reason: str) -> None:
         """Close a trace unanalysed."""
@@ -225,6 +231,13 @@ class Processor:
     @property
     def is_crowded(self) -> bool:
         return len(self._open) > self._settings.max_open_traces
+
+    def _is_quiet(self, key: TraceKey, now: float) -> bool:
+        """Whatever its run had done by its last arrival has come, so a wait with no end is still going on."""
+        trace = self._open[key]
+        heard = (self._heard.get((key[0], tie), -inf) for tie in trace.ties)
+        since = max(trace.last_arrival, self._rootless_from, *heard)
+        return not trace.is_holed and now - since >= self._settings.quiet_seconds
 
     def _deserves_glance(self, trace: _Open, now: float) -> bool:
         if trace.is_holed:
@@ -354,6 +367,7 @@ class Processor:
                 trace.has_root, trace.rooted_at = True, now
             trace.is_holed |= step.start / 1e9 < self.gap_end and now - self.gap_end < _GAP_SHADOW
             trace.steps += step.kind is not StepKind.OTHER
+            trace.has_new_wait |= step.operation is Operation.WAIT
             ties = {step.correlation_id, step.conversation_id, *step.links} - {""}
             if len(trace.ties) < _MAX_TIES:
                 trace.ties |= ties

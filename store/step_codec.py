@@ -26,6 +26,8 @@ _ROLES = {role.value: role for role in Role}
 _TIES = ("trace_id", "span_id", "parent_id", "start", "end", "correlation_id", "conversation_id", "user")
 _NAMES = (
     "instrumentation",
+    "scores",
+    "judged",
     "model",
     "provider",
     "ceiling",

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from seamline.processor.dialects.events import is_content
+from seamline.processor.dialects.events import is_about_span
 
 
 def logs_module(name: str) -> Any:
@@ -31,4 +31,4 @@ def holds_messages(record: Any) -> bool:
     if not (record.trace_id and record.span_id):
         return False
     name = getattr(record, "event_name", None) or (record.attributes or {}).get("event.name")
-    return isinstance(name, str) and is_content(name)
+    return isinstance(name, str) and is_about_span(name)

@@ -25,6 +25,8 @@ class Case:
     settings: Settings = _DEFAULTS
     traffic: Traffic | None = None
     """Its calls of models and tools, beside those of other runs."""
+    is_arriving: bool = False
+    """The run is still going and has not been quiet, so its latest spans may be in a client's batch."""
 
     def accused(self, value: Value) -> Fact:
         return replace(self.lineage.fact(value), accused=True)

@@ -5,6 +5,7 @@ from seamline.processor.detectors import (
     contamination,
     context_loss,
     contract_violation,
+    deadlock,
     excess_privilege,
     false_success,
     framework_limits,
@@ -13,6 +14,7 @@ from seamline.processor.detectors import (
     loop,
     misdelivery,
     missed_checkpoint,
+    quality_drop,
     rate_limit,
     retry_spiral,
     stale_context,
@@ -20,6 +22,7 @@ from seamline.processor.detectors import (
     unrecorded_work,
     unsupported_claim,
     value_changed,
+    write_race,
 )
 from seamline.processor.detectors.accusation import Accusation, Detector
 from seamline.processor.report import FindingKind
@@ -40,19 +43,22 @@ DETECTORS: dict[str, Detector] = {
     FindingKind.BUDGET_EXCEEDED: budget_exceeded.detect,
     FindingKind.EXCESS_PRIVILEGE: excess_privilege.detect,
     FindingKind.UNRECORDED_WORK: unrecorded_work.detect,
+    FindingKind.QUALITY_DROP: quality_drop.detect,
+    FindingKind.WRITE_RACE: write_race.detect,
+    FindingKind.DEADLOCK: deadlock.detect,
     FindingKind.RATE_LIMIT: rate_limit.detect,
     FindingKind.HIDDEN_INSTRUCTION: hidden_instruction.detect,
     FindingKind.UNSUPPORTED_CLAIM: unsupported_claim.detect,
 }
 
-LIVE = (FindingKind.LOOP, FindingKind.RETRY_SPIRAL, FindingKind.BUDGET_EXCEEDED)
-"""These cost money while they last, so they are reported before the run settles."""
+LIVE = (FindingKind.DEADLOCK, FindingKind.LOOP, FindingKind.RETRY_SPIRAL, FindingKind.BUDGET_EXCEEDED)
+"""These cost money or time while they last, so they are reported before the run settles."""
 
 # At one hop, a fault on the left explains those on the right.
 _EXPLAINS = {
-    FindingKind.TRUNCATION: (FindingKind.CONTEXT_LOSS, FindingKind.VALUE_CHANGED),
+    FindingKind.TRUNCATION: (FindingKind.CONTEXT_LOSS, FindingKind.VALUE_CHANGED, FindingKind.QUALITY_DROP),
     FindingKind.HIDDEN_INSTRUCTION: (FindingKind.GOAL_DRIFT,),
-    FindingKind.VALUE_CHANGED: (FindingKind.CONTEXT_LOSS,),
+    FindingKind.VALUE_CHANGED: (FindingKind.CONTEXT_LOSS, FindingKind.QUALITY_DROP),
 }
 
 

@@ -15,6 +15,7 @@ from seamline.processor.dialects import (
     core,
     crewai,
     declared,
+    evaluations,
     events,
     genai,
     habits,
@@ -54,6 +55,7 @@ DIALECTS: tuple[Dialect, ...] = (
     strands.read,
     vercel_ai.read,
     usage.read,
+    evaluations.read,
     declared.read,
 )
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from seamline.processor.dialects.content import set_finish
+from seamline.processor.dialects.evaluations import EVENT as EVALUATION
 from seamline.processor.dialects.genai import read_chat
 from seamline.processor.dialects.messages import read_messages, result_text
 from seamline.processor.documents import parse, spell
@@ -25,6 +26,11 @@ _WHOLE_CALL_EVENTS = {
 
 def is_content(name: str) -> bool:
     return name in _MESSAGE_EVENTS or name == _CHOICE or name in _WHOLE_CALL_EVENTS
+
+
+def is_about_span(name: str) -> bool:
+    """Whether analysis has a use for a log record of this name."""
+    return is_content(name) or name == EVALUATION
 
 
 def read(span: Span, step: Step) -> None:

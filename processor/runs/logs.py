@@ -18,6 +18,12 @@ def with_logs(trace: Iterable[Step]) -> list[Step]:
 
 
 def _folded(span: Step, records: list[Step]) -> Step:
+    if scored := sorted((each for each in records if each.scores), key=lambda each: each.span_id):
+        span = replace(
+            span,
+            scores="\n".join(each.scores for each in (span, *scored)),
+            score_reasons="\n".join(each.score_reasons for each in (span, *scored)),
+        )
     if has_content(span.inputs) or span.kind not in (StepKind.MODEL, StepKind.AGENT):
         return span
     heard = Step(span.trace_id, span.span_id)
