@@ -103,7 +103,7 @@ class _Subjects:
         if score.of == "before" and step.judged:
             trace_id, _, span_id = step.judged.partition(":")
             target = self._tree.by_id.get((trace_id, span_id))
-            return target and self.of(target, score._replace(of=""))
+            return self.of(target, score._replace(of="")) if target else None
         around = next((each for each in (step, *self._tree.ancestors(step)) if each in self._owners), None)
         if around and around.kind is not StepKind.AGENT and around is not self._owners[around].step:
             return (around, self._owners[around]) if around is step or around.kind is StepKind.MODEL else None
