@@ -26,8 +26,8 @@ def _run(report: Report) -> dict[str, Any]:
         "model_calls": report.model_calls,
         "total_tokens": report.total_tokens,
         "cost": _cost(report.cost) if report.cost else None,
-        "handoffs": [_handoff(handoff) for handoff in report.handoffs],
-        "findings": [_finding(finding, hops.get(finding.handoff_id)) for finding in report.findings],
+        "handoffs": [handoff_json(handoff) for handoff in report.handoffs],
+        "findings": [finding_json(finding, hops.get(finding.handoff_id)) for finding in report.findings],
         "suspects": [asdict(suspect) for suspect in report.suspects],
         "notices": [asdict(notice) for notice in report.notices],
     }
@@ -68,7 +68,7 @@ def _spend(spend: Spend) -> dict[str, Any]:
     return {"tokens": spend.tokens, **asdict(spend), "usd": whole, "usd_at_least": spend.usd}
 
 
-def _handoff(handoff: HandoffReport) -> dict[str, Any]:
+def handoff_json(handoff: HandoffReport) -> dict[str, Any]:
     diff = handoff.diff
     facts = {
         "kept": [_fact(fact) for fact in diff.kept],
@@ -113,7 +113,7 @@ def _fact(fact: Fact) -> dict[str, Any]:
     }
 
 
-def _finding(finding: Finding, hop: int | None) -> dict[str, Any]:
+def finding_json(finding: Finding, hop: int | None) -> dict[str, Any]:
     return {
         "id": finding.id,
         "kind": finding.kind,
