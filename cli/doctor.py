@@ -7,7 +7,8 @@ from pathlib import Path
 
 from seamline.cli.census import Census
 from seamline.cli.checkup_report import checkup_json, checkup_text
-from seamline.cli.terminal import tell, wants_colour, write
+from seamline.cli.inputs import UnusableError, refuse, show
+from seamline.cli.terminal import tell, wants_colour
 from seamline.processor.checkup.intake import traces_in
 from seamline.processor.checkup.limits import limits
 from seamline.processor.checkup.support import support
@@ -19,10 +20,6 @@ from seamline.store.recorded_traces import recorded_traces
 
 # Traces are joined in memory, and a record can hold millions.
 _LAST = 1000
-
-
-class _UnusableError(Exception):
-    """The command cannot give an answer."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,37 +35,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    census = Census()
     try:
-        found = _survey(arguments, census)
-    except (_UnusableError, MissingPathError, StoreError) as error:
-        for line in str(error).split("\n"):
-            tell("error", line)
-        return 2
+        show(_checkup(arguments))
+    except (UnusableError, MissingPathError, StoreError) as error:
+        return refuse(error)
+    return 0
+
+
+def _checkup(arguments: argparse.Namespace) -> str:
+    census = Census()
+    found = _survey(arguments, census)
     notices = [only_added] if (only_added := census.only_added()) else limits(found)
     checks = support(found, notices)
     if arguments.format == "json":
-        output = checkup_json(found, checks, notices)
-    else:
-        output = checkup_text(found, checks, notices, colour=wants_colour(sys.stdout))
-    try:
-        write(sys.stdout, output)
-    except OSError as error:
-        tell("error", f"cannot write the result: {error.strerror}")
-        return 2
-    return 0
+        return checkup_json(found, checks, notices)
+    return checkup_text(found, checks, notices, colour=wants_colour(sys.stdout))
 
 
 def _survey(arguments: argparse.Namespace, census: Census) -> Survey:
     if bool(arguments.paths) == (arguments.data is not None):
-        raise _UnusableError("give either telemetry files, or a sidecar's data folder with --data.")
+        raise UnusableError("give either telemetry files, or a sidecar's data folder with --data.")
     if arguments.data is not None:
         return survey(recorded_traces(arguments.data, arguments.last or _LAST), from_record=True)
     if arguments.last:
-        raise _UnusableError("--last goes with --data. Files are read whole.")
+        raise UnusableError("--last goes with --data. Files are read whole.")
     requests = list(census.watch(read_paths(arguments.paths, partial(tell, "warning"))))
     if not requests:
-        raise _UnusableError(f"{NOTHING_READ} For a sidecar's data folder, use --data.")
+        raise UnusableError(f"{NOTHING_READ} For a sidecar's data folder, use --data.")
     return survey(traces_in(requests, installed_extensions()))
 
 

@@ -14,14 +14,17 @@ from typing import NoReturn
 from seamline import __version__
 
 COMMANDS = {
+    "blame": "Say where a value came from, and which hops kept, changed or dropped it",
     "check": "Find handoffs and faults in telemetry files",
     "contracts": "Draft contracts from healthy runs",
     "demo": "Run a small multi-agent app through a sidecar, and print what it finds",
+    "diff": "Show a handoff's two sides, or a good run against a bad one",
     "doctor": "Say which checks some telemetry supports, and how to enable the rest",
     "erase": "Erase one user's, run's or trace's data from a data folder",
     "receipts": "List each handoff's receipt: when, who, the input's hash, the verdict",
     "refused": "List, resend or discard what backends have refused",
     "rule": "Say what a kind of finding means, and how to fix it",
+    "runs": "List and filter runs, or follow a sidecar's findings",
     "serve": "Run the sidecar: receive OTLP, analyse it, forward it",
     "status": "Say how a sidecar is doing",
 }

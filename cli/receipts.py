@@ -1,35 +1,29 @@
 """`seamline receipts`: list the receipts of a data folder, or those that telemetry files would leave."""
 
 import argparse
-import re
-import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from seamline.cli.data_folder import add_data_flags, data_folder
+from seamline.cli.inputs import UnusableError, configured, refuse, show, tenants
 from seamline.cli.receipt_formats import FORMATS
-from seamline.cli.terminal import tell, write
+from seamline.cli.terminal import tell
+from seamline.cli.times import add_time_flags, time_bounds
 from seamline.processor.masking import Masker
 from seamline.processor.report import Verdict
 from seamline.processor.settings import Content, Settings
+from seamline.receivers.files import NOTHING_READ, MissingPathError, read_paths
 from seamline.store.database import StoreError
 from seamline.store.receipt_proof import Proof
 from seamline.store.receipt_reader import Selection, stored_receipts
 from seamline.store.receipts import Receipt, hash_key, receipts_of
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _LINES_AT_ONCE = 500
 _NO_MATCH, _FAILED = 1, 2
-
-
-class _UnusableError(Exception):
-    """The command cannot give an answer. Each line of the message is one cause."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,9 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--verdict", action="append", choices=[each.value for each in Verdict], help="repeat it for several"
     )
     parser.add_argument("--tenant", help="'' for data with no tenant")
-    moments = "ISO 8601, in UTC unless it has an offset; or how long ago, such as 90m, 24h or 7d"
-    parser.add_argument("--since", type=_moment, metavar="TIME", help=moments)
-    parser.add_argument("--until", type=_moment, metavar="TIME", help="the same; this moment is left out")
+    add_time_flags(parser)
     parser.add_argument(
         "--payload", type=Path, metavar="FILE", help="only the receipts of handoffs that carried this"
     )
@@ -56,24 +48,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     try:
         return _list(arguments)
-    except (_UnusableError, StoreError) as error:
-        for line in str(error).split("\n"):
-            tell("error", line)
-        return _FAILED
+    except (UnusableError, StoreError) as error:
+        return refuse(error)
 
 
 def _list(arguments: argparse.Namespace) -> int:
     if arguments.paths and arguments.data:
-        raise _UnusableError("give telemetry files or --data, not both")
+        raise UnusableError("give telemetry files or --data, not both")
     selection = Selection(arguments.run_id, arguments.agent, arguments.tenant, tuple(arguments.verdict or ()))
-    bounds = {name: bound for name in ("since", "until") if (bound := getattr(arguments, name)) is not None}
-    selection = replace(selection, **bounds)
-    if len(bounds) == 2 and selection.since >= selection.until:
-        raise _UnusableError("--since must be earlier than --until")
+    selection = replace(selection, **time_bounds(arguments))
     payload = _payload(arguments.payload) if arguments.payload else None
     # A listing needs no secret, so it does not ask for the variables that the analysis section names.
     needs_settings = arguments.paths or payload is not None
-    settings, tenant_attribute = _configured(arguments.config if needs_settings else None)
+    settings, tenant_attribute = configured(arguments.config if needs_settings else None)
     source: AbstractContextManager[tuple[Iterable[Receipt], bytes]]
     if arguments.paths:
         source = nullcontext(_from_files(arguments.paths, settings, tenant_attribute, selection))
@@ -99,11 +86,8 @@ def _show(receipts: Iterator[Receipt], form: str) -> bool:
     """False if there were none."""
     first = list(islice(receipts, 1))
     lines = FORMATS[form](chain(first, receipts))
-    try:
-        while text := "".join(islice(lines, _LINES_AT_ONCE)):
-            write(sys.stdout, text)
-    except OSError as error:
-        raise _UnusableError(f"cannot write the result: {error.strerror}") from None
+    while text := "".join(islice(lines, _LINES_AT_ONCE)):
+        show(text)
     return bool(first)
 
 
@@ -112,26 +96,23 @@ def _from_files(
 ) -> tuple[list[Receipt], bytes]:
     # Imported only now, since a listing from a folder needs no detector.
     from seamline.processor.offline import KEY, analyse
-    from seamline.receivers.files import NOTHING_READ, MissingPathError, read_paths
-    from seamline.receivers.tenants import by_tenant
     from seamline.service.extensions import installed_extensions
 
     for path in paths:
         if Path(path, "record.db").is_file():
-            raise _UnusableError(f"{path} is a data folder. Give it with --data.")
+            raise UnusableError(f"{path} is a data folder. Give it with --data.")
     try:
         requests = read_paths(paths, partial(tell, "warning"))
     except MissingPathError as error:
-        raise _UnusableError(str(error)) from None
+        raise UnusableError(str(error)) from None
     if (first := next(requests, None)) is None:
-        raise _UnusableError(NOTHING_READ)
+        raise UnusableError(NOTHING_READ)
     requests = chain([first], requests)
-    tenants = by_tenant(requests, tenant_attribute) if tenant_attribute else {"": requests}
     # There is no record, and so no key of its own.
     key, extensions = hash_key(replace(settings, record_content=Content.FULL), KEY), installed_extensions()
     receipts = [
         receipt
-        for tenant, own in tenants.items()
+        for tenant, own in tenants(requests, tenant_attribute).items()
         for report in analyse(own, settings, extensions=extensions)
         for receipt in receipts_of(replace(report, tenant=tenant), key)
     ]
@@ -141,25 +122,13 @@ def _from_files(
     ), KEY
 
 
-def _configured(path: Path | None) -> tuple[Settings, str | None]:
-    if path is None:
-        return Settings(), None
-    from seamline.service.config_file import ConfigError, load_parts
-
-    try:
-        config = load_parts(path, "analysis", "receivers.tenant_attribute")
-    except ConfigError as error:
-        raise _UnusableError(str(error)) from None
-    return config.analysis, config.receivers.tenant_attribute
-
-
 def _payload(path: Path) -> str:
     try:
         return path.read_bytes().decode()
     except OSError as error:
-        raise _UnusableError(f"cannot read the payload {path}: {error.strerror}") from None
+        raise UnusableError(f"cannot read the payload {path}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise _UnusableError(f"the payload {path} is not UTF-8 text. Save it as that.") from None
+        raise UnusableError(f"the payload {path} is not UTF-8 text. Save it as that.") from None
 
 
 def _name(text: str) -> str:
@@ -167,16 +136,3 @@ def _name(text: str) -> str:
         raise argparse.ArgumentTypeError("it is empty")
     # Bytes that are not UTF-8 match nothing, and SQLite would refuse them.
     return text.encode(errors="replace").decode()
-
-
-def _moment(text: str) -> int:
-    if ago := re.fullmatch(r"(\d{1,9}(?:\.\d{1,9})?)([smhd])", text):
-        return time.time_ns() - int(float(ago[1]) * _UNITS[ago[2]] * 1e9)
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"write a time as 2026-03-01, 2026-03-01T14:30+01:00 or 24h, not {text!r}"
-        ) from None
-    elapsed = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.fromtimestamp(0, UTC)
-    return elapsed // timedelta(microseconds=1) * 1000

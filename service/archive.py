@@ -1,18 +1,24 @@
 """Runs to look into, the same whether they are in telemetry files or in a sidecar's record."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Protocol
 
 from seamline.processor.extension import Extensions
 from seamline.processor.history import MemoryHistory
 from seamline.processor.inquiry.dossier import Dossier, dossier
+from seamline.processor.inquiry.sieve import Sieve
+from seamline.processor.masking import Masker
 from seamline.processor.offline import KEY, analyse
 from seamline.processor.report import Report
 from seamline.processor.settings import Settings
 from seamline.receivers.files import Telemetry
 
 EVER = 2**64
+
+_MASKER = Masker(KEY)
 
 
 class Archive(Protocol):
@@ -27,6 +33,12 @@ class Archive(Protocol):
 
     def latest(self, since: int, until: int) -> Iterator[tuple[int, Report]]:
         """The runs that started from `since` and before `until`, latest first."""
+
+    def sifted(self, sieve: Sieve) -> Iterator[tuple[int, Report]]:
+        """The runs that it takes, latest first."""
+
+    def masker(self) -> Masker:
+        """What masked the runs' email addresses and secrets as they were read."""
 
     def close(self) -> None: ...
 
@@ -52,14 +64,31 @@ class AnalysedRuns:
         ]
 
     def named(self, name: str, most: int, *, whole: bool) -> list[int]:
-        def fits(report: Report) -> bool:
-            history = self._histories[report.tenant]
-            steps = (step for trace_id in report.trace_ids for step in history.steps("", trace_id))
-            ids = {each for step in steps for each in (step.correlation_id, step.conversation_id) if each}
-            pairs = [*((each, name) for each in ids), *((each, name.lower()) for each in report.trace_ids)]
-            return any(each == asked if whole else each.startswith(asked) for each, asked in pairs)
+        found: dict[int, None] = {}
+        for names, asked in zip(self._names, (self.masker().mask(name), name.lower()), strict=True):
+            for at in range(bisect_left(names, (asked,)), len(names)):
+                each, key = names[at]
+                if len(found) == most or not (each == asked if whole else each.startswith(asked)):
+                    break
+                found[key] = None
+        return sorted(found)
 
-        return [key for key, report in enumerate(self.reports) if fits(report)][:most]
+    @cached_property
+    def _names(self) -> tuple[list[tuple[str, int]], ...]:
+        """Correlation and session ids, and trace ids, each sorted and with its run."""
+        ids, traces = set(), []
+        for key, report in enumerate(self.reports):
+            for trace_id in report.trace_ids:
+                traces.append((trace_id, key))
+                for step in self._histories[report.tenant].steps("", trace_id):
+                    ids |= {(each, key) for each in (step.correlation_id, step.conversation_id) if each}
+        return sorted(ids), sorted(traces)
+
+    def sifted(self, sieve: Sieve) -> Iterator[tuple[int, Report]]:
+        return (each for each in self.latest(sieve.since, sieve.until) if sieve.takes(each[1]))
+
+    def masker(self) -> Masker:
+        return _MASKER
 
     def report(self, key: int) -> Report:
         return self.reports[key]

@@ -1,11 +1,15 @@
 """Finds and reads runs in the record, by index and without writing. The sidecar may be running."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import orjson
+
 from seamline.processor.inquiry.dossier import Dossier, dossier
+from seamline.processor.inquiry.sieve import Sieve
+from seamline.processor.masking import Masker
 from seamline.processor.report import Report
 from seamline.processor.settings import Content
 from seamline.store.database import StoreError, open_database
@@ -39,6 +43,7 @@ class RecordedRuns:
         # An older format lacks only indexes that are read here, and an older sidecar may be writing it.
         self._db = open_database(path, FORMAT, upgrade=False)
         self._history = StoredHistory(self._db, key=b"")
+        self._masker: Masker | None = None
         with store_errors("read", data):
             self._db.execute("PRAGMA query_only = ON")
 
@@ -47,7 +52,7 @@ class RecordedRuns:
 
     def named(self, name: str, most: int, *, whole: bool) -> list[int]:
         """Runs with a correlation, session or trace id that is `name` or, unless `whole`, starts with it."""
-        values = (RUN, name, name.lower(), "" if whole else _LAST_CHARACTER, most)
+        values = (RUN, self.masker().mask(name), name.lower(), "" if whole else _LAST_CHARACTER, most)
         with self.reading() as db:
             return sorted(run for (run,) in db.execute(_NAMED, values))
 
@@ -68,16 +73,32 @@ class RecordedRuns:
 
     def latest(self, since: int, until: int) -> Iterator[tuple[int, Report]]:
         """The runs that started in that time, latest first. It holds no transaction between pages."""
-        query = """SELECT start, run FROM runs WHERE start >= ? AND (start, run) < (?, ?)
-                   ORDER BY start DESC, run DESC LIMIT ?"""
-        before = (stored_time(until), 0)
+        return self.sifted(Sieve(since, until))
+
+    def sifted(self, sieve: Sieve) -> Iterator[tuple[int, Report]]:
+        """The runs that it takes, latest first. Most of the others are passed over without being decoded."""
+        test, wanted = _may_pass(sieve)
+        query = f"""SELECT start, run, {test} FROM runs WHERE start >= ? AND (start, run) < (?, ?)
+                    ORDER BY start DESC, run DESC LIMIT ?"""
+        before = (stored_time(sieve.until), 0)
         while True:
             with self.reading() as db:
-                rows = db.execute(query, (stored_time(since), *before, _PAGE)).fetchall()
-            yield from ((run, report) for _, run in rows if (report := self.report(run)))
+                rows = db.execute(query, (*wanted, stored_time(sieve.since), *before, _PAGE)).fetchall()
+            for _, run, may_pass in rows:
+                if may_pass and (report := self.report(run)) and sieve.takes(report):
+                    yield run, report
             if len(rows) < _PAGE:
                 return
-            before = rows[-1]
+            before = rows[-1][:2]
+
+    def masker(self) -> Masker:
+        if self._masker is None:
+            with self.reading() as db:
+                row = db.execute("SELECT value FROM state WHERE name = 'key'").fetchone()
+            if row is None:  # A sidecar is only now making the record.
+                return Masker(b"")
+            self._masker = Masker(row[0])
+        return self._masker
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -88,3 +109,28 @@ class RecordedRuns:
                 yield self._db
             finally:
                 self._db.execute("ROLLBACK")
+
+
+def _may_pass(sieve: Sieve) -> tuple[str, list[object]]:
+    """SQL that is false of a run that cannot pass, and its values. It looks for bytes in the stored JSON."""
+    tests = ["1"]
+    values: list[object] = []
+
+    def has(field: str, choices: Sequence[str]) -> str:
+        values.extend(field.encode() + orjson.dumps(each) for each in choices)
+        return f"({' OR '.join(['instr(body, ?)'] * len(choices))})"
+
+    result = "EXISTS (SELECT 1 FROM results WHERE results.run = runs.run AND {} is_finding AND {})"
+    if sieve.tenant is not None:
+        tests.append("tenant = ?")
+        values.append(sieve.tenant)
+    if sieve.agents:
+        tests.append(has("", sieve.agents))
+    if sieve.kinds:
+        tests.append(result.format("", has('"kind":', sieve.kinds)))
+    if sieve.severities:
+        tests.append(result.format("", has('"severity":', sieve.severities)))
+    if sieve.verdicts:
+        tests.append(result.format("NOT", has('"verdict":', sieve.verdicts)))
+    # Only in a condition does SQLite stop at the first test that fails.
+    return f"CASE WHEN {' AND '.join(tests)} THEN 1 END", values

@@ -19,7 +19,7 @@ from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, sentences, squash
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.needles import Hit, Needle, ValueNeedle, is_field, needle
-from seamline.processor.inquiry.veil import VEILED, Veil, is_leak
+from seamline.processor.inquiry.veil import Veil, is_leak
 from seamline.processor.lineage import UNOBSERVED, USER
 from seamline.processor.report import Change, Fact, Finding, HandoffReport, Notice
 from seamline.processor.runs.model import Handoff, Run, texts
@@ -396,17 +396,8 @@ def _suggestions(text: str, seen: list[_Text], facts: list[Fact]) -> list[str]:
 
 def _notices(dossier: Dossier, veil: Veil, *, found: bool) -> Iterator[Notice]:
     report = dossier.report
-    if dossier.content is not Content.FULL:
-        yield Notice(
-            "content_not_kept",
-            "The record no longer holds this run's values. It can still follow a field by its name.",
-            "set analysis.record_content to full, or give the run's telemetry with --in.",
-        )
-    elif not report.checked:
+    yield from veil.notices
+    if not report.checked:
         yield from report.notices[:1]
-    if not found:
-        yield from {
-            hop.unknown.kind: hop.unknown for hop in report.handoffs if report.checked and hop.unknown
-        }.values()
-    if veil.is_drawn:
-        yield VEILED
+    elif not found:
+        yield from {hop.unknown.kind: hop.unknown for hop in report.handoffs if hop.unknown}.values()

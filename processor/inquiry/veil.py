@@ -4,12 +4,20 @@ A contamination finding masks the leaked values, and the report does not say whi
 run, every private fact that its own user did not give is masked in the same way.
 """
 
+from dataclasses import replace
+
 from seamline.processor.documents import strings
 from seamline.processor.facts.private import private_facts
 from seamline.processor.inquiry.dossier import Dossier
-from seamline.processor.report import Finding, FindingKind, Notice
+from seamline.processor.report import Change, Fact, Finding, FindingKind, HandoffReport, Notice
+from seamline.processor.settings import Content
 
-VEILED = Notice(
+_NOT_KEPT = Notice(
+    "content_not_kept",
+    "The record no longer holds this run's values. It still has the names of its fields.",
+    "set analysis.record_content to full, or give the run's telemetry with --in.",
+)
+_VEILED = Notice(
     "leak_masked",
     "Another person's data leaked into this run, so private facts that its own user did not give are masked.",
     "",
@@ -25,6 +33,8 @@ class Veil:
     def __init__(self, dossier: Dossier, known: str = "") -> None:
         """`known` is what the reader has typed, and so knows already."""
         self.is_drawn = any(map(is_leak, dossier.report.findings))
+        self.notices = (_NOT_KEPT,) * (dossier.content is not Content.FULL) + (_VEILED,) * self.is_drawn
+        """Why a reader does not see everything."""
         run = dossier.run if self.is_drawn else None
         said = [known, *(text for request in (run.requests if run else ()) for text in request.said)]
         own = {fact.key for text in said for fact in private_facts(text)}
@@ -42,3 +52,18 @@ class Veil:
         for each in sorted((each for each in hidden if each and each in text), key=lambda t: (-len(t), t)):
             text = text.replace(each, f"{each[0] if len(each) > 4 else ''}… ({len(each)} characters)")
         return text
+
+    def handoff(self, hop: HandoffReport) -> HandoffReport:
+        """Its payload, reason and facts, masked."""
+
+        def fact(each: Fact) -> Fact:
+            return replace(each, text=self(each.text), field=self(each.field))
+
+        diff = replace(
+            hop.diff,
+            kept=tuple(map(fact, hop.diff.kept)),
+            changed=tuple(Change(*map(fact, change)) for change in hop.diff.changed),
+            dropped=tuple(map(fact, hop.diff.dropped)),
+            added=tuple(map(fact, hop.diff.added)),
+        )
+        return replace(hop, payload=self(hop.payload), reason=self(hop.reason), diff=diff)

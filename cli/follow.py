@@ -1,0 +1,130 @@
+"""`seamline runs --follow`: each finding as a sidecar records it."""
+
+import argparse
+import json
+import os
+import select
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from seamline.cli.data_folder import data_folder
+from seamline.cli.handles import Handle, handle
+from seamline.cli.inputs import UnusableError, show
+from seamline.cli.json_report import finding_json
+from seamline.cli.lookup import moment
+from seamline.cli.screen import command, hop_of, screen
+from seamline.cli.terminal import Style, tell
+from seamline.processor.diagnostic import name
+from seamline.processor.display import one_line
+from seamline.processor.inquiry.sieve import Sieve
+from seamline.processor.report import Finding, Report, Severity
+from seamline.store.database import StoreError
+from seamline.store.finding_feed import FindingFeed
+from seamline.store.record_schema import FILE_NAME
+from seamline.store.recorded_runs import RecordedRuns
+
+_POLL_SECONDS = 0.5
+
+
+def follow(arguments: argparse.Namespace, sieve: Sieve) -> None:
+    """Until Ctrl-C, or until no one reads the output."""
+    if arguments.files:
+        raise UnusableError("--follow reads a sidecar's record, and not files. Give its folder with --data.")
+    for flag in ("until", "verdict", "limit"):
+        if getattr(arguments, flag) is not None:
+            raise UnusableError(f"--{flag} is for a list of runs, and does not go with --follow.")
+    if (data := data_folder(arguments)) is None:
+        raise UnusableError("")
+    try:
+        with suppress(KeyboardInterrupt):
+            _follow(arguments, sieve, data, _Reader())
+    except StoreError as error:
+        raise UnusableError(str(error)) from None
+
+
+def _follow(arguments: argparse.Namespace, sieve: Sieve, data: Path, reader: "_Reader") -> None:
+    is_first = True
+    while True:
+        identity = _identity(data)
+        with closing(RecordedRuns(data)) as runs:
+            feed = FindingFeed(runs, from_start=not is_first)
+            tell("note", f"following {data}. Ctrl-C stops." if is_first else f"{data} has a new record.")
+            earlier = list(_earlier(runs, sieve)) if is_first and arguments.since is not None else []
+            # One that came since the feed began is in both.
+            told = {(report.tenant, finding.id) for _, report, finding in earlier}
+            news = earlier
+            while True:
+                for key, report, finding in news:
+                    if sieve.takes_finding(report, finding):
+                        show(_entry(arguments, report, finding, handle(runs, key, report)))
+                if reader.leaves():
+                    return
+                if _identity(data) not in (None, identity):
+                    break
+                news = [each for each in feed.news() if (each[1].tenant, each[2].id) not in told]
+        is_first = False
+
+
+def _earlier(runs: RecordedRuns, sieve: Sieve) -> Iterator[tuple[int, Report, Finding]]:
+    with_findings = replace(sieve, severities=sieve.severities or tuple(Severity))
+    for key, report in reversed(list(runs.sifted(with_findings))):
+        yield from ((key, report, finding) for finding in report.findings)
+
+
+def _identity(data: Path) -> tuple[int, int] | None:
+    """It changes if the folder is emptied and a sidecar starts on it afresh."""
+    try:
+        found = (data / FILE_NAME).stat()
+    except OSError:
+        return None
+    return (found.st_dev, found.st_ino) if found.st_size else None
+
+
+def _entry(arguments: argparse.Namespace, report: Report, finding: Finding, short: Handle) -> str:
+    if arguments.format == "json":
+        run = {"run": report.id, "short_id": short.name, "pick": short.pick, "tenant": report.tenant}
+        when = {"time": finding.place.end, "running": report.running}
+        return json.dumps({**run, **when, **finding_json(finding, hop_of(report, finding))}) + "\n"
+    view = screen()
+    whose = f" of tenant {name(report.tenant)}" if report.tenant else ""
+    state = ", still running" if report.running else ""
+    title = f"{moment(finding.place.end)}   run {one_line(report.id, 80)}{whose}{state}"
+    lines = [*view.prose(title, Style.DIM), *view.finding(report, finding)]
+    return (
+        "\n".join([*lines, *view.next(command(arguments, "explain", short.name, pick=short.pick))[1:]])
+        + "\n\n"
+    )
+
+
+class _Reader:
+    """Whoever reads standard output. Findings may be hours apart, so a failed write is too late a sign."""
+
+    def __init__(self) -> None:
+        try:
+            self._output: int | None = sys.stdout.fileno()
+        except (AttributeError, OSError):
+            self._output = None
+        self._was = None if self._output is None else os.fstat(self._output)
+
+    def leaves(self) -> bool:
+        """Waits a moment."""
+        if self._output is None or self._was is None:
+            time.sleep(_POLL_SECONDS)
+            return False
+        # A write to a closed pipe points the output at nothing.
+        if not os.path.samestat(self._was, os.fstat(self._output)):
+            return True
+        if not hasattr(select, "poll"):
+            time.sleep(_POLL_SECONDS)
+            return False
+        watch = select.poll()
+        watch.register(self._output, 0)
+        events = [event for _, event in watch.poll(_POLL_SECONDS * 1000)]
+        if events == [select.POLLNVAL]:  # macOS cannot poll a terminal.
+            time.sleep(_POLL_SECONDS)
+            return False
+        return bool(events)

@@ -1,0 +1,92 @@
+"""What `runs`, `blame` and `diff` print in the same way: findings, notices, and the command to run next."""
+
+import argparse
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seamline.cli.columns import Piece, table, terminal_width, wrapped
+from seamline.cli.terminal import Style, paint, wants_colour
+from seamline.processor.diagnostic import diagnostic, label, name
+from seamline.processor.display import one_line
+from seamline.processor.report import Finding, Notice, Report, Severity, Verdict
+
+STYLES: dict[Severity | Verdict | None, Style] = {
+    Severity.ERROR: Style.RED,
+    Severity.WARNING: Style.YELLOW,
+    Severity.INFO: Style.CYAN,
+    Verdict.BROKEN: Style.RED,
+    Verdict.CHANGED: Style.PLAIN,
+    Verdict.INTACT: Style.GREEN,
+    Verdict.UNKNOWN: Style.YELLOW,
+    None: Style.DIM,
+}
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Each method gives lines that fit. Text from traces has to have been through `one_line`."""
+
+    width: int
+    colour: bool
+
+    def paint(self, text: str, style: Style) -> str:
+        return paint(text, style) if self.colour else text
+
+    def prose(self, text: str, style: Style = Style.PLAIN, indent: str = "") -> list[str]:
+        return [self.paint(line, style) for line in wrapped(text, self.width, indent)]
+
+    def table(self, rows: Sequence[Sequence[Piece]], indent: str = "  ", whole: int = 0) -> list[str]:
+        return [
+            indent + line for line in table(rows, self.width - len(indent), colour=self.colour, whole=whole)
+        ]
+
+    def finding(self, report: Report, finding: Finding, *, brief: bool = False) -> list[str]:
+        hop = hop_of(report, finding)
+        whole = diagnostic(finding, f"hop {hop} of {len(report.handoffs)}" if hop else "")
+        lines = []
+        for line in whole[:2] if brief else whole:
+            body = line.lstrip(" ")
+            lines += wrapped(body, self.width, line[: len(line) - len(body)])
+        tag = label(finding)
+        return [lines[0].replace(tag, self.paint(tag, STYLES[finding.severity]), 1), *lines[1:]]
+
+    def notices(self, notices: Sequence[Notice]) -> list[str]:
+        lines = []
+        for notice in notices:
+            lines += ["", self.paint(f"note[{name(notice.kind)}]", Style.CYAN)]
+            for sentence in (notice.message, notice.fix and f"fix: {notice.fix}"):
+                lines += self.prose(one_line(sentence, 1000), indent="  ")
+        return lines
+
+    def next(self, command: str) -> list[str]:
+        """On one line however long, to be copied."""
+        return ["", f"{self.paint('next:', Style.DIM)} {command}"]
+
+
+def screen() -> Screen:
+    return Screen(terminal_width(), wants_colour(sys.stdout))
+
+
+def hop_of(report: Report, finding: Finding) -> int | None:
+    return next((hop.hop for hop in report.handoffs if hop.id == finding.handoff_id), None)
+
+
+def command(arguments: argparse.Namespace, verb: str, run: str, *words: str, pick: int | None = None) -> str:
+    """A command about a run, that looks where this one did."""
+    flags = [word for path in arguments.files for word in ("--in", path)]
+    flags += [
+        word
+        for flag in ("data", "config")
+        if (path := getattr(arguments, flag))
+        for word in (f"--{flag}", str(path))
+    ]
+    flags += ["--pick", str(pick)] if pick else []
+    # A value that starts with a dash would be read as a flag.
+    is_dashed = any(re.match(r"-(?!-at$).", word) for word in (run, *words[:1]))
+    if is_dashed and len(words) > 1:
+        flags, words = [*words, *flags], ()
+    ordered = [*flags, "--", run, *words] if is_dashed else [run, *words, *flags]
+    return one_line(shlex.join(["seamline", verb, *ordered]), 4000)
