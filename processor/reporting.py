@@ -10,6 +10,7 @@ from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.diff import boundary_diff, scope_diff
 from seamline.processor.documents import document, spell
 from seamline.processor.field_diff import field_diff
+from seamline.processor.inquiry.suspects import ranked
 from seamline.processor.memo import by_text
 from seamline.processor.notices import gap_notice, notices
 from seamline.processor.report import (
@@ -79,7 +80,7 @@ def report(
         total.tokens,
         tuple(handoffs.values()),
         tuple(findings.values()),
-        tuple(dict.fromkeys(_suspects(run, accusations, failed=failed))),
+        tuple(dict.fromkeys(_suspects(case, accusations, failed=failed))),
         (limit, *notices(run)) if limit else notices(run),
         run.user,
         running,
@@ -276,15 +277,12 @@ def _finding(run: Run, accusation: Accusation, handoffs: dict[Handoff, HandoffRe
     )
 
 
-def _suspects(run: Run, accusations: Sequence[Accusation], *, failed: bool) -> Iterator[Suspect]:
+def _suspects(case: Case, accusations: Sequence[Accusation], *, failed: bool) -> Iterator[Suspect]:
     """The authors of the findings, earliest first. If the run is known to have failed, others too."""
+    run = case.run
     authors = {step: turn.agent for turn in run.turns for step in turn.exchanges + turn.tool_steps}
     for each in accusations:
         if each.severity is not Severity.INFO:
             yield Suspect(authors.get(each.step, each.agent), each.step.span_id, each.message)
-    if not failed:
-        return
-    for action in (action for request in run.requests for action in request.actions if action.failure):
-        yield Suspect(action.turn.agent, action.step.span_id, f"Its call to {action.tool} failed.")
-    last = max(run.turns, key=lambda turn: turn.end)
-    yield Suspect(last.agent, last.exchanges[-1].span_id, "It gave the last answer.")
+    if failed:
+        yield from ranked(run, case.lineage)
