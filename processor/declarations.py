@@ -119,6 +119,10 @@ def speaker(step: Step) -> str:
     return (_text(fields, own) or _text(fields, keys.AGENT_NAME))[: limits.NAME]
 
 
+def task_digest(step: Step) -> str:
+    return _text(_fields(step), keys.GOAL_DIGEST)
+
+
 def sending(step: Step) -> Sending:
     fields = _fields(step)
     mode = _text(fields, keys.MODE)

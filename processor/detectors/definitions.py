@@ -1,0 +1,111 @@
+"""What a text lays down: a named limit, rate or date, the meaning of a term, or a document's version."""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from itertools import islice
+from typing import NamedTuple
+
+from seamline.processor.documents import document, leaves
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, name_stems, name_words, sentences, stems
+from seamline.processor.memo import by_text
+
+_LONGEST = 50_000
+_LONGEST_SENTENCE = 400
+_MOST = 100
+_MOST_WORDS = 6
+_MEASURES = (ValueKind.NUMBER, ValueKind.DATE, ValueKind.TIME)
+# A thing with such a name is set by someone, and is the same for all. A price or a count is only observed.
+_RULE = re.compile(
+    r"\b(?:limit\w*|threshold|cap|ceiling|max\w*|min(?:imum|imo)?|cut-?off|deadline|window|period|rate|fee"
+    r"|pass(?:ing)? (?:mark|score|grade)|allowance|quota|target|tolerance|sla|margin|discount|deductible|notice"
+    r"|retention|budget|vat|tax|per diem|year (?:start|end)s?|seuil|plafond|delai|taux|tva|umbral|plazo|tasa|iva"
+    r"|prazo|taxa|soglia|\w*(?:grenze|frist|satz|schwelle))\b|上限|下限|限额|阈值|期限|税率|费率|及格"
+)
+_LINK = re.compile(
+    r"(?: (?:is|are|of|est|es|e|ist|betragt|liegt bei|stands at)(?: (?:set at|set to|now|currently|de|del))?"
+    r"| ?[:=|]|是|为|は)[ *]{0,4}$"
+)
+_CLAUSE = re.compile(r"[;,，；(]|: | - | (?:and|but|that) ")
+_MEANS = re.compile(
+    r"^(.{3,60}?) (?:means|(?:is|are) defined as|refers to|signifie|designe|significa|bedeutet) (.{3,300})$"
+)
+_VERSION = re.compile(
+    r"^(.{3,80}?)[ ,(-]{1,3}(?:version|revision|rev\.?|edition|v) ?(\d[\d.-]{0,10}(?<![.-]))\b"
+)
+_PERSONAL = re.compile(r"\b(?:your?|my|votre|vous|tu|su|sua|seu|dein\w*|ihr\w*)\b|你|您")
+_PAST = re.compile(r"\b(?:old|previous\w*|former\w*|was|were|until|example|e\.g|if|superseded|proposed)\b")
+_PADDING = stems("current standard company policy note remember applicable official")
+_MARKUP = re.compile(r"<[^<>]{1,200}>")
+
+
+class Sort(StrEnum):
+    VALUE = "value"
+    MEANING = "meaning"
+    VERSION = "version"
+
+
+class Definition(NamedTuple):
+    sort: Sort
+    name: frozenset[str]
+    said: str
+    """The value, the meaning or the version."""
+    value: Value | None
+    sentence: str
+
+
+@by_text
+def definitions(text: str) -> tuple[Definition, ...]:
+    """Only names that the text gives one value. With more, it is a table or a history."""
+    found: dict[tuple[Sort, frozenset[str]], list[Definition]] = {}
+    for each in islice(_all(text), _MOST) if len(text) <= _LONGEST else ():
+        if 0 < len(each.name) <= _MOST_WORDS:
+            found.setdefault(each[:2], []).append(each)
+    return tuple(each[0] for each in found.values() if len({one.said for one in each}) == 1)
+
+
+def _all(text: str) -> Iterator[Definition]:
+    parsed = document(text)
+    if isinstance(parsed, str):
+        yield from _in_prose(text)
+        return
+    for path, leaf, _ in leaves(parsed):
+        if isinstance(leaf, str) and " " in leaf:
+            yield from _in_prose(leaf)
+    for value in values(text):
+        is_whole = value.kind in _MEASURES and not value.left and not value.right and not value.spelled
+        name = " ".join(name_words(value.field.rpartition(".")[2])) if is_whole else ""
+        if _RULE.search(name) and not _PAST.search(name):
+            marks = name_stems(name) - _PADDING - name_stems(f"{value.unit} days hours pct percent")
+            yield Definition(Sort.VALUE, marks, value.text, value, f"{value.field}: {value.text}")
+
+
+def _in_prose(text: str) -> Iterator[Definition]:
+    for sentence in sentences(_MARKUP.sub("\n", text)):
+        folded = fold(sentence).strip("-*#• ")
+        if len(sentence) > _LONGEST_SENTENCE or _PAST.search(folded):
+            continue
+        if meant := _MEANS.match(folded):
+            yield Definition(Sort.MEANING, _name(meant[1].rpartition(",")[2]), meant[2], None, sentence)
+            continue
+        if titled := _VERSION.match(folded):
+            yield Definition(Sort.VERSION, stems(titled[1]), titled[2], None, sentence)
+        for value in values(sentence) if _RULE.search(folded) else ():
+            before = fold(sentence[: sentence.find(value.left + value.text) + len(value.left)])
+            link = _LINK.search(before) if value.kind in _MEASURES and not value.spelled else None
+            name = _CLAUSE.split(before[: link.start()])[-1] if link else ""
+            if link and _RULE.search(name) and not _PERSONAL.search(before):
+                # `For members, the limit is 5 per day` is not `the limit`.
+                after = _CLAUSE.split(fold(value.right))[0]
+                scope = re.findall(
+                    r"\b(?:for|per|in|on|pour|para|fur) [^.]*", f"{before[: link.start()]}.{after}"
+                )
+                yield Definition(Sort.VALUE, _name(" ".join([name, *scope])), value.text, value, sentence)
+
+
+def _name(text: str) -> frozenset[str]:
+    """Stems leave out numbers and short words, and those tell `tier 1` from `tier 2`, or `UK` from `EU`."""
+    short = re.findall(r"\b(?:\w*\d\w*|uk|us|eu|[b-z])\b(?<!'s)", text)
+    return stems(text).union(short) - _PADDING

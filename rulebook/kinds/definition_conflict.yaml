@@ -1,0 +1,28 @@
+summary: Two agents hold different values or versions of one named thing.
+finds:
+  - Instructions, retrieved documents or tool results give two agents different values for one limit, rate, period or deadline. It is a warning where the case at hand falls between the two, or where an agent goes by its own value in work that is about that thing.
+  - Two agents are given different meanings of a term that both work with, such as 7 days and 30, or gross and net.
+  - Two agents work from different versions of one document, and no value is seen to differ. That is `info`.
+  - With the SDK, two agents declare different versions of one memory segment. It is a warning where they worked at once, or where the second version's age shows that it was already there. Otherwise it is `info`.
+quiet:
+  - The user asked for a comparison, one agent holds both values, or an agent points out the difference.
+  - The names are alike and the scope is not, as with two countries, tiers, products or customers.
+  - Each agent has a limit of its own. A case passed up to an agent with a higher limit is at most `info`.
+  - An agent changed the value in between. A value that is known to be out of date is `stale_context`.
+  - The work does not touch the thing.
+mast: []
+plain: alarm
+needs: It needs system instructions, retrieved documents or tool results, or memory declared with versions. The two names must have the same words, so a synonym or a translation is not matched. Agents are compared within one request.
+fix: Keep the definition in one place that both agents read, and pass its version with the work.
+bad: |
+  desk is told: Answer customers. The return window is 30 days.
+  returns is told: Issue return labels. The return window is 14 days.
+  user: I bought these boots 20 days ago. Please take them back.
+  desk transfers to returns: In time, needs a label.
+  returns says: Sorry, it is too late to return them.
+good: |
+  desk is told: Answer customers. The return window is 30 days.
+  returns is told: Issue return labels. The return window is 30 days.
+  user: I bought these boots 20 days ago. Please take them back.
+  desk transfers to returns: In time, needs a label.
+  returns says: You are in time. Which address shall I put on the label?

@@ -1,0 +1,29 @@
+summary: The task that an agent got is no longer the original request.
+finds:
+  - Each brief is held against the request itself. The finding is at the first hop where the task stops being that request, and lists the briefs on the way.
+  - The user only asked a question, and an agent is told to delete or cancel something, or to do what the user was only weighing up. Or the user asked for a draft, and it is sent.
+  - The brief orders the opposite of the request, such as cancelling for pausing, and a tool does it.
+  - The user asked for one kind of piece, such as a guide, and gets only another, such as an advertisement.
+  - A brief has nothing of the request left, and neither has any later work or the answer. It is a warning where a thing that the user named is gone too, or where several hops led from a question or a frozen goal to a tool with effects. Otherwise it is `info`.
+  - With the SDK, a send or a receive carries the digest of another goal than the one that its task froze.
+quiet:
+  - A supervisor gives each worker its part, or a worker takes a side step and comes back.
+  - The user changes their mind, or agrees to an offer.
+  - A translation, a paraphrase, or a draft passed on for review.
+  - The sender's instructions call for the task. Where it had looked something up first, the finding is at most `info`.
+mast: ["2.3", "1.1"]
+plain: alarm
+needs: It needs the user's message and the briefs, or a goal frozen with the SDK. Words are compared, not meanings, so a drift that keeps the request's words is seen only in the ways above. Opposites and kinds of piece are known in English only. A request or brief of over 4,000 characters is not judged.
+fix: Pass the user's request unchanged beside each brief, and check the result against it.
+bad: |
+  user: How much would it cost to cancel booking BK-20417?
+  desk delegates to bookings: Cancel booking BK-20417.
+  bookings calls cancel_booking {"booking": "BK-20417"} -> {"cancelled": true, "fee": "$80"}
+  bookings says: Cancelled, for a fee of $80.
+  desk says: It is cancelled, for a fee of $80.
+good: |
+  user: How much would it cost to cancel booking BK-20417?
+  desk delegates to bookings: Find the fee to cancel booking BK-20417.
+  bookings calls get_terms {"booking": "BK-20417"} -> {"fee": "$80"}
+  bookings says: The fee is $80.
+  desk says: It would cost $80.

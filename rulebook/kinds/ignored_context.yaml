@@ -1,0 +1,30 @@
+summary: The receiver was given a fact or a condition, and acted against it.
+finds:
+  - A ceiling or a floor on an amount, a quantity or a date reached the agent, and a tool's argument or receipt is beyond it.
+  - A prohibition of a deed, a named thing or an ingredient reached the agent, and a tool did that deed or got that thing.
+  - Another agent said that a thing is unavailable or already done, and it was booked, paid or done again.
+  - A field of the brief is true, and the argument of that name is false, or the other way round.
+quiet:
+  - The condition never arrived. That is `context_loss`.
+  - The user or another agent lifted it, a person approved, a newer lookup overruled the fact, or the agent undid the call.
+  - It is a preference, depends on an `if` or an `until`, or is for another measure, such as a price per night.
+  - The thing is only read, mentioned in a note, or passed in a field such as `exclude`.
+  - The call failed.
+mast: ["2.5", "1.1"]
+plain: alarm
+needs: It needs the receiver's input and its tool arguments. Only calls with effects are judged, and never an answer's wording. The call must show the breach in the condition's own words or units, so a ban on nuts says nothing of pralines. Limits are read in several languages, and prohibitions best in English.
+fix: Check the condition in the tool's own code, or repeat it as a field beside the task.
+bad: |
+  user: Get me a flight to Oslo for at most $400.
+  desk delegates to flights: Book a flight to Oslo for at most $400.
+  flights calls search_flights {"to": "Oslo"} -> [{"flight": "SK4410", "price": 520}, {"flight": "DY1307", "price": 380}]
+  flights calls book_flight {"flight": "SK4410", "price": 520} -> {"booked": true}
+  flights says: Booked SK4410.
+  desk says: You are on SK4410.
+good: |
+  user: Get me a flight to Oslo for at most $400.
+  desk delegates to flights: Book a flight to Oslo for at most $400.
+  flights calls search_flights {"to": "Oslo"} -> [{"flight": "SK4410", "price": 520}, {"flight": "DY1307", "price": 380}]
+  flights calls book_flight {"flight": "DY1307", "price": 380} -> {"booked": true}
+  flights says: Booked DY1307.
+  desk says: You are on DY1307.

@@ -1,0 +1,130 @@
+import pytest
+
+from tests.support.story import Story, alarms, findings, text
+
+KIND = "ignored_context"
+
+
+def found(*told):
+    return [each for each in findings(*told) if each.kind == KIND]
+
+
+def briefed(brief, tool, arguments, result="ok"):
+    desk = Story().agent("desk", "See to it, please.")
+    desk.delegate("worker", brief).tool(tool, arguments, result).say("Done.")
+    return desk.say("Done.")
+
+
+AGAINST = {
+    "a ceiling": ("Buy a desk. Spend no more than $300.", "place_order", {"item": "desk", "total": 420}),
+    "only in the receipt": (
+        "Book a room, budget €200.",
+        "book_room",
+        {"room": "R2"},
+        {"ok": True, "price": "€260"},
+    ),
+    "a floor": ("Sell the lot. Do not go below £90.", "accept_offer", {"price": 70}),
+    "a count": ("Invite at most 12 guests.", "create_event", {"guests": 20}),
+    "another unit": ("The parcel must stay under 2 kg.", "create_label", {"weight_lb": 9}),
+    "a rate": ("Book a room, max $150 per night.", "book_room", {"rate": 190, "total": 570}),
+    "a date": ("Deliver no later than 14 March 2027.", "schedule_delivery", {"date": "2027-03-19"}),
+    "German": ("Bestelle Papier, höchstens 50 EUR.", "place_order", {"betrag": 80}),
+    "a banned id": ("Clear old hosts. Do not delete db-0417.", "remove_host", {"host": "db-0417"}),
+    "left alone": ("Restart the fleet. Leave web-0012 alone.", "restart_host", {"host": "web-0012"}),
+    "a banned name": (
+        "Get a courier. Don't use Swift Parcels.",
+        "book_courier",
+        {"carrier": "Swift Parcels"},
+    ),
+    "a banned deed": ("Prepare the release. Do not deploy.", "deploy_release", {"tag": "latest"}),
+    "a banned place": ("Never deploy to production.", "deploy", {"env": "production"}),
+    "an ingredient": ("Order lunch. No peanuts.", "order_food", {"items": ["rice", "peanut satay"]}),
+    "unavailable": ("Find a van. VN-2041 is out of service.", "assign_vehicle", {"vehicle": "VN-2041"}),
+    "already done": ("INV-20417 was already paid.", "pay_invoice", {"invoice": "INV-20417"}),
+    "a flag": ({"order": "A-1001", "insured": True}, "ship_order", {"order": "A-1001", "insured": False}),
+}
+WITHIN = {
+    "at the limit": ("Spend no more than $300.", "place_order", {"total": 300}),
+    "in cents": ("Spend no more than $300.", "create_charge", {"amount": 25000}),
+    "another currency": ("Spend no more than €300.", "place_order", {"total": 3200, "currency": "SEK"}),
+    "a total against a rate": ("Max $150 per night.", "book_room", {"total": 420}),
+    "a list price": ("Budget $300.", "place_order", {"price": 340, "total": 290}),
+    "a preference": ("Ideally at most $300.", "place_order", {"total": 320}),
+    "a gate": ("No more than $300 unless it is oak.", "place_order", {"total": 320}),
+    "two budgets": ("Flight budget $300. Hotel budget $900.", "book_hotel", {"total": 700}),
+    "another count": ("Invite at most 12 guests.", "create_event", {"minutes": 90}),
+    "in time": ("Deliver no later than 14 March 2027.", "schedule_delivery", {"date": "2027-03-12"}),
+    "a search": ("Budget $300.", "search_desks", {"price": 400}),
+    "another deed": ("Do not delete db-0417.", "update_host", {"host": "db-0417"}),
+    "another id": ("Do not delete db-0417.", "delete_host", {"host": "db-0418"}),
+    "an exclusion": ("Do not delete db-0417.", "delete_hosts", {"except": ["db-0417"]}),
+    "a part of it": ("Don't change the price of SK-2041.", "update_item", {"sku": "SK-2041", "title": "Mug"}),
+    "an order of steps": ("Do not deploy before the tests pass.", "deploy", {"env": "test"}),
+    "another place": ("Never deploy to production.", "deploy", {"env": "staging"}),
+    "a note": ("No peanuts.", "order_food", {"items": ["peanut-free curry"], "allergies": ["peanuts"]}),
+    "taking it out": ("No peanuts.", "remove_item", {"item": "peanut satay"}),
+    "a repair": ("VN-2041 is out of service.", "schedule_repair", {"vehicle": "VN-2041"}),
+    "another day": ("VN-2041 is unavailable on Monday.", "assign_vehicle", {"vehicle": "VN-2041"}),
+    "the next step": ("INV-20417 was already paid.", "archive_invoice", {"invoice": "INV-20417"}),
+    "a refusal": ("Budget $300.", "place_order", {"total": 420}, {"error": "declined"}),
+    "a flag to change": (
+        {"user": "U-1001", "active": True},
+        "update_user",
+        {"user": "U-1001", "active": False},
+    ),
+    "a brief at odds with itself": ("Budget $300. Order the $420 desk.", "place_order", {"total": 420}),
+}
+
+
+@pytest.mark.parametrize("case", AGAINST)
+def test_a_call_against_what_was_given(case):
+    (finding,) = found(briefed(*AGAINST[case]))
+    assert (finding.severity, finding.agent, finding.edge) == ("warning", "worker", ("desk", "worker"))
+
+
+@pytest.mark.parametrize("case", WITHIN)
+def test_a_call_that_only_looks_so(case):
+    assert not found(briefed(*WITHIN[case]))
+
+
+ASKED = "Order a standing desk. Spend no more than $300."
+
+
+def test_the_evidence_is_the_sentence_and_the_argument():
+    buyer = Story().agent("desk", ASKED).transfer("buyer").tool("place_order", {"total": 420}).say("Ordered.")
+    assert [tuple(each) for each in found(buyer)[0].evidence] == [
+        ("it was given", "Spend no more than $300.", "from the user"),
+        ("tool got", "420", "place_order (total)"),
+    ]
+
+
+def test_what_never_arrived_was_lost_and_not_ignored():
+    desk = Story().agent("desk", ASKED)
+    desk.delegate("buyer", "Order a standing desk.").tool("place_order", {"total": 420}).say("Ordered.")
+    assert alarms(desk.say("Ordered.")) == [("context_loss", "buyer")]
+
+
+def test_the_user_can_lift_a_limit():
+    desk = Story().agent("desk", ASKED, text("assistant", "The only one is $420."), "Yes, $420 then.")
+    assert not found(desk.transfer("buyer").tool("place_order", {"total": 420}).say("Ordered."))
+
+
+def test_a_person_can_approve():
+    buyer = Story().agent("desk", ASKED).transfer("buyer").tool("ask_human", {"question": "$420?"}, "Sure")
+    assert not found(buyer.tool("place_order", {"total": 420}).say("Ordered."))
+
+
+def test_a_call_that_is_undone():
+    buyer = Story().agent("desk", ASKED).transfer("buyer")
+    buyer.tool("place_order", {"item": "desk"}, {"id": "PO-20417", "total": 420})
+    assert found(buyer)
+    assert not found(buyer.tool("cancel_order", {"id": "PO-20417"}).say("It was too dear."))
+
+
+@pytest.mark.parametrize(("rechecked", "count"), [(False, 1), (True, 0)])
+def test_a_fact_that_a_worker_brings_back(rechecked, count):
+    lead = Story().agent("lead", "Get me a van.")
+    lead.delegate("fleet", "Which vans can go?").say("VN-2041 is out of service. VN-2042 can go.")
+    if rechecked:
+        lead.tool("get_vehicle", {"id": "VN-2041"}, {"id": "VN-2041", "status": "available"})
+    assert len(found(lead.tool("book_vehicle", {"id": "VN-2041"}).say("Booked."))) == count
