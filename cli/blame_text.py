@@ -9,6 +9,7 @@ from seamline.cli.terminal import Style
 from seamline.processor.diagnostic import edge, name
 from seamline.processor.display import counted, one_line
 from seamline.processor.inquiry.blame import Event, Fate, Match, Trail
+from seamline.processor.inquiry.needles import needle
 from seamline.processor.lineage import UNOBSERVED, Origin
 from seamline.processor.report import Report
 
@@ -56,7 +57,7 @@ def _summary(trail: Trail) -> Iterator[str]:
         yield f"{name(trail.asked)} held {counted(len(of[Fate.ORIGIN]) + trail.more_values, 'value')}."
     elif changes:
         change = changes[0]
-        whence = f", {Origin(name(first.source))}," if first and first.text == change.text else ""
+        whence = f", {Origin(name(first.source))}," if first and change.text.startswith(first.text) else ""
         yield f"{_quoted(change.text)}{whence} became {_quoted(change.became)} at {_hop(change)}."
     elif first:
         yield f"{_quoted(first.text)} {_came(first)}."
@@ -67,17 +68,20 @@ def _summary(trail: Trail) -> Iterator[str]:
             yield f"{what} was dropped at {_hop(dropped[0])}{harm}."
     elif of[Fate.KEPT] and not (changes or is_several or of[Fate.UNKNOWN]):
         yield "No hop changed or dropped it."
-    reached = [f"tool {name(tool)}" for tool in dict.fromkeys(each.tool for each in of[Fate.TOOL])]
-    reached[_MOST_NAMED:] = (
-        [counted(len(reached) - _MOST_NAMED, "more tool")] if reached[_MOST_NAMED:] else []
-    )
-    reached += ["the answer"] if of[Fate.ANSWER] else []
-    if changes or is_several:
-        return  # Which value went where takes the table to say.
-    if reached:
-        yield f"It reached {' and '.join(filter(None, (', '.join(reached[:-1]), reached[-1])))}."
-    elif first:
-        yield "It was seen in no tool call or answer."
+    uses = [*of[Fate.TOOL], *of[Fate.ANSWER]]
+    if changes:
+        after = needle(changes[0].became)
+        if uses := [each for each in uses if each.time >= changes[0].time and after.find(each.text)]:
+            yield f"{_quoted(changes[0].became)} then reached {_places(uses)}."
+    elif first and not is_several:
+        yield f"It reached {_places(uses)}." if uses else "It was seen in no tool call or answer."
+
+
+def _places(uses: list[Event]) -> str:
+    places = [f"tool {name(tool)}" for tool in dict.fromkeys(each.tool for each in uses if each.tool)]
+    places[_MOST_NAMED:] = [counted(len(places) - _MOST_NAMED, "more tool")] if places[_MOST_NAMED:] else []
+    places += ["the answer"] if any(each.fate is Fate.ANSWER for each in uses) else []
+    return " and ".join(filter(None, (", ".join(places[:-1]), places[-1])))
 
 
 def _came(origin: Event) -> str:

@@ -21,7 +21,6 @@ _LAST_HOPS = 6
 _REMARKS = {
     Aspect.CALLS: "calls other tools",
     Aspect.VALUES: "other values in instructions",
-    Aspect.VERDICT: "another verdict",
 }
 
 
@@ -121,7 +120,9 @@ def _pair(pair: Pair) -> list[Piece]:
         row.append((edge(hop.sender, hop.receiver), STYLES[hop.verdict]) if hop else ("(none)", Style.DIM))
     if pair.differs:
         return [*row, ("differs: " + ", ".join(d.aspect for d in pair.differences if d.matters), Style.RED)]
-    remarks = [_REMARKS[each.aspect] for each in pair.differences]
+    remarks = [
+        _REMARKS.get(each.aspect) or f"good {each.good[0]}, bad {each.bad[0]}" for each in pair.differences
+    ]
     return [*row, ("; ".join(["alike" if pair.is_compared else "same route", *remarks]), Style.DIM)]
 
 

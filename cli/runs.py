@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--verdict",
         action="append",
         choices=[each.value for each in Verdict],
-        help=f"of its worst hop{again}",
+        help=f"broken if it has an alarm, else that of its worst hop{again}",
     )
     parser.add_argument("--tenant", type=_text, help="'' for data with no tenant")
     parser.add_argument(

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from seamline.cli.columns import Piece, table, terminal_width, wrapped
+from seamline.cli.columns import Piece, cells, table, terminal_width, wrapped
 from seamline.cli.terminal import Style, paint, wants_colour
 from seamline.processor.diagnostic import diagnostic, label, name
 from seamline.processor.display import one_line
@@ -49,7 +49,9 @@ class Screen:
         lines = []
         for line in whole[:2] if brief else whole:
             body = line.lstrip(" ")
-            lines += wrapped(body, self.width, line[: len(line) - len(body)])
+            indent = line[: len(line) - len(body)]
+            first, *rest = wrapped(body, self.width - 2, indent) if cells(line) > self.width else [line]
+            lines += [first, *(f"  {each}" for each in rest)]
         tag = label(finding)
         return [lines[0].replace(tag, self.paint(tag, STYLES[finding.severity]), 1), *lines[1:]]
 

@@ -17,7 +17,7 @@ from seamline.processor.inquiry.facing import Pairing, Row, Said
 # As `sdiff` has them.
 _SIGNS = {Pairing.SAME: "=", Pairing.CHANGED: "|", Pairing.DROPPED: "<", Pairing.ADDED: ">"}
 _MOST_LINES = {Pairing.SAME: 2, Pairing.CHANGED: 10, Pairing.DROPPED: 4, Pairing.ADDED: 4}
-_LONGEST_STRETCH = {Pairing.SAME: 2, Pairing.CHANGED: 8, Pairing.DROPPED: 6, Pairing.ADDED: 6}
+_LONGEST_STRETCH = {Pairing.SAME: 2, Pairing.CHANGED: 8, Pairing.DROPPED: 6, Pairing.ADDED: 2}
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 # Comparing words takes memory by the product of the two counts.
 _MOST_WORDS = 20_000

@@ -113,7 +113,9 @@ def blame(dossier: Dossier, text: str) -> Trail:
         match = Match.FIELD
     notices = tuple(_notices(dossier, veil, found=bool(events)))
     if not events:
-        near = _suggestions(text, seen if dossier.content is Content.FULL else [], facts)
+        # A suggestion can be a part of a leaked value, which the veil would not know.
+        is_open = dossier.content is Content.FULL and not veil.is_drawn
+        near = _suggestions(text, seen if is_open else [], facts)
         near = [each for each in near if veil(each) == each][:_MOST_SUGGESTIONS]
         return Trail(text, Match.NONE, suggestions=tuple(near), notices=notices)
     return Trail(
@@ -215,9 +217,13 @@ def _with_changes(needles: list[Needle], hops: Sequence[HandoffReport]) -> list[
     changes = [change for hop in hops for change in hop.diff.changed]
     family = list(needles)
     for one in family:  # It grows, so that a change of a change is followed too.
-        for fact in (fact for change in changes if _is_about(one, change) for fact in change):
-            if len(family) < 2 * _MOST_VALUES and not any(_is_fact(each, fact) for each in family):
-                family.append(needle(fact.text, fact.field))
+        for change in (change for change in changes if _is_about(one, change)):
+            # An ambiguous date, or a number that only changed its unit, fits both sides.
+            is_both = all(_is_fact(one, fact) for fact in change)
+            for fact in change:
+                known = (each.text == fact.text if is_both else _is_fact(each, fact) for each in family)
+                if len(family) < 2 * _MOST_VALUES and not any(known):
+                    family.append(needle(fact.text, fact.field))
     return family
 
 
@@ -283,9 +289,13 @@ def _at_hop(dossier: Dossier, hop: HandoffReport, one: Needle) -> Iterator[Event
         yield replace(_event(dossier, hop, fate, hit.text, fact.field), accused=fact.accused)
     elif handoff and (found := _fate(handoff, one, is_compared=hop.unknown is None)):
         fate, hit, note = found
-        if fate is Fate.DROPPED and any(each is Fate.KEPT and f.kind == "statement" for each, f in listed):
-            is_value = isinstance(one, ValueNeedle)
-            fate, note = (fate, note) if is_value else (Fate.KEPT, "in part, or in other words")
+        # Where it is in doubt, the hop's own diff decides, so that the two never disagree.
+        is_value = isinstance(one, ValueNeedle)
+        said = {each for each, fact in listed if not is_value or fact.kind != "statement"}
+        if fate is Fate.DROPPED and Fate.KEPT in said:
+            fate, note = Fate.KEPT, "in part, or in another form"
+        elif fate is Fate.KEPT and not hit.exact and said == {Fate.DROPPED}:
+            fate, hit, note = Fate.DROPPED, Hit(one.text), ""
         if fate is Fate.UNKNOWN and hop.unknown:
             note = hop.unknown.kind.replace("_", " ")
         yield replace(_event(dossier, hop, fate, hit.text, hit.field), note=note)

@@ -207,8 +207,10 @@ def _differences(
 
 
 def _lost(good: HandoffReport, bad: HandoffReport) -> list[Difference]:
-    """Fields that arrived and were used in the good run, and that the bad run's sender did not pass on."""
-    used = {field_name(fact.field) for fact in good.diff.used if fact.field}
+    """Fields that arrived and went into a tool in the good run, and that the bad run dropped."""
+    used = {
+        field_name(fact.field) for fact in good.diff.used if fact.field and fact.used_in.startswith("tool ")
+    }
     gone = {field_name(fact.field) for fact in bad.diff.dropped} - {
         field_name(f.field) for f in bad.diff.kept
     }

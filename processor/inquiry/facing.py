@@ -13,6 +13,7 @@ from seamline.processor.report import HandoffReport, Snapshot
 from seamline.processor.steps import Message, Role
 
 _ALIKE = 60
+_QUOTED = 90
 _COMPARED_LENGTH = 2000
 # Each message without an equal is tried against this many on the other side, the latest.
 _CANDIDATES = 40
@@ -124,7 +125,9 @@ def _partners(ours: list[Message], theirs: list[Message]) -> dict[int, tuple[int
         ),
         reverse=True,
     ):
-        if score >= _ALIKE and n not in partners and at not in taken:
+        # Instructions share words with any request, and face one only if they quote it.
+        least = _QUOTED if theirs[at].role is Role.SYSTEM else _ALIKE
+        if score >= least and n not in partners and at not in taken:
             partners[n] = at, Pairing.CHANGED
             taken.add(at)
     return partners
@@ -134,4 +137,4 @@ def _likeness(one: str, other: str) -> float:
     short, long = sorted((one, other), key=len)
     # One that was cut short, or quoted inside a longer one, is still the same message.
     is_part = len(short) >= _SHORTEST_QUOTE and (short[:_COMPARED_LENGTH].rstrip(".… ")[:-5] in long)
-    return max(fuzz.ratio(one[:_COMPARED_LENGTH], other[:_COMPARED_LENGTH]), 90 * is_part)
+    return max(fuzz.ratio(one[:_COMPARED_LENGTH], other[:_COMPARED_LENGTH]), _QUOTED * is_part)

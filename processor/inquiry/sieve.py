@@ -8,7 +8,9 @@ _WORST_FIRST = (Verdict.BROKEN, Verdict.UNKNOWN, Verdict.CHANGED, Verdict.INTACT
 
 
 def run_verdict(report: Report) -> Verdict | None:
-    """That of its worst hop, if it has any."""
+    """`broken` with any alarm, even one that starts at no hop. Else that of its worst hop, if it has any."""
+    if any(each.severity is not Severity.INFO for each in report.findings):
+        return Verdict.BROKEN
     return min((hop.verdict for hop in report.handoffs), key=_WORST_FIRST.index, default=None)
 
 

@@ -24,11 +24,6 @@ def parsed(words):
     return parser.parse_args(words)
 
 
-@pytest.fixture(params=[in_file, in_record])
-def place(request, tmp_path):
-    return lambda *stories: request.param(tmp_path, *stories)
-
-
 def test_a_run_is_found_by_the_start_of_any_of_its_ids(place):
     wanted = story("chat-71")
     wanted.trace_id = bytes.fromhex("abcdef12" * 4)
