@@ -34,7 +34,7 @@ def checkup_text(found: Survey, checks: Sequence[Support], notices: Sequence[Not
     ]
     blocks.append([painted("checks that this telemetry supports", Style.BOLD), *map(str.rstrip, rows)])
     opt_in = textwrap.wrap(", ".join(OPT_IN), 100, initial_indent="  ", subsequent_indent="  ")
-    blocks.append([painted("checks that need a contract or the SDK", Style.BOLD), *opt_in])
+    blocks.append([painted("checks that need a contract, the SDK or an evaluator", Style.BOLD), *opt_in])
     text = Text(colour=colour)
     return "\n".join([*("\n".join(block) + "\n" for block in blocks), *map(text.notice, notices)])
 

@@ -64,7 +64,8 @@ def test_every_kind_has_a_page():
 
 
 def test_the_pages_and_doctor_agree_on_what_plain_traces_cannot_show():
-    assert {kind for kind in kinds() if page(kind).plain is Plain.NOTHING} == set(OPT_IN)
+    declared = {kind for kind in kinds() if page(kind).plain is Plain.NOTHING}
+    assert declared | {FindingKind.QUALITY_DROP} == set(OPT_IN)
 
 
 def test_the_generated_pages_are_fresh():

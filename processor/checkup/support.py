@@ -17,11 +17,11 @@ OPT_IN = (
     FindingKind.MISSED_CHECKPOINT,
     FindingKind.EXCESS_PRIVILEGE,
     FindingKind.UNRECORDED_WORK,
-    FindingKind.HANDOFF_UNRECEIVED,
-    FindingKind.STALE_CONTEXT,
-    FindingKind.BUDGET_EXCEEDED,
+    FindingKind.WRITE_RACE,
+    FindingKind.DEADLOCK,
+    FindingKind.QUALITY_DROP,
 )
-"""No plain trace supports these. They need a contract, or something that the application declares."""
+"""Instrumentation alone supports none of these. They need a contract, a declaration or an evaluator."""
 
 _NOTHING = (Limit.RECORD_EMPTY, Limit.NO_SPANS, Limit.NO_AGENT_SPANS, Limit.UNREADABLE)
 _ALONE = (Limit.SINGLE_AGENT, Limit.AGENTS_APART)
@@ -56,6 +56,16 @@ def support(found: Survey, limits: Sequence[Notice]) -> list[Support]:
         FindingKind.RETRY_SPIRAL: (bool(found.tool_calls), _TOOLS + _CONTENT),
         FindingKind.FALSE_SUCCESS: (readable and tools_shown, _TOOLS + _CONTENT),
         FindingKind.CONTAMINATION: (readable, (*_CONTENT, Limit.NO_USER)),
+        FindingKind.HANDOFF_UNRECEIVED: (bool(found.runs), (Limit.AGENTS_UNNAMED, Limit.BROKEN_PROPAGATION)),
+        FindingKind.GOAL_DRIFT: (compared, _ALONE + _CONTENT),
+        FindingKind.STALE_CONTEXT: (readable and tools_shown, _TOOLS + _CONTENT),
+        FindingKind.DEFINITION_CONFLICT: (compared, _ALONE + _CONTENT),
+        FindingKind.MISSING_PERMISSION: (compared, _ALONE + _TOOLS + _CONTENT),
+        FindingKind.HIDDEN_INSTRUCTION: (readable and tools_shown, _TOOLS + _CONTENT),
+        FindingKind.UNSUPPORTED_CLAIM: (readable, _TOOLS + _CONTENT),
+        FindingKind.IGNORED_CONTEXT: (compared and tools_shown, _ALONE + _TOOLS + _CONTENT),
+        FindingKind.RATE_LIMIT: (bool(found.runs), (Limit.NO_MODEL_SPANS,)),
+        FindingKind.BUDGET_EXCEEDED: (bool(found.runs), (Limit.NO_MODEL_SPANS,)),
     }
     present = dict.fromkeys(notice.kind for notice in limits)
     rows = []

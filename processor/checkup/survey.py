@@ -85,7 +85,7 @@ def survey(traces: Iterable[Trace], *, from_record: bool = False) -> Survey:
     logged: set[str] = set()
     for trace in traces:
         _count_trace(trace, found)
-        logged.update(step.parent_id for step in trace.steps if step.kind is StepKind.LOG)
+        logged.update(step.parent_id for step in trace.steps if step.kind is StepKind.LOG and not step.scores)
         pieces.setdefault(trace.tenant, []).extend(split(trace.steps))
     for group in (group for own in pieces.values() for group in join(own)):
         try:
@@ -105,8 +105,8 @@ def _count_trace(trace: Trace, found: Survey) -> None:
     ids = {step.span_id for step in spans}
     for step in trace.steps:
         if step.kind is StepKind.LOG:
-            found.log_records += 1
-            found.stray_log_records += step.parent_id not in ids
+            found.log_records += not step.scores
+            found.stray_log_records += not step.scores and step.parent_id not in ids
             continue
         scope = found.scopes[step.instrumentation]
         scope.spans += 1

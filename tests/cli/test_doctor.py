@@ -49,7 +49,7 @@ def test_text_gives_the_instrumentation_the_checks_and_the_setting(doctor):
     status, out, err = doctor(NO_CONTENT)
     assert (status, err) == (0, "")
     assert "opentelemetry.instrumentation.genai.openai_agents   (OpenAI Agents, OpenTelemetry GenAI)" in out
-    assert "  context_loss    no       content_not_captured\n" in out
+    assert "  context_loss          no       content_not_captured\n" in out
     assert "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY" in out
 
 
