@@ -10,7 +10,7 @@ import orjson
 from seamline.processor.inquiry.dossier import Dossier, dossier
 from seamline.processor.inquiry.sieve import Sieve
 from seamline.processor.masking import Masker
-from seamline.processor.report import Report
+from seamline.processor.report import Report, Verdict
 from seamline.processor.settings import Content
 from seamline.store.database import StoreError, open_database
 from seamline.store.history import StoredHistory, stored_time
@@ -131,6 +131,8 @@ def _may_pass(sieve: Sieve) -> tuple[str, list[object]]:
     if sieve.severities:
         tests.append(result.format("", has('"severity":', sieve.severities)))
     if sieve.verdicts:
-        tests.append(result.format("NOT", has('"verdict":', sieve.verdicts)))
+        by_hop = result.format("NOT", has('"verdict":', sieve.verdicts))
+        by_finding = result.format("", "1") if Verdict.BROKEN in sieve.verdicts else "0"
+        tests.append(f"({by_hop} OR {by_finding})")
     # Only in a condition does SQLite stop at the first test that fails.
     return f"CASE WHEN {' AND '.join(tests)} THEN 1 END", values

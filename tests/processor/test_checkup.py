@@ -173,7 +173,8 @@ def test_a_single_agent_still_supports_the_checks_on_its_own_work():
     desk = Story("ann", "c1").agent("desk", BRIEF).tool("issue_refund", {"order": "A-1001"}).say("Done.")
     notices, levels = examine(sent(desk.story))
     assert list(notices) == ["single_agent"]
-    between = "context_loss value_changed truncation goal_drift definition_conflict missing_permission ignored_context"
+    between = "context_loss value_changed truncation goal_drift definition_conflict"
+    between += " missing_permission ignored_context"
     assert levels.keys() == {HANDOFFS, *between.split()}
 
 
