@@ -21,6 +21,7 @@ COMMANDS = {
     "diff": "Show a handoff's two sides, or a good run against a bad one",
     "doctor": "Say which checks some telemetry supports, and how to enable the rest",
     "erase": "Erase one user's, run's or trace's data from a data folder",
+    "explain": "Say where a run first went wrong, and what is safe to do next",
     "receipts": "List each handoff's receipt: when, who, the input's hash, the verdict",
     "refused": "List, resend or discard what backends have refused",
     "rule": "Say what a kind of finding means, and how to fix it",
