@@ -24,6 +24,7 @@ COMMANDS = {
     "explain": "Say where a run first went wrong, and what is safe to do next",
     "receipts": "List each handoff's receipt: when, who, the input's hash, the verdict",
     "refused": "List, resend or discard what backends have refused",
+    "report": "Write one HTML file about a run or many, to attach to a ticket",
     "rule": "Say what a kind of finding means, and how to fix it",
     "runs": "List and filter runs, or follow a sidecar's findings",
     "serve": "Run the sidecar: receive OTLP, analyse it, forward it",
