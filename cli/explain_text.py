@@ -1,6 +1,7 @@
 """An explanation as a person reads it: the answer first, and then what it rests on."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from seamline.cli.columns import Piece, wrapped
@@ -40,7 +41,7 @@ def explanation_lines(view: Screen, report: Report, found: Explanation, fix: str
         "What was supposed to happen": _expected(
             view, found.requests if full else focus, len(found.requests), most
         ),
-        "What happened": timeline_lines(view, found.timeline, suspect, full=full),
+        "What happened": timeline_lines(view, found.timeline, suspect, full=full) + _ending(view, focus),
         "Other findings": _others(view, report, found, most),
         f"What {name(found.scope.agent) if found.scope else ''} had at that step": (
             _scope(view, found.scope, most) if found.scope else []
@@ -121,6 +122,15 @@ def _request(request: Expectation, total: int, most: int | None) -> Iterator[tup
         yield "", f"… and {rest:,} more (--full shows them)"
 
 
+def _ending(view: Screen, requests: Sequence[Expectation]) -> list[str]:
+    answers = [(f"{name(each.answered_by)} answered", each.answer) for each in requests if each.answer]
+    return [
+        line
+        for who, said in answers
+        for line in ("", *view.prose(f"{who}: {one_line(said, _SENTENCE)}", indent="  "))
+    ]
+
+
 def _others(view: Screen, report: Report, found: Explanation, most: int | None) -> list[str]:
     shown, rest = _first(found.other_findings, most)
     inner = Screen(view.width - 2, view.colour)
@@ -168,20 +178,20 @@ def _memory(memory: Memory) -> str:
 
 
 def _recovery(view: Screen, recovery: Recovery, fix: str, *, full: bool) -> list[str]:
-    effects = recovery.side_effects
+    alike: dict[object, list[SideEffect]] = {}
+    for each in recovery.side_effects:
+        alike.setdefault(replace(each, span_id="", time=0, result=""), []).append(each)
     # Where some must go, those that need someone's attention stay.
-    pressing = sorted(effects, key=lambda each: (each.outcome is Outcome.FAILED, not each.after_divergence))
-    shown, rest = _first(pressing, None if full else _MOST_EFFECTS)
-    lines = (
-        view.table([_effect(each) for each in sorted(shown, key=lambda each: each.time)], whole=1)
-        if shown
-        else []
+    pressing = sorted(
+        alike.values(), key=lambda c: (c[0].outcome is Outcome.FAILED, not c[0].after_divergence)
     )
-    lines += [*rest, ""] if lines else []
-    steps = [*recovery.advice] or [recovery.summary]
+    shown, rest = _first(pressing, None if full else _MOST_EFFECTS)
+    rows = [_effect(calls[0], len(calls)) for calls in sorted(shown, key=lambda calls: calls[0].time)]
+    lines = [*view.table(rows, whole=1), *rest, ""] if rows else []
+    steps = recovery.advice or (recovery.summary,)
     lines += _labelled(view, [(f"{n}." if steps[1:] else "-", step) for n, step in enumerate(steps, 1)])
     if fix:
-        lines += view.prose(f"To prevent it: {fix}", indent="  ")
+        lines += view.prose(f"In general, for this kind of fault: {fix}", indent="  ")
     if reads := recovery.read_only_tools:
         listed = ", ".join(map(name, reads if full else reads[:_MOST_NAMES]))
         more = ", …" if reads[_MOST_NAMES:] and not full else ""
@@ -189,11 +199,14 @@ def _recovery(view: Screen, recovery: Recovery, fix: str, *, full: bool) -> list
     return lines
 
 
-def _effect(effect: SideEffect) -> list[Piece]:
+def _effect(effect: SideEffect, times: int) -> list[Piece]:
     note = "; ".join(filter(None, (effect.why, "after the divergence" if effect.after_divergence else "")))
     return [
         (effect.outcome.replace("_", " "), STATUS_STYLES.get(effect.outcome, Style.PLAIN)),
-        (f"{name(effect.agent)}: {name(effect.tool)}", Style.PLAIN),
+        (
+            f"{name(effect.agent)}: {name(effect.tool)}" + (f", {times:,} times" if times > 1 else ""),
+            Style.PLAIN,
+        ),
         (one_line(effect.arguments), Style.PLAIN),
         (note, Style.DIM),
     ]

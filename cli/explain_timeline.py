@@ -17,7 +17,7 @@ STATUS_STYLES = {
     **dict.fromkeys(("intact", "done", "allowed", "approved"), Style.GREEN),
 }
 
-_MOST_UNFOLDED = 20
+_MOST_UNFOLDED = 24
 _AROUND = 3
 _MOST_NOTABLE = 10
 _SHORTEST_FOLD = 3
@@ -98,6 +98,6 @@ def _row(moment: Moment, began: int, traces: dict[str, int]) -> list[Piece]:
 def _offset(nanoseconds: int) -> str:
     seconds = nanoseconds / 10**9
     if seconds < 100:
-        return f"+{seconds:.2f}s"
+        return f"+{seconds:.3f}s"
     minutes, seconds = divmod(int(seconds), 60)
     return f"+{minutes}m{seconds:02}s" if minutes < 100 else f"+{minutes // 60}h{minutes % 60:02}m"

@@ -6,8 +6,12 @@ from functools import cached_property
 
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.report import Finding, HandoffReport
-from seamline.processor.runs.model import Handoff, Turn
+from seamline.processor.runs.model import Handoff, Request, Turn
 from seamline.processor.steps import Mode
+
+
+def answering(request: Request) -> Turn:
+    return max(request.turns, key=lambda turn: turn.end)
 
 
 class Course:
@@ -25,8 +29,15 @@ class Course:
         sent, taken = handoff.anchors
         # The span around a sender can stay open for all of the receiver's work.
         taken_at = max(sent.end, taken.start) if hop.mode is Mode.RETURN else max(sent.start, taken.start)
-        acted = handoff.receiver.actions[0].start if handoff.receiver.actions else taken_at
-        return acted if sent.end <= acted < taken_at and hop.mode is not Mode.RETURN else taken_at
+        if hop.mode is Mode.RETURN or handoff.arrival:
+            return taken_at
+        # A receiver can read its memory, or use a tool, before its first model call.
+        receiver = handoff.receiver
+        work = [*(each.start for each in receiver.actions[:1]), *(s.start for s in receiver.retrievals[:1])]
+        return min([taken_at, *(start for start in work if start >= sent.start)])
+
+    def made_by(self, span_id: str) -> HandoffReport | None:
+        return next((hop for _, hop, handoff in self._links if handoff.sent_by.span_id == span_id), None)
 
     def onset(self, finding: Finding) -> int:
         step = self.dossier.step(finding.span_id)
@@ -39,7 +50,8 @@ class Course:
 
     def upstream(self, ends: Iterable[Turn]) -> set[Turn]:
         """These turns, and all whose work led to them."""
-        reached, waiting = set(ends), list(ends)
+        waiting = list(ends)
+        reached = set(waiting)
         while waiting:
             senders = {
                 handoff.sender

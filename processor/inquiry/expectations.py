@@ -1,13 +1,14 @@
 """What was supposed to happen in each of a run's requests, and how each ended."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from seamline.processor.detectors.lost_conditions import standing_words
 from seamline.processor.facts.statements import Statement, conditions
 from seamline.processor.facts.words import share, squash
+from seamline.processor.inquiry.course import answering
 from seamline.processor.inquiry.dossier import Dossier
-from seamline.processor.inquiry.timeline import answering
+from seamline.processor.inquiry.quoting import Quoter
 from seamline.processor.report import HandoffReport
 from seamline.processor.runs.model import Request
 
@@ -49,7 +50,7 @@ class Expectation:
     diverged: bool
 
 
-def expectations(dossier: Dossier, at: str, shown: Callable[..., str]) -> Iterator[Expectation]:
+def expectations(dossier: Dossier, at: str, shown: Quoter) -> Iterator[Expectation]:
     """`at` is the span at which the run diverged, if it did."""
     hops = {dossier.handoff(hop): hop for hop in dossier.report.handoffs}
     diverging = dossier.turn(at)

@@ -5,9 +5,7 @@ All text in it is masked and clipped. It may still hold markup and control chara
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 
-from seamline.processor.detectors.accusation import quote
 from seamline.processor.diagnostic import edge, name
 from seamline.processor.dialects.capture import capture_setting
 from seamline.processor.dialects.gaps import has_content
@@ -16,6 +14,7 @@ from seamline.processor.inquiry.course import Course
 from seamline.processor.inquiry.divergence import Divergence, first_divergence
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.expectations import Expectation, expectations
+from seamline.processor.inquiry.quoting import Quoter
 from seamline.processor.inquiry.scope import Scope, scope_at
 from seamline.processor.inquiry.side_effects import Recovery, recovery
 from seamline.processor.inquiry.suspects import ranked
@@ -24,8 +23,6 @@ from seamline.processor.inquiry.veil import Veil
 from seamline.processor.notices import GAP_NOTICES
 from seamline.processor.report import Finding, Notice, Report, Suspect
 from seamline.processor.steps import Gap
-
-_SHOWN_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -46,11 +43,7 @@ class Explanation:
 
 def explain(dossier: Dossier, *, failed: bool = False) -> Explanation:
     report, course, veil = dossier.report, Course(dossier), Veil(dossier)
-
-    @cache
-    def shown(text: str, length: int = _SHOWN_LENGTH) -> str:
-        return quote(veil(text), length)
-
+    shown = Quoter(veil)
     divergence = first_divergence(course)
     found = ranked(dossier.run, dossier.lineage) if failed and dossier.run and dossier.lineage else []
     suspects = tuple(replace(each, reason=veil(each.reason)) for each in found)

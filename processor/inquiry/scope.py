@@ -1,11 +1,11 @@
 """The memory, tools and permissions that an agent had at one step."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
 from seamline.processor.declarations import Grant, Segment
 from seamline.processor.inquiry.course import Course
+from seamline.processor.inquiry.quoting import Quoter
 from seamline.processor.runs.model import texts
 from seamline.processor.steps import Role
 
@@ -46,7 +46,7 @@ class Scope:
     """Tools that it had been refused."""
 
 
-def scope_at(course: Course, span_id: str, shown: Callable[[str], str]) -> Scope | None:
+def scope_at(course: Course, span_id: str, shown: Quoter) -> Scope | None:
     dossier = course.dossier
     step, turn = dossier.step(span_id), dossier.turn(span_id)
     if not (step and turn and dossier.run):
@@ -58,7 +58,7 @@ def scope_at(course: Course, span_id: str, shown: Callable[[str], str]) -> Scope
     briefs = [each.sending for each in taken if each and each.sending and each.sender.caller is not turn]
     grant = briefs[-1].grant if briefs else Grant(None, None, None, None)
     read = [
-        Memory(each.store, shown("\n".join(texts(each.outputs))))
+        Memory(each.store, shown.outside("\n".join(texts(each.outputs))))
         for each in turn.retrievals
         if each.start <= now
     ]
@@ -71,7 +71,7 @@ def scope_at(course: Course, span_id: str, shown: Callable[[str], str]) -> Scope
     return Scope(
         turn.agent,
         span_id,
-        shown(instructions),
+        shown.outside(instructions),
         sum(message.role is not Role.SYSTEM for message in exchange.inputs),
         (*read, *viewed),
         exchange.tools_offered or turn.step.tools_offered or None,
@@ -80,7 +80,7 @@ def scope_at(course: Course, span_id: str, shown: Callable[[str], str]) -> Scope
     )
 
 
-def _segment(segment: Segment, user: str, shown: Callable[[str], str]) -> Memory:
+def _segment(segment: Segment, user: str, shown: Quoter) -> Memory:
     owner = (
         Owner.UNKNOWN
         if not (segment.owner and user)

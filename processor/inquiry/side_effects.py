@@ -1,15 +1,17 @@
 """What a run has changed in the world, and so what is safe to do about it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from seamline.processor.diagnostic import edge, name
 from seamline.processor.display import counted
 from seamline.processor.inquiry.course import Course
-from seamline.processor.inquiry.divergence import IN_THE_MESSAGE, Divergence, Side
+from seamline.processor.inquiry.divergence import Divergence
 from seamline.processor.inquiry.dossier import Dossier
+from seamline.processor.inquiry.fault_side import IN_THE_MESSAGE, Side
+from seamline.processor.inquiry.quoting import Quoter
 from seamline.processor.report import FindingKind, HandoffReport
 from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action, Turn
@@ -22,6 +24,12 @@ _NO_ANSWER = re.compile(
 )
 _ERROR_LENGTH = 400
 _MOST_NAMED = 3
+# The sender's work stands, and only its message has to go again.
+_RESENT = IN_THE_MESSAGE | {
+    FindingKind.MISDELIVERY,
+    FindingKind.UNRECORDED_WORK,
+    FindingKind.UNSUPPORTED_CLAIM,
+}
 
 
 class Outcome(StrEnum):
@@ -93,7 +101,9 @@ def outcome(action: Action, content: Content) -> tuple[Outcome, str]:
         return Outcome.FAILED, ""
     if not action.result:
         return Outcome.UNKNOWN, "it ran, and its result is not in the telemetry"
-    return Outcome.DONE, ""
+    # Given a list for its answer, only a tool's name or arguments can say that it acts.
+    is_sure = action.step.side_effect or changes_things(action.tool, action.arguments, "[]")
+    return Outcome.DONE, "" if is_sure else "it may only read"
 
 
 def is_side_effect(action: Action) -> bool:
@@ -103,16 +113,18 @@ def is_side_effect(action: Action) -> bool:
     return changes_things(action.tool, action.arguments) if declared is None else declared
 
 
-def recovery(course: Course, divergence: Divergence | None, shown: Callable[[str], str]) -> Recovery:
+def recovery(course: Course, divergence: Divergence | None, shown: Quoter) -> Recovery:
     dossier = course.dossier
     requests = dossier.run.requests if dossier.run else []
     actions = [action for request in requests for action in request.actions if not action.hands_over]
     hop = None
     swayed: dict[Turn, int] = {}
     redone: dict[Turn, int] = {}
-    if divergence and (turn := dossier.turn(divergence.span_id)):
+    turn = dossier.turn(divergence.span_id) if divergence else None
+    if divergence and turn:
         swayed = _swayed(course, divergence, turn)
-        hop, redone = _resumption(course, divergence, turn)
+        if not _is_untaken(divergence):
+            hop, redone = _resumption(course, divergence, turn)
 
     def effect(action: Action) -> SideEffect:
         result, why = outcome(action, dossier.content)
@@ -122,7 +134,7 @@ def recovery(course: Course, divergence: Divergence | None, shown: Callable[[str
             result,
             why,
             shown(action.arguments),
-            shown(action.result or action.step.error),
+            shown.result(action),
             _is_in(action, swayed),
             _is_in(action, redone) and result in _MAY_STAND,
             action.step.span_id,
@@ -136,10 +148,16 @@ def recovery(course: Course, divergence: Divergence | None, shown: Callable[[str
         rerun,
         summary,
         hop.hop if hop else None,
-        _advice(divergence if redone else None, hop, effects),
+        (*_checks(dossier, effects), *([_way_on(divergence, hop, effects)] if divergence and turn else [])),
         effects,
         tuple(dict.fromkeys(action.tool for action in actions if action.tool not in acting)),
     )
+
+
+def _is_untaken(divergence: Divergence) -> bool:
+    """Work was never started, so nothing has to be done again."""
+    finding = divergence.finding
+    return finding.kind == FindingKind.HANDOFF_UNRECEIVED and bool(finding.edge) and not finding.handoff_id
 
 
 def _is_in(action: Action, since: dict[Turn, int]) -> bool:
@@ -161,7 +179,9 @@ def _resumption(
 ) -> tuple[HandoffReport | None, dict[Turn, int]]:
     """The hop to take up again, and the work that would be done again with it."""
     dossier, finding, time = course.dossier, divergence.finding, divergence.time
-    hop = course.hop_of(finding) if finding.kind in (*IN_THE_MESSAGE, FindingKind.MISDELIVERY) else None
+    hop = course.hop_of(finding) if finding.kind in _RESENT else None
+    if finding.kind == FindingKind.LOOP and divergence.hop:
+        hop = dossier.report.handoffs[divergence.hop - 1]
     if finding.kind == FindingKind.FALSE_SUCCESS:
         # The work that was called done has yet to be done, and may be another agent's.
         request = next(each for each in dossier.run.requests if turn in each.turns) if dossier.run else None
@@ -207,28 +227,31 @@ def _rerun(dossier: Dossier, effects: Sequence[SideEffect]) -> tuple[Rerun, str]
     return Rerun.SAFE, f"A rerun from the top would repeat no side effect: {seen}."
 
 
-def _advice(
-    divergence: Divergence | None, hop: HandoffReport | None, effects: Sequence[SideEffect]
-) -> tuple[str, ...]:
-    advice = []
+def _checks(dossier: Dossier, effects: Sequence[SideEffect]) -> Iterator[str]:
     if unsure := [each for each in effects if each.outcome is Outcome.UNKNOWN]:
-        advice.append(f"Look up whether {_tools(unsure)} went through.")
+        yield f"Look up whether {_tools(unsure)} went through."
+    if reason := _unseen(dossier):
+        yield f"Look for side effects that are not listed: {reason}."
     if partial := [each for each in effects if each.outcome is Outcome.PARTIAL]:
-        advice.append(f"Redo only the items of {_tools(partial)} that failed.")
+        yield f"Redo only the items of {_tools(partial)} that failed."
     happened = (each for each in effects if each.outcome in (Outcome.DONE, Outcome.PARTIAL))
     if swayed := [each for each in happened if each.after_divergence]:
-        advice.append(f"Check {_tools(swayed)}, and undo what is wrong: it ran after the run had diverged.")
-    if not divergence:
-        return tuple(advice)
+        yield f"Check what {_tools(swayed)} did after the run had diverged, and undo what is wrong."
+
+
+def _way_on(divergence: Divergence, hop: HandoffReport | None, effects: Sequence[SideEffect]) -> str:
+    finding = divergence.finding
+    if finding.edge and _is_untaken(divergence):
+        return f"Make sure that {name(finding.edge[1])} has not started, and hand it the work again."
     if hop:
-        is_resent = hop.hop == divergence.hop and divergence.finding.kind in IN_THE_MESSAGE
-        how = "Correct the message, and" if is_resent else "Fix the cause, and"
-        resume = f"{how} resume from hop {hop.hop} ({edge(hop.sender, hop.receiver)})."
+        is_resent = hop.hop == divergence.hop and finding.kind in _RESENT
+        how = "Correct the message" if is_resent else "Fix the cause"
+        resume = f"{how}, and resume from hop {hop.hop} ({edge(hop.sender, hop.receiver)})."
     else:
         resume = "Fix the cause, and start the request again: no hop comes before the fault."
-    again = [each for each in effects if each.repeated_on_resume]
-    cost = f"That would run {_tools(again)} again." if again else "That repeats no side effect that was seen."
-    return (*advice, f"{resume} {cost}")
+    if again := [each for each in effects if each.repeated_on_resume]:
+        return f"{resume} That can run {_tools(again)} again."
+    return f"{resume} That repeats no side effect that was seen."
 
 
 def _tools(effects: Sequence[SideEffect]) -> str:

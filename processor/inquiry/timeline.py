@@ -1,17 +1,16 @@
 """All that a run did, across its traces, in order of time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from seamline.processor.inquiry.course import Course
+from seamline.processor.inquiry.course import Course, answering
 from seamline.processor.inquiry.divergence import Divergence
+from seamline.processor.inquiry.quoting import Quoter
 from seamline.processor.inquiry.side_effects import is_side_effect, outcome
 from seamline.processor.runs.model import Request, Turn, texts
 from seamline.processor.settings import Content
 from seamline.processor.steps import Ending, Step
-
-Shown = Callable[[str], str]
 
 
 class Happening(StrEnum):
@@ -50,7 +49,7 @@ class Moment:
     """The finding at which the run first diverged."""
 
 
-def timeline(course: Course, divergence: Divergence | None, shown: Shown) -> tuple[Moment, ...]:
+def timeline(course: Course, divergence: Divergence | None, shown: Quoter) -> tuple[Moment, ...]:
     dossier = course.dossier
     moments = [*_hops(course, shown)]
     for request in dossier.run.requests if dossier.run else ():
@@ -67,17 +66,13 @@ def timeline(course: Course, divergence: Divergence | None, shown: Shown) -> tup
     return tuple(sorted(moments, key=place))
 
 
-def answering(request: Request) -> Turn:
-    return max(request.turns, key=lambda turn: turn.end)
-
-
 def _at(
     step: Step, what: Happening, agent: str, subject: str = "", status: str = "", text: str = ""
 ) -> Moment:
     return Moment(step.start, what, agent, step.trace_id, step.span_id, subject, status, text)
 
 
-def _hops(course: Course, shown: Shown) -> Iterator[Moment]:
+def _hops(course: Course, shown: Quoter) -> Iterator[Moment]:
     for hop in course.dossier.report.handoffs:
         handoff = course.dossier.handoff(hop)
         is_worded = handoff is not None and not handoff.sending and len(handoff.prose) == 1
@@ -88,7 +83,7 @@ def _hops(course: Course, shown: Shown) -> Iterator[Moment]:
         yield Moment(*place, hop.receiver, hop.verdict.value, shown(said), hop=hop.hop)
 
 
-def _ends(request: Request, shown: Shown) -> Iterator[Moment]:
+def _ends(request: Request, shown: Quoter) -> Iterator[Moment]:
     first, last = request.turns[0], answering(request)
     said = shown("\n".join(request.said) or request.goal)
     began = min(
@@ -105,19 +100,19 @@ def _ends(request: Request, shown: Shown) -> Iterator[Moment]:
         yield replace(_at(step, Happening.ANSWER, last.agent, text=shown(last.answer)), time=step.end)
 
 
-def _work(turn: Turn, content: Content, shown: Shown) -> Iterator[Moment]:
+def _work(turn: Turn, content: Content, shown: Quoter) -> Iterator[Moment]:
     agent = turn.agent
     for action in (action for action in turn.actions if not action.hands_over):
         status = outcome(action, content)[0].value
         yield replace(
             _at(action.step, Happening.TOOL, agent, action.tool, status, shown(action.arguments)),
             time=action.start,
-            result=shown(action.result or action.step.error),
+            result=shown.result(action),
             side_effect=is_side_effect(action),
         )
     for step in turn.retrievals:
         read = _at(step, Happening.MEMORY, agent, step.store, text=shown("\n".join(texts(step.inputs))))
-        yield replace(read, result=shown("\n".join(texts(step.outputs))))
+        yield replace(read, result=shown.outside("\n".join(texts(step.outputs))))
     for view in turn.memory:
         stores = ", ".join(dict.fromkeys(segment.store for segment in view.segments))
         yield _at(view.step, Happening.MEMORY, agent, stores, text=shown(view.decision))
@@ -133,6 +128,8 @@ def _work(turn: Turn, content: Content, shown: Shown) -> Iterator[Moment]:
 def _findings(course: Course, divergence: Divergence | None) -> Iterator[Moment]:
     for finding in course.dossier.report.findings:
         hop, step = course.hop_of(finding), course.dossier.step(finding.span_id)
+        if divergence and finding is divergence.finding and divergence.hop:
+            hop = course.dossier.report.handoffs[divergence.hop - 1]
         # One that is at a hop stands under it, unless it is about what the receiver went on to do.
         time = step.start if step else finding.place.start
         is_under = hop is not None and time <= course.arrival(hop)
