@@ -7,7 +7,7 @@ from typing import Any
 
 from seamline.processor.cost.figures import Cost, Spend
 from seamline.processor.diagnostic import evidence_sentence
-from seamline.processor.report import Fact, Finding, HandoffReport, Notice, Report
+from seamline.processor.report import Fact, Finding, HandoffReport, Notice, Report, Suspect
 
 
 def json_report(reports: Sequence[Report], notices: Sequence[Notice] = ()) -> str:
@@ -28,9 +28,13 @@ def _run(report: Report) -> dict[str, Any]:
         "cost": _cost(report.cost) if report.cost else None,
         "handoffs": [handoff_json(handoff) for handoff in report.handoffs],
         "findings": [finding_json(finding, hops.get(finding.handoff_id)) for finding in report.findings],
-        "suspects": [asdict(suspect) for suspect in report.suspects],
+        "suspects": [suspect_json(suspect) for suspect in report.suspects],
         "notices": [asdict(notice) for notice in report.notices],
     }
+
+
+def suspect_json(suspect: Suspect) -> dict[str, Any]:
+    return {**asdict(suspect), "evidence": [evidence_sentence(row) for row in suspect.evidence]}
 
 
 def _cost(cost: Cost) -> dict[str, Any]:

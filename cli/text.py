@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from seamline.cli.cost_text import cost_lines, headline
 from seamline.cli.terminal import Style, paint
-from seamline.processor.diagnostic import column_width, diagnostic, edge, label, name
+from seamline.processor.diagnostic import column_width, diagnostic, edge, evidence_table, label, name
 from seamline.processor.diff_text import tally
 from seamline.processor.display import counted, one_line
-from seamline.processor.report import Finding, HandoffReport, Notice, Report, Severity, Verdict
+from seamline.processor.report import Finding, HandoffReport, Notice, Report, Severity, Suspect, Verdict
 
 _MOST_HOPS = 12
 _MOST_SUSPECTS = 3
@@ -56,8 +56,7 @@ class Text:
         if self.suspects and report.suspects:
             lines += ["", self._paint("suspects, most likely first", Style.BOLD)]
             for rank, suspect in enumerate(report.suspects[:_MOST_SUSPECTS], 1):
-                where = self._paint(f"span {suspect.span_id}", Style.DIM)
-                lines.append(f"  {rank}  {name(suspect.agent)}: {one_line(suspect.reason)}   {where}")
+                lines += self._suspect(rank, suspect)
         return "\n".join(lines) + "\n"
 
     def closing(self, reports: Sequence[Report], notices: Sequence[Notice] = ()) -> str:
@@ -93,6 +92,14 @@ class Text:
             where = f"at: span {finding.span_id}, trace {finding.place.trace_id}"
             lines.append(f"  {self._paint(where, Style.DIM)}")
         return lines
+
+    def _suspect(self, rank: int, suspect: Suspect) -> list[str]:
+        sentence = f"{rank}  {name(suspect.agent)}: {one_line(suspect.reason, 1000)}"
+        first, *rest = textwrap.wrap(sentence, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        rest += evidence_table(suspect.evidence)
+        if self.span_ids:
+            rest.append(self._paint(f"at: span {suspect.span_id}", Style.DIM))
+        return [f"  {first}", *(f"     {line}" for line in rest)]
 
     def notice(self, notice: Notice, extent: str = "") -> str:
         lines = [f"{self._paint(f'note[{name(notice.kind)}]', Style.CYAN)} {extent}".rstrip()]

@@ -29,7 +29,9 @@ def redacted(report: Report, level: Content) -> Report:
         report,
         handoffs=tuple(_handoff(each, level) for each in report.handoffs),
         findings=tuple(_finding(each, level, names) for each in report.findings),
-        suspects=tuple(replace(each, reason=plain_sentence(each.reason, names)) for each in report.suspects),
+        suspects=tuple(
+            replace(each, reason=plain_sentence(each.reason, names), evidence=()) for each in report.suspects
+        ),
     )
 
 

@@ -204,6 +204,8 @@ class Suspect:
     agent: str
     span_id: str
     reason: str
+    """It names agents, tools and fields, never content."""
+    evidence: tuple[Evidence, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from seamline.processor.memo import by_text
 from seamline.processor.notices import gap_notice, notices
 from seamline.processor.report import (
     Finding,
+    FindingKind,
     HandoffReport,
     Notice,
     Place,
@@ -281,8 +282,11 @@ def _suspects(case: Case, accusations: Sequence[Accusation], *, failed: bool) ->
     """The authors of the findings, earliest first. If the run is known to have failed, others too."""
     run = case.run
     authors = {step: turn.agent for turn in run.turns for step in turn.exchanges + turn.tool_steps}
-    for each in accusations:
-        if each.severity is not Severity.INFO:
-            yield Suspect(authors.get(each.step, each.agent), each.step.span_id, each.message)
+    alarms = [each for each in accusations if each.severity is not Severity.INFO]
+    for each in alarms:
+        yield Suspect(authors.get(each.step, each.agent), each.step.span_id, each.message)
     if failed:
-        yield from ranked(run, case.lineage)
+        named = {each.step.span_id for each in alarms}
+        has_leak = any(each.kind == FindingKind.CONTAMINATION for each in accusations)
+        others = ranked(run, case.lineage, quotes=not has_leak)
+        yield from (each for each in others if each.span_id not in named)

@@ -19,7 +19,9 @@ def test_the_fields_that_programs_rely_on():
     [run] = json.loads(json_report([RUN]))["runs"]
     [hop], [fault] = run["handoffs"], run["findings"]
     assert (run["id"], run["trace_ids"], run["total_tokens"]) == ("ticket-8841", [TRACE_ID], 1200)
-    assert run["suspects"] == [{"agent": "triage", "span_id": GOT_ID, "reason": "It retyped it."}]
+    assert run["suspects"] == [
+        {"agent": "triage", "span_id": GOT_ID, "reason": "It retyped it.", "evidence": []}
+    ]
     assert hop == hop | {"sender": "triage", "receiver": "refunds", "mode": "delegate", "verdict": "broken"}
     assert hop["diff"]["changed"][0]["after"]["text"] == "$125.00"
     assert fault == fault | {
