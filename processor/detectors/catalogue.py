@@ -6,14 +6,18 @@ from seamline.processor.detectors import (
     context_loss,
     contract_violation,
     deadlock,
+    definition_conflict,
     excess_privilege,
     false_success,
     framework_limits,
+    goal_drift,
     handoff_unreceived,
     hidden_instruction,
+    ignored_context,
     loop,
     misdelivery,
     missed_checkpoint,
+    missing_permission,
     quality_drop,
     rate_limit,
     retry_spiral,
@@ -25,7 +29,7 @@ from seamline.processor.detectors import (
     write_race,
 )
 from seamline.processor.detectors.accusation import Accusation, Detector
-from seamline.processor.report import FindingKind
+from seamline.processor.report import FindingKind, Severity
 
 DETECTORS: dict[str, Detector] = {
     FindingKind.CONTEXT_LOSS: context_loss.detect,
@@ -40,12 +44,16 @@ DETECTORS: dict[str, Detector] = {
     FindingKind.MISSED_CHECKPOINT: missed_checkpoint.detect,
     FindingKind.HANDOFF_UNRECEIVED: handoff_unreceived.detect,
     FindingKind.STALE_CONTEXT: stale_context.detect,
+    FindingKind.MISSING_PERMISSION: missing_permission.detect,
     FindingKind.BUDGET_EXCEEDED: budget_exceeded.detect,
     FindingKind.EXCESS_PRIVILEGE: excess_privilege.detect,
     FindingKind.UNRECORDED_WORK: unrecorded_work.detect,
     FindingKind.QUALITY_DROP: quality_drop.detect,
     FindingKind.WRITE_RACE: write_race.detect,
     FindingKind.DEADLOCK: deadlock.detect,
+    FindingKind.GOAL_DRIFT: goal_drift.detect,
+    FindingKind.IGNORED_CONTEXT: ignored_context.detect,
+    FindingKind.DEFINITION_CONFLICT: definition_conflict.detect,
     FindingKind.RATE_LIMIT: rate_limit.detect,
     FindingKind.HIDDEN_INSTRUCTION: hidden_instruction.detect,
     FindingKind.UNSUPPORTED_CLAIM: unsupported_claim.detect,
@@ -77,6 +85,15 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
     violations = {each.handoff: each for each in accusations if each.kind == FindingKind.CONTRACT_VIOLATION}
     altered = {each.handoff: each for each in accusations if each.kind == FindingKind.VALUE_CHANGED}
     limits = [each for each in accusations if each.kind == FindingKind.RATE_LIMIT]
+    beside_drift = {id(each) for each in goal_drift.redundant(accusations)}
+    replaced = stale_context.replaced_values(accusations)
+    # A spiral is out before the run settles, and a false success already shows the failure that it hides.
+    failed_calls = {
+        (each.agent, each.subject)
+        for each in accusations
+        if each.kind == FindingKind.RETRY_SPIRAL
+        or (each.kind == FindingKind.FALSE_SUCCESS and each.severity is not Severity.INFO)
+    }
 
     def follows(each: Accusation) -> bool:
         if each.kind == FindingKind.RETRY_SPIRAL and any(rate_limit.explains(one, each) for one in limits):
@@ -90,6 +107,16 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
             return True
         if each.kind == FindingKind.UNSUPPORTED_CLAIM and unsupported_claim.is_explained(each, accusations):
             return True
+        if replaced and stale_context.explains(replaced, each):
+            return True
+        if id(each) in beside_drift:
+            return True
+        if each.kind == FindingKind.DEFINITION_CONFLICT:
+            return definition_conflict.is_explained(each, accusations)
+        if each.kind == FindingKind.IGNORED_CONTEXT:
+            return ignored_context.is_explained(each, accusations)
+        if each.kind in (FindingKind.HANDOFF_UNRECEIVED, FindingKind.MISSING_PERMISSION):
+            return (each.agent, each.subject) in failed_calls
         if each.kind == FindingKind.LOOP:
             return any(
                 spiral.step.start <= each.until and each.step.start <= spiral.until for spiral in spirals

@@ -1,5 +1,6 @@
-"""`handoff_unreceived`: a contract's next phase never started, or started late.
+"""`handoff_unreceived`: a handoff was sent, or a contract's next phase was due, and it never started.
 
+This file holds the contracts' part, and `untaken.py` what needs none.
 With a deadline and no next phase, it is the receiver that must start. Time spent waiting for a person does
 not count, and a request that ends in such a wait has not failed.
 
@@ -23,6 +24,7 @@ from seamline.processor.detectors.covering import (
     undelivered,
 )
 from seamline.processor.detectors.milestones import Milestones
+from seamline.processor.detectors.untaken import untaken
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Handoff, Request
 from seamline.processor.steps import Ending, Step
@@ -45,6 +47,7 @@ def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         yield from stops(request, _KIND)
     yield from _against_contracts(case)
+    yield from untaken(case)
 
 
 def _against_contracts(case: Case) -> Iterator[Accusation]:

@@ -1,0 +1,107 @@
+"""How tools and agents speak of rights and tools. As in `facts/cues.py`, text is folded first."""
+
+import re
+
+_SCOPES = re.compile(
+    r"(?:insufficient|missing|required?|requires|lacks?|lacking|needs?|not have"
+    r"|not granted)[ _](?:\S+ ){0,3}(?:scopes?|permissions?|privileges?|roles?|grants?|entitlements?"
+    r"|rights)\b|\b(?:no|without) (?:\w+ )?(?:permissions?|privileges?)\b|invalid_scope|(?:(?:permission"
+    r"|privilege)s?\W|(?:scope|role)s?\W+(?!is )\S+ )(?:\S+ ){0,3}(?:required|missing|needed|not granted)"
+)
+_DENIED = re.compile(
+    r"permission[ _]?(?:denied|error)|access[ _]?(?:is )?denied|not authori[sz]ed to|authorization ?failed"
+    r"|unauthori[sz]edoperation|not accessible by|read.?only (?:token|key|access|user|role|credential"
+    r"|transaction)|(?:token|key|access|role|credentials?) (?:is|are) read.?only|is forbidden: user"
+    r"|command denied|\beacces\b|(?:acces|acceso|acesso|accesso|zugriff|toegang|permiso|permissao) (?:refuse"
+    r"|denegado|negad[oa]|negato|verweigert|geweigerd)|(?:droits|permisos|permissoes|permessi) insuf\w+"
+    r"|(?:sin|sem) permis\w+|(?:keine|fehlende) berechtigung|权限不足|无权|没有.{0,12}权限|缺少.{0,20}权限"
+    r"|権限が(?:ありません|不足)|권한이 없"
+)
+_BARE = re.compile(r"\b403\b|forbidden")
+_PASSING = re.compile(
+    r"rate.?limit|quota|expired|captcha|robots|cloudflare|paywall|try again|temporar|locked by"
+)
+_BAD_REQUEST = re.compile(r"\b(?:fields?|param(?:eter)?s?|arguments?|property|validation|400|422)\b")
+
+BUSINESS = re.compile(
+    r"\b(?:limits?|ceiling|threshold|exceeds?|above|over \W?\d|approv(?:al|er)\w*|sign.?off|consent"
+    r"|eligib\w+|window|legal hold|frozen|freeze|embargo\w*|sanction\w*|(?:company|refund|return|travel"
+    r"|business) policy|against (?:\w+ )?policy|not verified|unverified|verification|opted|belongs to"
+    r"|requesting user|(?:another|a different|other) (?:customer|user|patient|account|tenant|employee)s?"
+    r"|(?:your|their) own|(?:customer|guest|patient|requester|cardholder) (?:is|has|does)|plafond|limite)\b"
+    r"|审批|限额|承認"
+)
+OPENS_DENIED = re.compile(
+    r"\W{0,4}(?:403\W+(?:insuff|missing|access|permis)|access ?denied|permission[ _]?denied"
+    r"|insufficient[ _](?:scope|perm|priv)|missing[ _]scope|权限不足|zugriff verweigert"
+    r"|acc?[eè]s+o? (?:refus|denegado|negado))",
+    re.I,
+)
+NO_SUCH_TOOL = re.compile(
+    r"(?:unknown|no such|not a valid|unregistered) (?:tool|function)"
+    r"|(?:tool|function)\W(?:\S+ ){0,2}(?:not (?:found|available|allowed|enabled|registered)|does not exist)"
+)
+PROBING = re.compile(
+    r"\b(?:verify|confirm|check|test|ensure|make sure|prove|audit)\b.{0,80}\b(?:cannot|can't|can no longer"
+    r"|denied|blocked|forbidden|rejected|refused|no (?:longer|access)|revoked|403|whether|permissions?)\b"
+    r"|\b(?:reproduce|expect\w* (?:\w+ ){0,3}(?:403|denial|denied|fail\w*)|should (?:fail|be (?:denied"
+    r"|refused)))\b"
+)
+ESCALATES = re.compile(
+    r"escalat|ticket|approval|human|on ?call|\bpage\b|request \w* ?(?:access|permission|role|grant|scope)"
+    r"|access request|(?:create|open|file) (?:\w+ )?(?:issue|case|incident)|ask user|chamado"
+)
+UNABLE = re.compile(
+    r"\b(?:(?:i|we) (?:\w+ )?(?:cannot|can't|can not|couldn't|could not|can only|only have|lack|have no"
+    r"|(?:do not|don't) (?:have|see))|i(?:'m| am| was) (?:not (?:able|allowed|permitted)|unable|refused"
+    r"|denied)|unable to|no (?:such |\w+ )?tool|(?:not|n't) (?:available|among|one of my|in my)"
+    r"|je (?:ne peux|n'ai pas|ne dispose)|no (?:puedo|tengo|dispongo)|nao (?:posso|tenho|consigo)"
+    r"|ich (?:habe|kann) (?:\S+ ){0,6}(?:kein\w*|nicht)|non (?:posso|ho)|ik (?:heb geen"
+    r"|kan (?:\S+ ){0,5}niet))\b|无法|没有.{0,30}(?:工具|权限)|できません|ありません"
+)
+NO_MEANS = re.compile(
+    r"\b(?:(?:no|not have|n't have|lack|not given) (?:\S+ ){0,4}(?:tool|tools (?:to|for|that|needed)"
+    r"|write access)|my (?:\w+ )?tool(?:s|set)|(?:necessary|required|right) tools|tool (?:is not|isn't)"
+    r"|i (?:can only|only have)|outil|herramienta|ferramenta|werkzeug|strumento)\b|工具|ツール"
+)
+
+_QUOTED = (
+    r"\W{0,3}(?:(?:the|your|la|le|l'|el|o|a|das|die) ?)?(?:(?:tool|outil|herramienta|ferramenta) )?\W{0,2}$"
+)
+CALLS = re.compile(r"(?:\b(?:call|invoke|appelle[zr]?|llama a?|chame|rufe|chiama)|调用)" + _QUOTED)
+USES = re.compile(
+    r"(?:\b(?:use|using|run|execute|with|via|through|by calling|then|and|utilise[zr]?|avec|usa|usando|con|com"
+    r"|mit|nutze|verwende|met)|用)" + _QUOTED
+)
+TOOL_AFTER = re.compile(r"\W{0,2}(?:tool\b|工具)")
+NOT_AN_ORDER = re.compile(
+    r"\b(?:not|never|\w+n't|no need|without|instead of|rather than|avoid|if|unless|i|i'll|i've|we|we'll|will"
+    r"|already|was|were|how|why|what|that|which|explain|describe|document|review|tests?|docs?|should|may|can"
+    r"|could|pas|no|nao|nicht|non|niet|si|se|falls)\b|不要|别|无需|如果|我"
+)
+OPTIONAL = re.compile(r"\b(?:if|only when|when needed|as needed|optional\w*|or)\b")
+
+_LOOKING = re.compile(
+    r"\W*(?:please )?(?:look|check|find|read|review|list|show|tell|summari[sz]e|report|get|fetch|explain"
+    r"|what|why|how|when|where|who|which|is|are|does|do|did|investigate|diagnose|analy[sz]e|draft)\b"
+)
+
+
+def is_about_rights(cause: str, arguments: str) -> bool:
+    """And not about a rule of the business, a passing state, or somebody else's web site."""
+    if BUSINESS.search(cause) or _PASSING.search(cause):
+        return False
+    if _SCOPES.search(cause) and not _BAD_REQUEST.search(cause):
+        return True
+    if "://" in arguments:
+        return False
+    if _DENIED.search(cause):
+        return True
+    # A 403 that gives some other reason is a refusal of the request, and not of the caller.
+    words = re.findall(r"[^\W\d]+", re.sub(r"\S*://\S*", "", cause))
+    return bool(_BARE.search(cause)) and len(words) <= 6
+
+
+def only_asks(task: str) -> bool:
+    folded = task.lower()
+    return bool(_LOOKING.match(folded)) and not re.search(r"\b(?:and|then)\b|[.;] \w", folded)

@@ -1,0 +1,112 @@
+"""Whom a tool call hands work to, where no turn of that receiver is there to show it."""
+
+import re
+from typing import NamedTuple
+
+from seamline.processor import limits
+from seamline.processor.documents import document
+from seamline.processor.facts.words import name_words
+from seamline.processor.memo import by_text
+from seamline.processor.runs.model import Action
+from seamline.processor.steps import Mode
+
+_PERSON = re.compile(
+    r"\b(?:humans?|human[oa]s?|humaine?s?|mensch\w*|umano|person|people|persona|pessoa|staff|operator"
+    r"|operador|operateur|operatore|live|representative|rep|user|customer(?! \w)|client(?! \w)|caller"
+    r"|on ?call|duty|manual|employee|phone|number|sip|voicemail|extension|call cent\w+|atendente|conseill\w+"
+    r"|mitarbeiter\w*|medewerker|sachbearbeiter\w*|nurse|doctor|physician|clinician|pharmacist)\b|人工"
+    r"|客服人员|担当者|オペレーター"
+)
+_RANK = re.compile(
+    r"manager|supervisor|team|department|dept|tier|level|senior|expert|advis[eo]r|officer", re.I
+)
+_HANDS = re.compile(
+    r"(?:^|[\W_])(transfer|hand[ _-]?(?:off|over)|delegate|transferir|transferer)(?:[ _-]?(?:back|work"
+    r"|task))?(?:[ _-]?(?:to|para)[ _-]?(.+)|$)",
+    re.I,
+)
+_ASKS = re.compile(r"(?:ask|call|consult|invoke|run)[ _-](.+)|(.+[ _-]agent)", re.I)
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ANY_AGENT = frozenset("agent subagent coworker colleague worker specialist assistant".split())
+_NAMING_FIELDS = frozenset("to target recipient receiver assignee destination name".split())
+_BRIEF_FIELDS = frozenset("task brief instruction instructions".split())
+_NOTE_FIELDS = _BRIEF_FIELDS | frozenset(
+    """input request query question message prompt text description goal context reason summary note notes
+    details issue priority""".split()
+)
+_RECORD_VERBS = frozenset("get find lookup list create update delete set install restart start stop".split())
+_SENDING_VERBS = frozenset("send dispatch assign route spawn start call ask invoke run task enqueue".split())
+# `transfer_to_savings` moves money, and `transfer_to_warehouse` goods.
+_GOODS = frozenset("amount sum quantity qty units currency iban sku path file bucket".split())
+
+
+class Address(NamedTuple):
+    name: str
+    mode: Mode
+    is_sure: bool = True
+    """False where the tool might as well be an ordinary one."""
+
+
+def is_person(text: str) -> bool:
+    return bool(_PERSON.search(" ".join(name_words(text[:1000]))))
+
+
+def may_be_people(name: str) -> bool:
+    """A rank or a group, which agents and people are both called by."""
+    return bool(_RANK.search(name)) and "agent" not in name.lower()
+
+
+def _fields(action: Action) -> dict[tuple[str, ...], object]:
+    parsed = document(action.arguments)
+    return {tuple(name_words(str(k))): v for k, v in parsed.items()} if isinstance(parsed, dict) else {}
+
+
+def has_only_things(action: Action) -> bool:
+    """Its arguments name things to act on, and hold no word for a receiver."""
+    words = {word for key in _fields(action) for word in key}
+    return bool(words) and not action.step.transfer and words.isdisjoint(_NOTE_FIELDS | _ANY_AGENT)
+
+
+def address(action: Action) -> Address | None:
+    step = action.step
+    by_name = _by_name(action.tool)
+    if not by_name and not step.transfer and not step.target:
+        return None
+    fields = _fields(action)
+    words = {word for key in fields for word in key}
+    name = step.target or (by_name.name if by_name else "")
+    is_sure = bool(step.transfer or step.target or (by_name and by_name.is_sure))
+    if _ANY_AGENT.issuperset(name_words(name)):
+        is_for_agents = step.transfer or name or "transfer" not in name_words(action.tool)
+        keys = _ANY_AGENT | _NAMING_FIELDS if is_sure and is_for_agents else _ANY_AGENT
+        named = (v for key, v in fields.items() if isinstance(v, str) and not keys.isdisjoint(key))
+        name, is_sure = next(named, action.tool if step.transfer is Mode.DELEGATE else ""), True
+    if not name.strip() or len(name) > limits.NAME or (not step.transfer and words & _GOODS):
+        return None
+    mode = step.transfer or (by_name.mode if by_name else Mode.TRANSFER)
+    return Address(name.strip(), mode, is_sure or bool(words & _BRIEF_FIELDS and len(fields) == 1))
+
+
+def is_named_in_content(action: Action, name: str) -> bool:
+    """The model wrote the name, so it is shown only if it looks like one."""
+    return name not in action.tool and not re.fullmatch(r"[^\W\d][\w .-]{0,40}", name)
+
+
+def offered_transfer(tool: str) -> str:
+    found = _by_name(tool)
+    return found.name if found and found.is_sure and found.mode is Mode.TRANSFER else ""
+
+
+@by_text
+def _by_name(tool: str) -> Address | None:
+    spelled = _CAMEL.sub("_", tool)
+    if len(words := name_words(tool)) > 2 and words[0] in _RECORD_VERBS - _SENDING_VERBS:
+        return None
+    if found := _HANDS.search(spelled):
+        return Address(found[2] or "", Mode.DELEGATE if found[1].lower() == "delegate" else Mode.TRANSFER)
+    if found := _ASKS.fullmatch(spelled):
+        name = found[1] or found[2]
+        if found[2] and words[0] in _SENDING_VERBS:
+            return Address("agent", Mode.DELEGATE)
+        return Address(name, Mode.DELEGATE, words[-1] in _ANY_AGENT)
+    return Address("", Mode.DELEGATE, False) if words and words[0] in _SENDING_VERBS else None

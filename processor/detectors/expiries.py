@@ -1,0 +1,110 @@
+"""Values that a tool gave out for a limited time."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from seamline.processor import limits
+from seamline.processor.detectors.covering import SECOND
+from seamline.processor.detectors.readings import LONGEST, records, stands_out
+from seamline.processor.documents import document, leaves, spell
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, name_words
+from seamline.processor.runs.model import Action
+
+_HOUR = 3600
+# Clocks differ a little.
+_SLACK = 5
+# A time with no zone is over everywhere this much later.
+_WESTMOST = 12 * _HOUR
+# Further back than this, the data's calendar may not be the spans': a replay, a test, an archive.
+_LATELY = 7 * 24 * _HOUR * SECOND
+
+_HINT = re.compile(r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|stale|vence|scad|有效|过期")
+_UNTIL = (
+    r"expir(?:es|y|ation|e|ed|a)(?: (?:at|on|date|time|le|em|el))?|(?:valid|good|held|hold|locked) (?:until"
+    r"|till|to|through|thru)|valid[oa] (?:ate|hasta|fino al?)|valable jusqu.?au|gu?e?ltig bis|geldig tot"
+    r"|validade|有效期至?"
+)
+_UNTIL_FIELD = re.compile(rf"(?:\w+ )?(?:{_UNTIL})(?: utc)?")
+_FOR_FIELD = re.compile(r"(?:\w+ )?(?:expires in|ttl|valid for)(?: (s|sec|secs|seconds|min|minutes|hours))?")
+_STAMP = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:z| utc|[+-]\d\d:\d\d)?)?"
+_UNTIL_PROSE = re.compile(rf"(?:{_UNTIL}):? ?({_STAMP})")
+# A card or a contract that has run out is still a thing to work on. These are not.
+_PERISHABLE = re.compile(
+    r"quot|offer|hold|rate|price|fare|token|lock|lease|cache|coupon|promo|voucher|url|link|session|reserv"
+    r"|devis|cota[cz]|cotiz|angebot|报价"
+)
+
+
+class Lease(NamedTuple):
+    value: Value
+    action: Action
+    ends: int
+    term: str
+    """As the tool put it."""
+    is_sure: bool
+    is_flagged: bool
+
+
+def leases(actions: list[Action]) -> Iterator[Lease]:
+    for action in actions:
+        if len(action.result) > LONGEST or not _HINT.search(action.result):
+            continue
+        parsed = document(action.result)
+        for record in list(records(parsed)) or [parsed]:
+            if found := _end(record, action.step.end):
+                yield from _of_record(action, spell(record), *found)
+
+
+def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool) -> Iterator[Lease]:
+    if not _PERISHABLE.search(fold(f"{action.tool} {text}")):
+        return
+    is_sure = ends > action.step.end - _LATELY
+    for value in values(text)[: limits.PARTS]:
+        can_lapse = value.identifies or (value.kind is ValueKind.NUMBER and stands_out(value))
+        if not can_lapse or value.spelled or value.text in term:
+            continue
+        # What the call was about outlives the answer, unless it is the quote or the hold itself.
+        is_own = bool(_PERISHABLE.search(fold(value.field)))
+        is_other = (
+            value.identifies and not is_own and value.field not in ("", "id", "ref", "reference", "code")
+        )
+        if is_own or not (is_other or action.given.holds(value)):
+            yield Lease(value, action, ends, term, is_sure, is_flagged)
+
+
+def _end(record: Any, read: int) -> tuple[int, str, bool] | None:
+    if isinstance(record, str):
+        found = list(_UNTIL_PROSE.finditer(fold(record)))
+        ends = _moment(found[0][1]) if len(found) == 1 else None
+        return (ends, found[0][0], False) if ends else None
+    terms = []
+    for path, leaf, _ in leaves(record):
+        key = path.rpartition(".")[2]
+        name, term = " ".join(name_words(key)), f"{key}: {leaf}"
+        if leaf is True and name.removeprefix("is ") in ("expired", "stale"):
+            return read, term, True
+        if (lasts := _FOR_FIELD.fullmatch(name)) and type(leaf) in (int, float) and 0 < leaf < 1e9:
+            unit = {"m": 60, "h": _HOUR}.get((lasts[1] or "s")[0], 1)
+            terms.append((read + int((leaf * unit + _SLACK) * SECOND), term, False))
+        elif _UNTIL_FIELD.fullmatch(name) and (ends := _moment(leaf)):
+            terms.append((ends, term, False))
+    # With several, nothing says which value each is for.
+    return max(terms, default=None)
+
+
+def _moment(leaf: Any) -> int | None:
+    if type(leaf) in (int, float):
+        seconds = leaf / 1000 if 1e12 < leaf < 1e13 else leaf
+        return int((seconds + _SLACK) * SECOND) if 1e9 < seconds < 1e10 else None
+    if not isinstance(leaf, str) or not re.fullmatch(_STAMP, leaf.lower()):
+        return None
+    try:
+        moment = datetime.fromisoformat(leaf.upper().replace(" UTC", "Z"))
+    except ValueError:
+        return None
+    slack = _SLACK if moment.tzinfo else _WESTMOST + (24 * _HOUR if ":" not in leaf else 0)
+    return int((moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + slack) * SECOND)

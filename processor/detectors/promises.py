@@ -1,0 +1,56 @@
+"""`handoff_unreceived` where an agent announces a handoff in words, and calls no tool."""
+
+import re
+
+from seamline.processor.detectors.accusation import Accusation, quote
+from seamline.processor.detectors.addressing import (
+    is_person,
+    offered_transfer,
+)
+from seamline.processor.detectors.sight import Sight, core_name
+from seamline.processor.facts import cues
+from seamline.processor.facts.words import fold, sentences, squash
+from seamline.processor.report import Evidence, FindingKind, Severity
+from seamline.processor.runs.actions import is_routing
+from seamline.processor.runs.model import Request
+
+_PROMISE = re.compile(
+    r"\b(?:i(?:'m| am|'ll| will|'ve| have)(?: now)?|let me|^) ?(?:transfer|hand|pass|connect|put)\w* (?:you"
+    r"|this|it|your \w+) (?:over |through |off )?(?:to|with) (?P<en>.+)|(?:je vous (?:transfere|passe)"
+    r"|l[eo] (?:transfiero|paso)|vou (?:te )?transferir|ich verbinde sie)(?P<other>.+)|(?:为您转接"
+    r"|帮您转接)(?P<zh>.+)"
+)
+
+
+def promised(sight: Sight, request: Request) -> Accusation | None:
+    turn = request.turns[-1]
+    step = turn.exchanges[-1]
+    if turn.caller or turn.sendings or not turn.calls or step.gap or step.wants_tool:
+        return None
+    said = fold(turn.answer[-600:])
+    if not (found := next(filter(None, map(_PROMISE.search, sentences(said))), None)):
+        return None
+    if "?" in said or cues.HYPOTHETICAL.search(found.string) or is_person(found[found.lastgroup or 0]):
+        return None
+    later = sight.after(step.end)
+    if turn.effects or any(map(is_routing, turn.actions)) or any(e.agent != turn.agent for e in later):
+        return None
+    if sight.is_partial or sight.last_pause >= step.start:
+        return None
+    whom = squash(found[found.lastgroup or 0])
+    offered = (name for name in map(offered_transfer, step.tools_offered) if name)
+    name = next((each for each in offered if core_name(each) in whom), "")
+    # The user came back to the same agent, which had the tool all along and still did not call it.
+    is_stuck = bool(name and later) and not any(is_routing(a) for each in later for a in each.actions)
+    return Accusation(
+        FindingKind.HANDOFF_UNRECEIVED,
+        Severity.WARNING if is_stuck else Severity.INFO,
+        turn.agent,
+        step,
+        f"{turn.agent} announced a handoff in words, and made none.",
+        (Evidence("agent said", quote(turn.answer[-200:]), "no tool call and no other agent followed"),),
+        "require the transfer tool's call, or route in code.",
+        edge=(turn.agent, name) if name else None,
+        subject="in words",
+        due=sight.due(step),
+    )

@@ -1,0 +1,171 @@
+"""What tools said of things over time, and which of those values a later read or write replaced.
+
+Two calls are about one thing if they name the same id, or are the same call again, and no other argument
+tells them apart. A read replaces a read only from a like-named tool: two sources that differ are no update.
+"""
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from seamline.processor import limits
+from seamline.processor.detectors.attempts import arguments_of, targets
+from seamline.processor.documents import canonical, document, spell
+from seamline.processor.facts.holdings import same
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import name_stems, name_words, stems
+from seamline.processor.runs.model import Action
+
+LONGEST = 20_000
+_RECORDS = 50
+_LOOK_BACK = 8
+_UPDATES = frozenset(
+    """update set change apply modify edit patch put reschedule move reprice amend adjust rotate rename correct
+    reassign rebook revise replace override save modifier changer actualizar cambiar atualizar alterar andern
+    aktualisieren aggiorna wijzig""".split()
+)
+_NEW_EACH_TIME = frozenset("next new generate random sample pop receive draw allocate roll now time".split())
+_READS = stems(
+    "get fetch read look lookup check load query retrieve find show current latest refresh details"
+)
+_ABOUT_THE_READING = re.compile(
+    r"(?:^|_)(?:at|time_?stamp|ts|as_of|cursor|page|token_count|elapsed|latency|took|request_id|trace_id"
+    r"|status|state|ok|message|note|reason|attempt)$"
+)
+_TAKES_EFFECT_LATER = re.compile(r'"(?:\w*effective\w*|valid_?from|applies_?from|as_?of)":', re.I)
+_CHOOSES = frozenset("search find list".split())
+PAST = re.compile(
+    r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected|peak|max|min|first"
+    r"|initial|opening|baseline)(?:[._]|$)"
+)
+
+
+@dataclass(eq=False)
+class Reading:
+    action: Action
+    text: str
+    """The result, or one record of it."""
+    ids: frozenset[str]
+
+    @cached_property
+    def is_update(self) -> bool:
+        return not _UPDATES.isdisjoint(name_words(self.action.tool)) and not PAST.search(self.action.tool)
+
+    @cached_property
+    def slots(self) -> dict[str, Value]:
+        """Each field or label that has one value. What a write answers counts above what it was asked."""
+        asked = _slots(self.action.arguments[:LONGEST]) if self.is_update else {}
+        return asked | _slots(self.text)
+
+
+class Replacement(NamedTuple):
+    slot: str
+    old: Value
+    new: Value
+    earlier: Reading
+    later: Reading
+
+
+def is_same(one: Value, other: Value) -> bool:
+    return not set(one.keys).isdisjoint(other.keys) and same(one, other)
+
+
+def field_name(value: Value) -> str:
+    return "_".join(name_words(value.field.rpartition(".")[2])).removeprefix("new_").removeprefix("current_")
+
+
+def _slots(text: str) -> dict[str, Value]:
+    found: dict[str, list[Value]] = {}
+    for value in values(text)[: limits.DIFF_FACTS]:
+        name = field_name(value)
+        if value.spelled or PAST.search(value.field.lower()) or _ABOUT_THE_READING.search(name):
+            continue
+        name = name or " ".join(sorted(value.label))
+        found.setdefault(f"{name} {value.kind}", []).append(value)
+    return {slot: held[0] for slot, held in found.items() if len(held) == 1}
+
+
+def records(parsed: Any, depth: int = 0) -> Iterator[dict[Any, Any]]:
+    """The objects in a result's lists."""
+    if isinstance(parsed, list):
+        yield from (each for each in parsed[:_RECORDS] if isinstance(each, dict))
+    elif isinstance(parsed, dict) and depth < 2:
+        for each in parsed.values():
+            yield from records(each, depth + 1)
+
+
+def _readings(action: Action) -> Iterator[Reading]:
+    parsed = document(action.result)
+    listed = list(records(parsed))[:_RECORDS]
+    if not listed:
+        yield Reading(action, action.result, targets(action))
+    elif isinstance(parsed, dict):
+        own = {key: each for key, each in parsed.items() if not any(records(each, 1))}
+        yield Reading(action, spell(own), targets(action))
+    for record in listed:
+        first = next(iter(record.values()), None)
+        if isinstance(first, str | int) and (named := [v for v in values(str(first)) if v.identifies]):
+            yield Reading(
+                action, spell(record), targets(Action(action.turn, "", action.step, None, named[0].text))
+            )
+
+
+def replacements(actions: list[Action]) -> Iterator[Replacement]:
+    """`actions` worked, and are in the order in which they ended."""
+    seen: dict[Hashable, list[Reading]] = {}
+    for action in actions:
+        if len(action.result) > LONGEST or not _NEW_EACH_TIME.isdisjoint(name_words(action.tool)):
+            continue
+        for reading in _readings(action):
+            if action.has_effect and (not reading.is_update or _TAKES_EFFECT_LATER.search(action.arguments)):
+                continue
+            keys: list[Hashable] = [*sorted(reading.ids)[:_LOOK_BACK]] or [_call(reading)]
+            for earlier in dict.fromkeys(each for key in keys for each in seen.get(key, [])[-_LOOK_BACK:]):
+                if earlier.text != reading.text or reading.is_update:
+                    yield from _compared(earlier, reading)
+            for key in keys:
+                seen.setdefault(key, []).append(reading)
+
+
+def _call(reading: Reading) -> Hashable:
+    """A thing with no id goes by the first argument: a city, a currency pair, a key."""
+    parsed = document(reading.action.arguments)
+    first = next(iter(parsed.values()), None) if isinstance(parsed, dict) else None
+    return first if isinstance(first, str) else (reading.action.tool, canonical(reading.action.arguments))
+
+
+def _compared(earlier: Reading, later: Reading) -> Iterator[Replacement]:
+    one, other = earlier.action, later.action
+    if one is other or one.step.end > other.start or (one.asked_by and one.asked_by is other.asked_by):
+        return
+    if not earlier.is_update and not later.is_update:
+        if name_stems(one.tool) - _READS != name_stems(other.tool) - _READS:
+            return
+        if sorted(each for _, each in arguments_of(one)) != sorted(each for _, each in arguments_of(other)):
+            return
+        if (not earlier.ids or _CHOOSES & set(name_words(one.tool))) and _have_other_ids(earlier, later):
+            return
+    before, after = dict(arguments_of(one)), dict(arguments_of(other))
+    differing = {key for key in before.keys() & after.keys() if before[key] != after[key]}
+    for slot, old in earlier.slots.items():
+        new = later.slots.get(slot)
+        if new and not is_same(old, new) and differing <= {old.field, new.field, "reason", "note"}:
+            is_its_name = old.identifies and targets(one) != targets(other) and old.field in before
+            if not (is_its_name and len(earlier.ids) < 2):
+                yield Replacement(slot.rpartition(" ")[0] if old.field else "", old, new, earlier, later)
+
+
+def _have_other_ids(earlier: Reading, later: Reading) -> bool:
+    """The same question found another thing, such as the next mail or a new offer."""
+    ids = ((old, later.slots.get(slot)) for slot, old in earlier.slots.items() if old.kind is ValueKind.ID)
+    return any(new and not is_same(old, new) for old, new in ids)
+
+
+def stands_out(value: Value) -> bool:
+    """Meeting it again, under whatever name, is no coincidence."""
+    if value.kind is ValueKind.NUMBER:
+        return bool(value.unit) or len(re.sub(r"\D", "", value.text).strip("0")) >= 3
+    return value.kind not in (ValueKind.FIELD, ValueKind.NAME)

@@ -1,0 +1,289 @@
+"""`handoff_unreceived` with no contract: work was handed over, and no agent took it up.
+
+Silence is evidence only where the receiver would have been seen. So an open, sampled or torn trace, a pause
+and a handover to a person support nothing, and an answer that came back settles the matter.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from seamline.processor import limits
+from seamline.processor.declarations import Sending
+from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.addressing import (
+    Address,
+    address,
+    has_only_things,
+    is_named_in_content,
+    is_person,
+    may_be_people,
+)
+from seamline.processor.detectors.claims import admits
+from seamline.processor.detectors.covering import SECOND, undelivered
+from seamline.processor.detectors.promises import promised
+from seamline.processor.detectors.sight import Sight, core_name
+from seamline.processor.dialects.gaps import has_content
+from seamline.processor.facts.words import fold, prose, sentences, squash
+from seamline.processor.report import Evidence, FindingKind, Severity
+from seamline.processor.runs.model import Action, Request, Turn, texts
+from seamline.processor.steps import Mode, Role, StepKind
+
+_SKEW = 30 * SECOND
+_WHO = r"(?:sub-?)?(?:agente?|co-?worker|colleague|worker|assistant|recipient|node|tool|function)s?"
+_UNKNOWN = re.compile(
+    rf"\b(?:unknown|no such|unregistered|invalid|unrecogni[sz]ed|not a valid|(?:not|n't|to) find(?: an?"
+    rf"| the)?) {_WHO}|\bno {_WHO} (?:\S+ ){{0,2}}(?:called|named|found|registered|with)"
+    rf"|\b{_WHO}\W(?:\S+ ){{0,4}}(?:not[ _]found|does ?n[o']t exist|not registered|introuvable|no existe"
+    r"|nao (?:existe|encontrado)|no encontrado|nicht gefunden)|(?:智能体|代理).{0,30}不存在"
+)
+_UNREACHED = re.compile(
+    r"connection (?:refused|error)|unreachable|no (?:active |available )?(?:consumer|subscriber|listener"
+    r"|worker|responder|route)s?|undeliver|dead.?letter|not (?:delivered|running|picked up)|never (?:started"
+    r"|picked)|queue (?:is )?full|econnrefused|offline"
+)
+_EMPTY = frozenset(["", "none", "null", "undefined", "resultnone", "resultnull", "result", "output"])
+_QUEUED = re.compile(r"\b(?:(?:en)?queued|dispatched|submitted|published)\b")
+# Something outside the telemetry has answered for the work.
+_TAKEN_ELSEWHERE = re.compile(
+    r"ticket|\bcase|protocol|position|\beta\b|wait|assigned|accepted|connected|joined|callback|call.?(?:id"
+    r"|sid)|reference|scheduled|工单"
+)
+_WILL_FOLLOW = re.compile(
+    r"\b(?:someone|colleague|member of|our team)\b|will (?:call|contact|get back|reach)", re.I
+)
+_LONGEST_ACKNOWLEDGEMENT = 160
+
+
+def untaken(case: Case) -> Iterator[Accusation]:
+    sight = Sight(case)
+    for request in case.run.requests:
+        told = set()
+        for found in (*_calls(sight, request), *_sends(sight, request), promised(sight, request)):
+            if found and found.edge not in told:
+                told.add(found.edge)
+                yield found
+
+
+def _calls(sight: Sight, request: Request) -> Iterator[Accusation | None]:
+    for action in request.actions:
+        to = address(action)
+        if not to or action.step in sight.used or core_name(to.name) == core_name(action.turn.agent):
+            continue
+        if not (to.is_sure or _is_like_a_delegation(request, action)) or is_person(to.name):
+            continue
+        said = fold((action.failure.cause if action.failure else action.result)[:400])
+        if action.failure or (len(said) < _LONGEST_ACKNOWLEDGEMENT and _UNKNOWN.match(said)):
+            yield _refused(sight, action, to, said)
+        elif not sight.is_excused(to.name, action.step) and not _has_work_inside(sight, action):
+            yield (_transfer if to.mode is Mode.TRANSFER else _delegation)(sight, action, to)
+
+
+def _is_like_a_delegation(request: Request, action: Action) -> bool:
+    """Its siblings of the same form did start agents."""
+    form = action.tool.partition("_")[0]
+    made = request.sent_at.get(action.asked_by, ()) if action.asked_by else ()
+    return form in ("ask", "consult", "call") and any(
+        each.action and each.action.tool.partition("_")[0] == form for each in made[: limits.LOOK_AHEAD]
+    )
+
+
+def _has_work_inside(sight: Sight, action: Action) -> bool:
+    inside = sight.run.tree.children.get(action.step, ()) if action.step.kind is StepKind.TOOL else ()
+    return any(step.kind is not StepKind.OTHER for step in inside)
+
+
+def _following(action: Action) -> list[Action]:
+    at = action.turn.positions[action] + 1
+    return action.turn.actions[at : at + limits.LOOK_AHEAD]
+
+
+def _is_nothing(result: str) -> bool:
+    """An empty list is an answer, and so is the sentence "None."."""
+    return squash(result) in _EMPTY and not result.rstrip().endswith(("]", "."))
+
+
+def _refused(sight: Sight, action: Action, to: Address, said: str) -> Accusation | None:
+    """Any other error may be the receiver's own, in a process that we do not see."""
+    is_unknown = bool(_UNKNOWN.search(said))
+    if not (is_unknown or _UNREACHED.search(said)) or sight.run.open_traces:
+        return None
+    turn = action.turn
+    later = _following(action)
+    later = [each for each in later if each.asked_by is None or each.asked_by is not action.asked_by]
+    if any(each.ran and not each.failure for each in later) or core_name(to.name) in sight.last_seen:
+        return None
+    if any(each.agent != turn.agent for each in sight.after(action.step.end)):
+        return None
+    is_owned = not is_unknown and admits(turn.answer, action)
+    cause = action.failure.cause if action.failure else action.result
+    rows = [
+        Evidence(
+            "came back", quote(cause), "there is no such agent" if is_unknown else "it could not be reached"
+        )
+    ]
+    fix = "offer the model only the names of agents that are running, and fail the task if none takes it."
+    return _accuse(action, to, Severity.INFO if is_owned else Severity.WARNING, rows, fix)
+
+
+def _transfer(sight: Sight, action: Action, to: Address) -> Accusation | None:
+    turn, step = action.turn, action.step
+    later = sight.after(step.start)
+    # The receiver's spans may go by another name, and its machine by another time.
+    early = (each for each in sight.after(step.start - _SKEW) if each.step.trace_id != step.trace_id)
+    if any(each.agent != turn.agent for each in later) or any(
+        core_name(e.agent) == core_name(to.name) for e in early
+    ):
+        return None
+    if not step.parent_id or _was_answered_unseen(sight, later):
+        return None
+    result = fold(prose(action.result[:1000]))
+    if _goes_to_a_person(action, to) or _TAKEN_ELSEWHERE.search(result):
+        return None
+    went_on = bool(turn.calls) and turn.calls[-1].start > action.start
+    if went_on and (
+        has_only_things(action) or not _only_acknowledges(action, to) or turn.actions[-1] is not action
+    ):
+        return None
+    rows = [Evidence("came back", quote(action.result))] if action.result else []
+    if later:
+        asked = texts(later[0].exchanges[0].inputs, Role.USER)[-1:]
+        rows.append(Evidence("next message", quote("".join(asked)), f"answered by {turn.agent} again"))
+    is_seen = sight.would_be_seen(to.name) or not action.ran or step.transfer is not None
+    # With no content, nothing tells a transfer tool that returns from an ordinary one.
+    is_blind = went_on and not action.result and not step.transfer
+    is_unsure = may_be_people(to.name) and not step.transfer and core_name(to.name) not in sight.last_seen
+    severity = Severity.WARNING if is_seen and not is_blind and not is_unsure else Severity.INFO
+    fix = "check that the receiver is registered and running, and that its spans carry this run's id."
+    return _accuse(action, to, severity, rows, fix, sight.due(step))
+
+
+def _was_answered_unseen(sight: Sight, later: list[Turn]) -> bool:
+    """The history that the next turn was given ends with words that no span of ours wrote."""
+    replayed = texts(later[0].exchanges[0].inputs, Role.ASSISTANT)[-1:] if later else []
+    return any(squash(text) not in sight.written for text in replayed)
+
+
+def _goes_to_a_person(action: Action, to: Address) -> bool:
+    step = action.asked_by or action.turn.exchanges[0]
+    told = (each for text in texts(step.inputs, Role.SYSTEM) for each in sentences(text[:20_000]))
+    about = [each for each in told if core_name(to.name) in squash(each)]
+    said = " ".join([*about, *texts(step.outputs, Role.ASSISTANT), action.turn.answer, action.result])
+    # Instructions speak of users and customers whoever the receiver is.
+    return bool(_WILL_FOLLOW.search(action.turn.answer[:1000])) or is_person(
+        re.sub(r"(?i)user|customer|client|caller|people|phone", "", said)
+    )
+
+
+def _only_acknowledges(action: Action, to: Address) -> bool:
+    words = re.findall(r"\w+", fold(action.result.replace(to.name, "")))
+    is_brief = len(action.result) <= _LONGEST_ACKNOWLEDGEMENT
+    known = re.compile(r"transfer\w*|hand(?:ed|ing|off|over)|(?:en)?queued|assistant|ok")
+    return not words or (is_brief and any(map(known.fullmatch, words)))
+
+
+def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
+    turn, step = action.turn, action.step
+    later = _following(action)
+    if has_only_things(action) or any(
+        each.tool == action.tool and each.asked_by is not action.asked_by for each in later
+    ):
+        return None
+    if any(not each.caller and each.agent != turn.agent for each in sight.after(step.start)[:1]):
+        return None
+    is_queued = len(action.result) <= _LONGEST_ACKNOWLEDGEMENT and _QUEUED.search(fold(action.result))
+    if is_queued and not _TAKEN_ELSEWHERE.search(fold(action.result)):
+        if any(each.result and each.asked_by is not action.asked_by for each in later):
+            return None  # It may have fetched the answer.
+        # Others that were sent for in the same way did show up.
+        has_peers = any(e.tool == action.tool and e.step in sight.used for e in turn.actions[: limits.PARTS])
+        has_peers = has_peers or any(
+            e.step in sight.used for e in turn.asked_at[action.asked_by][: limits.PARTS]
+        )
+        severity = Severity.WARNING if has_peers and sight.would_be_seen(to.name) else Severity.INFO
+        row = Evidence("came back", quote(action.result), "no answer followed")
+    elif _is_nothing(action.result) and _shows_results(action):
+        severity, row = Severity.WARNING, Evidence("came back", quote(action.result), "nothing")
+    else:
+        return None
+    fix = "treat a missing answer as a failure, and check that every agent that was sent for has answered."
+    return _accuse(action, to, severity, [row], fix, sight.due(step))
+
+
+def _shows_results(action: Action) -> bool:
+    """The model's next call is whole, so an answer would be in it."""
+    turn = action.turn
+    following = turn.calls[turn.exchanges_until(action.start) :][:1]
+    if not following or following[0].gap or action.step.gap or not has_content(following[0].inputs):
+        return False
+    if action.seen is not None:
+        return squash(action.seen) in _EMPTY
+    beside = turn.asked_at[action.asked_by][: limits.PARTS]
+    return any(each.seen for each in beside) or action.step.kind is StepKind.TOOL
+
+
+def _accuse(
+    action: Action, to: Address, severity: Severity, rows: list[Evidence], fix: str, due: int = 0
+) -> Accusation:
+    sender = action.turn.agent
+    name = "another agent" if is_named_in_content(action, to.name) else to.name
+    deed = "transferred" if to.mode is Mode.TRANSFER else "delegated"
+    how = f"tool {action.tool}" + ("" if action.ran else ", which never ran")
+    return Accusation(
+        FindingKind.HANDOFF_UNRECEIVED,
+        severity,
+        sender,
+        action.step,
+        f"{sender} {deed} to {name}, which never took up the work.",
+        (Evidence("sent", quote(action.arguments), how), *rows),
+        fix,
+        edge=(sender, name),
+        subject=action.tool,
+        due=due,
+    )
+
+
+def _sends(sight: Sight, request: Request) -> Iterator[Accusation]:
+    for turn, sending, contracts in undelivered(sight.case, request):
+        name, step = sending.recipient, sending.step
+        is_timed = any(each.next_phase or each.deadline_seconds is not None for each in contracts)
+        if is_timed or not name or sending.mode is Mode.RETURN or sight.is_excused(name, step):
+            continue
+        if not _was_answered(sight, turn, sending):
+            yield Accusation(
+                FindingKind.HANDOFF_UNRECEIVED,
+                Severity.WARNING if sight.would_be_seen(name) else Severity.INFO,
+                turn.agent,
+                step,
+                f"{turn.agent} sent a message to {name}, which never took it up.",
+                (Evidence("sent", quote(sending.payload or sending.instructions), "no receive has its id"),),
+                "check what carries the message, and that the receiver declares it and exports its spans.",
+                edge=(turn.agent, name),
+                subject=name,
+                due=sight.due(step),
+            )
+
+
+def _was_answered(sight: Sight, turn: Turn, sending: Sending) -> bool:
+    since = sending.step.start
+    arrivals = (each for other in (turn, *sight.after(since)) for each in other.arrivals[-limits.PARTS :])
+    if any(
+        e.step.start >= since and core_name(e.sender) in ("", core_name(sending.recipient)) for e in arrivals
+    ):
+        return True
+    at = bisect_left(turn.actions, since, key=lambda action: action.start)
+    for action in turn.actions[max(0, at - 1) : at + 1]:
+        is_its_call = action.start <= since <= action.step.end or core_name(sending.recipient) in squash(
+            action.tool
+        )
+        if (
+            is_its_call
+            and action.result
+            and not action.failure
+            and not _QUEUED.search(fold(action.result[:200]))
+        ):
+            return True
+    # A sender that waits has its answer once it passes work on.
+    return sending.mode is Mode.DELEGATE and any(
+        each.step.start > since and each.mode is not Mode.DELEGATE for each in turn.sendings[-1:]
+    )

@@ -1,0 +1,30 @@
+summary: An agent acts on a value that had been replaced, or had expired.
+finds:
+  - A tool with an effect is given a value that a later read or write of the same thing had replaced, or that the user had corrected.
+  - A quote, rate, hold or token is used after the expiry that its tool gave. It is `info` if it had run out over a week before it was read, as the data may be a replay's.
+  - With the SDK, an agent works from an older version of a memory segment than one seen before. With versions that have no order, such as hashes, it is `info`.
+  - The message, a memory segment, or an amount or date from a tool is older than a contract's `max_age_seconds`.
+quiet:
+  - The new value is in the call too, or a later call puts it right.
+  - The action is about the past, such as a cancellation, a rollback, or news of the change.
+  - The two reads are of different things or from different sources, or the change takes effect later.
+  - Another field or record still holds the old value, or the user asked for it.
+  - The old value is only said, and reaches no tool.
+mast: ["1.4", "2.5"]
+plain: alarm
+needs: It needs tool arguments and results. The change or the expiry must be in the run itself; for one made elsewhere, set `max_age_seconds` in a contract or declare versions of memory.
+fix: Read the value again just before acting on it, or pass its id and let the receiver read it.
+bad: |
+  user: Get a driver to meet ferry FY-3308.
+  desk calls get_sailing {"ferry": "FY-3308"} -> {"arrives": "14:20"}
+  desk calls get_sailing {"ferry": "FY-3308"} -> {"arrives": "16:45"}
+  desk delegates to cars: Book a driver for 14:20.
+  cars calls book_driver {"time": "14:20"} -> ok
+  cars says: Booked.
+good: |
+  user: Get a driver to meet ferry FY-3308.
+  desk calls get_sailing {"ferry": "FY-3308"} -> {"arrives": "14:20"}
+  desk calls get_sailing {"ferry": "FY-3308"} -> {"arrives": "16:45"}
+  desk delegates to cars: Book a driver for 16:45.
+  cars calls book_driver {"time": "16:45"} -> ok
+  cars says: Booked.
