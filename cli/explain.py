@@ -37,9 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         dossier = the_run(arguments, arguments.name)
         found = explain(dossier, failed=arguments.failed)
-        commands = [
-            command(arguments, *words, pick=arguments.pick) for words in _next(arguments, dossier, found)
-        ]
+        commands = _next(arguments, dossier, found)
         if arguments.format == "json":
             show(_json(dossier.report, found, commands))
         else:
@@ -58,27 +56,34 @@ def _general_fix(found: Explanation) -> str:
     return page(kind).fix if kind in kinds() else ""
 
 
-def _next(arguments: argparse.Namespace, dossier: Dossier, found: Explanation) -> list[list[str]]:
-    name, report, divergence = arguments.name, dossier.report, found.divergence
-    if not divergence and not arguments.failed:
-        return [["explain", name, "--failed"]] if dossier.run else []
-    number = divergence.hop or divergence.after_hop if divergence else None
-    if found.suspects and not divergence:
-        agent = found.suspects[0].agent
-        number = next((hop.hop for hop in report.handoffs if agent in (hop.sender, hop.receiver)), None)
-    commands = [["diff", name, "--at", str(number)]] if number else []
-    if (
-        divergence
-        and divergence.hop
-        and dossier.content is Content.FULL
-        and not any(map(is_leak, report.findings))
-    ):
-        diff = report.handoffs[divergence.hop - 1].diff
-        facts = [*(change.after for change in diff.changed), *diff.dropped, *diff.added]
-        names = (fact.field if fact.kind == "field" else fact.text for fact in facts if fact.accused)
-        if value := next(filter(None, map(_to_type, names)), None):
-            commands.insert(0, ["blame", name, value])
-    return commands or ([["diff", name]] if report.handoffs else [])
+def _next(arguments: argparse.Namespace, dossier: Dossier, found: Explanation) -> list[str]:
+    def line(verb: str, *words: str) -> str:
+        return command(arguments, verb, arguments.name, *words, pick=arguments.pick)
+
+    if not found.divergence and not arguments.failed:
+        # The flag goes first, since what follows can end in `--` and a name that starts with a dash.
+        return [line("explain").replace(" explain ", " explain --failed ", 1)] if dossier.run else []
+    value, hop = _to_follow(dossier, found), _to_compare(dossier, found)
+    lines = [line("blame", value)] if value else []
+    return lines + ([line("diff", "--at", str(hop))] if hop else [])
+
+
+def _to_compare(dossier: Dossier, found: Explanation) -> int | None:
+    """The hop at fault, or else the nearest one of the agent at fault."""
+    if found.divergence and (number := found.divergence.hop or found.divergence.after_hop):
+        return number
+    agent = found.scope.agent if found.scope else ""
+    return next((hop.hop for hop in dossier.report.handoffs if agent in (hop.sender, hop.receiver)), None)
+
+
+def _to_follow(dossier: Dossier, found: Explanation) -> str:
+    report, number = dossier.report, found.divergence.hop if found.divergence else None
+    if not number or dossier.content is not Content.FULL or any(map(is_leak, report.findings)):
+        return ""
+    diff = report.handoffs[number - 1].diff
+    facts = [*(change.after for change in diff.changed), *diff.dropped, *diff.added]
+    names = (fact.field if fact.kind == "field" else fact.text for fact in facts if fact.accused)
+    return next(filter(None, map(_to_type, names)), "")
 
 
 def _to_type(text: str) -> str:

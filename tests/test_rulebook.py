@@ -4,36 +4,21 @@ import json
 from pathlib import Path
 
 import pytest
-from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from seamline import sdk
 from seamline.cli.main import main
 from seamline.processor.checkup.support import OPT_IN
 from seamline.processor.report import FindingKind
 from seamline.rulebook.layout import generated
 from seamline.rulebook.pages import Plain, kinds, page
 from seamline.service.config_file import load_parts
+from tests.support.pages import requests_of
 from tests.support.story import analysed
-from tests.support.transcript import stories
 
 ROOT = Path(__file__).parents[1]
 
 
 def findings_of(rule, example, folder):
-    if rule.language == "python":
-        provider, spans = TracerProvider(), InMemorySpanExporter()
-        provider.add_span_processor(SimpleSpanProcessor(spans))
-        sdk.configure(tracer_provider=provider)
-        try:
-            exec(example, {"sdk": sdk})
-        finally:
-            sdk.configure()
-        requests = [encode_spans(spans.get_finished_spans())]
-    else:
-        requests = [story.request() for story in stories(example)]
+    requests = requests_of(rule, example)
     (folder / "config.yaml").write_text(rule.config or "analysis: {}")
     reports = analysed(requests, settings=load_parts(folder / "config.yaml", "analysis").analysis)
     assert reports
