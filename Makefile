@@ -21,7 +21,7 @@ demo: $(INSTALLED) ## Run a small multi-agent app through a sidecar, and print w
 test: $(INSTALLED) ## Run the tests that need only Python
 	$(BIN)/pytest -q
 
-test-integration: $(INSTALLED) ## Test against real Phoenix, Jaeger, Collector, Prometheus and agent frameworks (needs Go and Node)
+test-integration: $(INSTALLED) ## Test against real Phoenix, Jaeger, Collector, Prometheus, Chromium and agent frameworks (needs Go, Node and Chromium)
 	$(BIN)/python -m tests.integration.components
 	$(BIN)/pytest -q --maxfail=5 tests/integration
 

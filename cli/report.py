@@ -171,7 +171,7 @@ def _json(found: _Gathered) -> str:
         "questions": {name: {"answer": each.answer, **asdict(each)} for name, each in tallies.items()},
         "edges": [
             {
-                "edge": (each.sender, each.receiver),
+                "edge": each.ends,
                 "failures": each.failures,
                 "handoffs": each.handoffs,
                 "verdicts": {verdict: each.verdicts[verdict] for verdict in Verdict},

@@ -9,12 +9,13 @@ from seamline.cli.html.discretion import FileVeil
 from seamline.cli.html.sides import Fold, Pair, sides
 from seamline.processor.diff_text import Entry, entries
 from seamline.processor.documents import document, leaves, spell
+from seamline.processor.inquiry.course import answering
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.facing import facing
 from seamline.processor.report import Finding, HandoffReport, Report, Verdict
 from seamline.processor.runs.model import Run
 
-_MOST_FACTS = 10
+_MOST_FACTS, _HARMLESS_FACTS = 12, 4
 _REMARKS_PER_HOP = 2
 _LONGEST_REMARK = 600
 
@@ -93,7 +94,7 @@ def _time(dossier: Dossier, hop: HandoffReport) -> int:
 def _hop(dossier: Dossier, report: Report, at: int, time: int, veil: FileVeil) -> Hop:
     hop = report.handoffs[at]
     listed = [each for each in entries(hop.diff) if each.accused or each.change != "kept"]
-    shown = listed[:_MOST_FACTS]
+    shown = listed[: min(_MOST_FACTS, sum(each.accused for each in listed) + _HARMLESS_FACTS)]
     return Hop(
         time,
         hop,
@@ -113,7 +114,7 @@ def _remarks(run: Run) -> Iterator[Remark]:
         for each in (each for each in request.actions if not each.hands_over):
             told = each.arguments, each.tool, each.result or each.step.error
             yield Remark(each.start, "tool", each.turn.agent, *told, each.has_effect, bool(each.failure))
-        last = max(request.turns, key=lambda turn: turn.end)
+        last = answering(request)
         if last.answer:
             yield Remark(last.end + 1, "answer", last.agent, last.answer)
 

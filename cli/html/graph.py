@@ -63,6 +63,7 @@ class _Port:
     box: Box
     side: int
     facing: Box
+    is_start: bool
     y: float = 0
 
     @property
@@ -77,11 +78,17 @@ class Line(NamedTuple):
     badge: Point
 
 
-class Graph(NamedTuple):
+class Island(NamedTuple):
+    """Agents that edges join. Each island is drawn by itself."""
+
     width: int
     height: int
     boxes: list[Box]
     lines: list[Line]
+
+
+class Graph(NamedTuple):
+    islands: list[Island]
     more_agents: int
     more_edges: int
 
@@ -93,17 +100,30 @@ def laid_out(agents: Mapping[str, int], ranked: Sequence[Edge]) -> Graph:
     order = {agent: at for at, agent in enumerate(a for a in {**agents, **wanted} if a in kept)}
     edges = [each for each in ranked if each.sender in kept and each.receiver in kept][:MOST_EDGES]
     edges.sort(key=lambda each: (order[each.sender], order[each.receiver]))
-    names, is_folded = _columns(list(order), edges)
-    columns = [[Box(agent, at, agents.get(agent, 0)) for agent in own] for at, own in enumerate(names)]
+    groups = {agent: [agent] for agent in order}
+    for each in edges:
+        if groups[each.sender] is not groups[each.receiver]:
+            joined = sorted(groups[each.sender] + groups[each.receiver], key=order.__getitem__)
+            groups.update(dict.fromkeys(joined, joined))
+    firsts = dict.fromkeys(groups[agent][0] for agent in wanted if agent in kept)
+    islands = [
+        _island({agent: agents.get(agent, 0) for agent in own}, [e for e in edges if e.sender in own])
+        for own in (groups[first] for first in firsts)
+    ]
+    return Graph(islands, len(wanted) - len(kept), len(ranked) - len(edges))
+
+
+def _island(agents: Mapping[str, int], edges: Sequence[Edge]) -> Island:
+    names, is_folded = _columns(list(agents), edges)
+    columns = [[Box(agent, at, agents[agent]) for agent in own] for at, own in enumerate(names)]
     boxes = {box.agent: box for column in columns for box in column}
     routes = [_route(boxes[each.sender], boxes[each.receiver], columns, is_folded) for each in edges]
-    gap = (520 / (len(columns) - 1)) if is_folded else 150 if len(columns) < 4 else 84
+    gap = 480 / (len(columns) - 1) if is_folded else 130 if len(columns) < 4 < len(agents) else 92
     width, height = _place(columns, gap, is_dense=is_folded or len(edges) > 24)
-    if not is_folded and any(columns[-1][at].ports[_RIGHT] for at in range(len(columns[-1]))):
-        width += gap * 0.6
+    if not is_folded and any(box.ports[_RIGHT] for box in columns[-1]):
+        width += gap * 0.65
     lines = [_line(edge, route, gap) for edge, route in zip(edges, routes, strict=True)]
-    more = len(wanted) - len(kept), len(ranked) - len(edges)
-    return Graph(round(width), round(height), list(boxes.values()), lines, *more)
+    return Island(round(width), round(height), list(boxes.values()), lines)
 
 
 def _columns(agents: list[str], edges: Sequence[Edge]) -> tuple[list[list[str]], bool]:
@@ -156,7 +176,7 @@ def _route(sender: Box, receiver: Box, columns: list[list[Box]], is_folded: bool
         sides = inward, inward
     route: list[tuple[_Port, ...]] = []
     for one, other in pairwise([sender, *slots, receiver]):
-        route.append((_Port(one, sides[0], other), _Port(other, sides[1], one)))
+        route.append((_Port(one, sides[0], other, True), _Port(other, sides[1], one, False)))
         for port in route[-1]:
             port.box.ports[port.side].append(port)
     return route
@@ -168,9 +188,9 @@ def _place(columns: list[list[Box]], gap: float, *, is_dense: bool) -> tuple[flo
     for column in columns:
         width = max((cells(box.label) for box in column), default=0) * _CELL + 28
         for box in column:
-            ports = max(map(len, box.ports.values()))
+            most = max(map(len, box.ports.values()))
             box.x, box.width = x, width
-            box.height = 2 if box.agent is None else max(least, pitch * ports + 6)
+            box.height = 2 if box.agent is None else max(least, pitch * most + 6)
         x += width + gap
     heights = [sum(box.height + between for box in column) - between for column in columns]
     for column, height in zip(columns, heights, strict=True):
@@ -184,10 +204,12 @@ def _place(columns: list[list[Box]], gap: float, *, is_dense: bool) -> tuple[flo
     return x - gap + _MARGIN, max(heights) + 2 * _MARGIN
 
 
-def _port_order(port: _Port) -> tuple[int, float]:
+def _port_order(port: _Port) -> tuple[int, float, bool]:
     """Bends within a column nest, outside the edges that leave it."""
     rise = port.facing.middle - port.box.middle
-    return ((rise > 0) - (rise < 0), -rise) if port.facing.column == port.box.column else (0, rise)
+    if port.facing.column != port.box.column:
+        return 0, rise, False
+    return (rise > 0) - (rise < 0), -rise, not port.is_start
 
 
 def _line(edge: Edge, route: list[tuple[_Port, ...]], gap: float) -> Line:
@@ -196,7 +218,7 @@ def _line(edge: Edge, route: list[tuple[_Port, ...]], gap: float) -> Line:
         one, other = start.point, end.point
         if end is route[-1][1]:
             other = Point(other.x + end.side * _ARROW, other.y)
-        reach = gap / 2 if start.side != end.side else min(gap * 0.7, 30 + abs(one.y - other.y) * 0.45)
+        reach = gap / 2 if start.side != end.side else min(gap * 0.7, 14 + abs(one.y - other.y) * 0.9)
         pulls = Point(one.x + start.side * reach, one.y), Point(other.x + end.side * reach, other.y)
         curves.append((one, *pulls, other))
     path = "M" + "L".join(f"{_spelled(one)}C{_spelled(*rest)}" for one, *rest in curves)

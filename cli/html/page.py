@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from importlib.resources import files
 
@@ -20,7 +20,8 @@ from seamline.processor.cost.figures import money
 from seamline.processor.diff_text import tally
 from seamline.processor.display import counted, one_line
 from seamline.processor.inquiry.dossier import Dossier
-from seamline.processor.inquiry.overview import Overview, overview
+from seamline.processor.inquiry.explanation import Explanation, explain
+from seamline.processor.inquiry.overview import Edge, Overview, overview
 from seamline.processor.lineage import Origin
 from seamline.processor.report import Finding, Notice, Report, Severity
 
@@ -34,29 +35,44 @@ _SEVERITIES = list(Severity)
 
 @dataclass(frozen=True)
 class RunView:
-    anchor: str
+    number: int
     report: Report
     summary: Overview
+    explanation: Explanation
     findings: list[Finding]
-    """The worst, first."""
+    """The one at which the run diverged, and then the worst."""
     flow: list[Hop | Remark | Gap]
     hops: dict[str, Hop]
     """Those in the flow, by id."""
     trails: list[Followed]
     notices: list[Notice]
 
+    @property
+    def anchor(self) -> str:
+        return f"run{self.number}"
+
+    def place_of(self, edge: Edge) -> str:
+        """The part of the run's page that says most about one of its edges."""
+        hops = (each.handoff for each in self.hops.values())
+        own = (hop for hop in hops if (hop.sender, hop.receiver, hop.verdict) == (*edge.ends, edge.verdict))
+        return next((f"hop{hop.hop}" for hop in own), "findings" if edge.failures else "flow")
+
 
 def run_view(number: int, dossier: Dossier, leaks: Leaks, *, among: int, failed: bool) -> RunView:
     veil = FileVeil(dossier, leaks)
     report = veil.report(dossier.report)
     steps = flow(dossier, report, veil, max(_FEWEST_HOPS, _MOST_HOPS // among))
-    unseen = {hop.unknown.kind: hop.unknown for hop in report.handoffs if hop.unknown}
-    notices = {**unseen, **{each.kind: each for each in (*report.notices, *veil.notices)}}
+    unseen = (hop.unknown for hop in report.handoffs if hop.unknown)
+    told = leaks.masked(replace(explain(dossier, failed=failed), timeline=(), other_findings=()))
+    notices = {each.kind: each for each in (*unseen, *told.notices)}
+    first = told.divergence.finding.id if told.divergence else ""
+    findings = sorted(report.findings, key=lambda each: (each.id != first, -_SEVERITIES.index(each.severity)))
     return RunView(
-        f"run{number}",
+        number,
         report,
         overview([(0, report)], 1, failed=failed),
-        sorted(report.findings, key=lambda each: -_SEVERITIES.index(each.severity))[:_MOST_FINDINGS],
+        told,
+        findings[:_MOST_FINDINGS],
         steps,
         {each.handoff.id: each for each in steps if isinstance(each, Hop)},
         trails(dossier, veil),

@@ -1,5 +1,6 @@
 """A handoff's two snapshots as a page shows them: differences marked, and the long or repeated cut short."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -8,11 +9,13 @@ from seamline.cli.word_marks import differing, fault_places, fault_texts
 from seamline.processor.inquiry.facing import Pairing, Row, Said
 from seamline.processor.report import HandoffReport
 
-_MOST_CHARACTERS = {Pairing.SAME: 300, Pairing.CHANGED: 1600, Pairing.DROPPED: 600, Pairing.ADDED: 600}
+_MOST_CHARACTERS = {Pairing.SAME: 300, Pairing.CHANGED: 1600, Pairing.DROPPED: 480, Pairing.ADDED: 480}
 _LONGEST_STRETCH = {Pairing.SAME: 2, Pairing.CHANGED: 6, Pairing.DROPPED: 6, Pairing.ADDED: 4}
 _MOST_ROWS = 24
 _MOST_FAULTS = 8
 _LEAD = 120
+_LINE = 60
+_SPACE = re.compile(r"\s")
 _MARKS = ("", "differs", "fault")
 
 
@@ -75,7 +78,6 @@ def _pair(row: Row, faults: Sequence[list[str]]) -> Pair:
 def _pieces(
     said: Said, marked: list[tuple[int, int]], faults: list[tuple[int, int]], most: int
 ) -> Iterator[Piece]:
-    """From just before the first fault, or else the first difference."""
     text, levels = said.text, bytearray(len(said.text))
     before = None
     for start, end in marked:
@@ -83,14 +85,26 @@ def _pieces(
         levels[start:end], before = b"\1" * (end - start), end
     for start, end in faults:
         levels[start:end] = b"\2" * (end - start)
-    start, end = 0, len(text)
-    if len(text) > most + _LEAD:
-        start = max(0, min(min(faults or marked or [(0, 0)])[0] - _LEAD, len(text) - most))
-        end = start + most
+    start, end = _window(text, min(faults or marked or [(0, 0)]), most)
     if start:
-        yield Piece(f"… {start:,} characters", "gap")
+        yield Piece(f"{start:,} characters …", "gap")
     for level, group in groupby(range(start, end), key=levels.__getitem__):
         own = list(group)
         yield Piece(text[own[0] : own[-1] + 1], _MARKS[level])
     if text[end:]:
         yield Piece(f"… {len(text) - end:,} more characters", "gap")
+
+
+def _window(text: str, focus: tuple[int, int], most: int) -> tuple[int, int]:
+    """Whole words from a little before `focus`. A line counts as at least `_LINE` characters."""
+    lines = most // _LINE
+    if len(text) <= most + _LEAD and text.count("\n") <= lines + 2:
+        return 0, len(text)
+    start = focus[0] - _LEAD if focus[0] > 2 * _LEAD else 0
+    if start and (space := _SPACE.search(text, start, focus[0])):
+        start = space.end()
+    after = text[focus[0] : focus[0] + most].split("\n")[:lines]
+    end = focus[0] + len("\n".join(after))
+    if space := _SPACE.search(text, end, end + _LINE):
+        end = space.start()
+    return start, end if len(text) - end > _LINE else len(text)

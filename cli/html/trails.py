@@ -14,6 +14,7 @@ from seamline.processor.settings import Content
 _MOST_VALUES = 8
 _MOST_TRIES = 12
 _MOST_STRETCHES = 9
+_SHORTEST = 3
 
 
 class Stretch(NamedTuple):
@@ -38,8 +39,9 @@ def trails(dossier: Dossier, veil: FileVeil) -> list[Followed]:
     for entry in listed:
         fact = entry.facts[0]
         text = fact.text if is_whole else fact.field
+        is_telling = entry.accused or (fact.kind != "statement" and len(text) >= _SHORTEST)
         # `blame` takes what it is asked as known to the reader, so a masked value is never asked.
-        if text and (entry.accused or fact.kind != "statement") and text not in asked and veil(text) == text:
+        if text and is_telling and text not in asked and veil(text) == text:
             asked[text] = entry.accused
             if len(asked) == _MOST_TRIES:
                 break

@@ -59,6 +59,10 @@ class Edge:
     """Of its failures, which include handoffs that nobody received."""
 
     @property
+    def ends(self) -> tuple[str, str]:
+        return self.sender, self.receiver
+
+    @property
     def handoffs(self) -> int:
         return self.verdicts.total()
 
@@ -92,7 +96,7 @@ class Overview:
     spend: Spend
     agent_spend: dict[str, Spend]
     worst: tuple[int, ...]
-    """Keys of runs. The worst of each sort of failure come before a second of any."""
+    """Keys of runs, worst first. Each kind of failure has one place before any has a second."""
 
     @property
     def handoffs(self) -> int:
@@ -160,12 +164,14 @@ def _kept_goal(report: Report, *, failed: bool) -> Answer:
         if each.kind in _LOSE_THE_GOAL or (each.kind in _SPOIL_THE_INPUT and each.severity is Severity.ERROR):
             return Answer.NO
     is_seen = _is_judged(report) and report.handoffs and not any(hop.unknown for hop in report.handoffs)
-    is_doubted = failed or own or any(each.kind in _LOSE_THE_GOAL for each in report.findings)
+    is_doubted = failed or own or any(each.kind in _LOSE_THE_GOAL | _SPOIL_THE_INPUT for each in report.findings)
     return Answer.YES if is_seen and not is_doubted else Answer.UNKNOWN
 
 
 def _named_cause(report: Report, *, failed: bool) -> Iterator[Answer]:
-    unseen = {hop.id for hop in report.handoffs if hop.unknown}
+    unseen: set[str | None] = {hop.id for hop in report.handoffs if hop.unknown}
+    if unseen and len(unseen) == len(report.handoffs):
+        unseen.add(None)
     own = failures(report)
     for each in own:
         if not (each.span_id and each.evidence):
@@ -230,4 +236,5 @@ class _Worst:
             for kind, held in self._sorts.items()
             for place, each in enumerate(sorted(held, reverse=True))
         ]
-        return tuple(each[-1] for each in heapq.nlargest(self._most, ranked))
+        chosen = (each[2:] for each in heapq.nlargest(self._most, ranked))
+        return tuple(key for _, key in sorted(chosen, reverse=True))

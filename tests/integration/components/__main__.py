@@ -1,6 +1,7 @@
 """Install every component ahead of the tests, so that a slow first build shows its progress."""
 
 from tests.integration.components import (
+    chromium,
     collector,
     examples,
     jaeger,
@@ -10,5 +11,5 @@ from tests.integration.components import (
     prometheus,
 )
 
-for component in (phoenix, examples, javascript, jaeger, collector, prometheus, kubernetes):
+for component in (phoenix, examples, javascript, jaeger, collector, prometheus, kubernetes, chromium):
     print(component.install(), flush=True)
