@@ -66,6 +66,10 @@ class Point:
     """The recorded calls of the receiver and of the agents after it, in order. `earlier` has the rest."""
     instructions_replaced: bool = False
     """User code has instructions of its own, which are kept unless this is set."""
+    other_tools: tuple[Tool, ...] = ()
+    """Those of the run's other agents, which a wider scope can offer."""
+    caveats: tuple[str, ...] = ()
+    """Sentences on where it falls short of what the receiver had. Show them before starting."""
 
     @property
     def instructions(self) -> str:

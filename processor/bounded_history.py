@@ -169,6 +169,8 @@ class BoundedHistory(MemoryHistory):
         step.outputs = tuple([each._replace(text=shared(each.text)) for each in step.outputs])
         step.state_in, step.state_out = shared(step.state_in), shared(step.state_out)
         step.declaration = shared(step.declaration)
+        # Only a fork reads these, and none starts from here.
+        step.inputs_as_sent, step.tool_definitions, step.model_settings = (), "", ""
         self._charge(trace, _STEP_BYTES + (len(step.inputs) + len(step.outputs)) * _MESSAGE_BYTES)
 
     def _charge(self, trace: _Belongings, weight: int) -> None:

@@ -70,7 +70,8 @@ def extent_of(steps: Collection[Step]) -> Extent:
     """About what the record would hold for them."""
     messages = [message for step in steps for message in step.inputs + step.outputs]
     texts = {message.text for message in messages}
-    texts.update(text for step in steps for text in (step.state_in, step.state_out))
+    texts.update(text for step in steps for text in (step.state_in, step.state_out, step.tool_definitions))
+    texts.update(message.text for step in steps for message in step.inputs_as_sent)
     size = sum(len(text) if text.isascii() else len(text.encode(errors="replace")) for text in texts)
     return Extent(len(steps), size + len(steps) * _STEP_BYTES + len(messages) * _MESSAGE_BYTES)
 

@@ -5,6 +5,8 @@ They are set above real use, and so that the largest run within them takes secon
 
 STEP_TEXT = 8_000_000
 """Characters in one span's messages."""
+TOOL_DEFINITIONS = 500_000
+"""Characters of a model call's tool definitions, or of its settings, that are kept for a fork."""
 NAME = 200
 """Characters of the name of a span, agent, tool or store, and of a JSON key."""
 ID = 1000

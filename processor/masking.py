@@ -68,6 +68,8 @@ _CARD = re.compile(
     r"(?:\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}|(?<=3)[47]\d\d([ -]?)\d{6}\2\d{5})(?![\w-])",
     re.A,
 )
+STAND_IN = re.compile(r"\[secret [0-9a-f]{8}\]|[^\s*]?\*\*\*[0-9a-f]{8}(?=@|%40)")
+_WITH_LAST_DIGITS = re.compile(rf"({STAND_IN.pattern})( \d{{4}})?")
 _JSON_KEY_END = re.compile(r'(\\{0,12}")\s?:\s?$')
 
 
@@ -129,7 +131,10 @@ class Masker:
         escape = _ESCAPE.match(found.string, found.start())
         kept = escape[0] if escape else ""
         mailbox = re.sub(_ESCAPED_LETTER, lambda each: chr(int(each[0][-4:], 16)), name[len(kept) :]).lower()
-        return f"{kept}{mailbox[:1]}***{self.digest(mailbox, 4)}{at}{domain}"
+        return f"{kept}{self._mailbox(mailbox)}{at}{domain}"
+
+    def _mailbox(self, mailbox: str) -> str:
+        return f"{mailbox[:1]}***{self.digest(mailbox, 4)}"
 
     def _card(self, found: re.Match[str]) -> str:
         digits = re.sub(r"\D", "", found[0])
@@ -139,4 +144,42 @@ class Masker:
         # In place of a JSON number, the stand-in needs quotes, or the whole document would not parse.
         key = _JSON_KEY_END.search(found.string[max(0, found.start() - 12) : found.start()])
         quote = key[1] if key else ""
-        return f"{quote}{self._secret(digits)} {digits[-4:]}{quote}"
+        return f"{quote}{self._card_number(digits)}{quote}"
+
+    def _card_number(self, digits: str) -> str:
+        return f"{self._secret(digits)} {digits[-4:]}"
+
+
+class RememberingMasker(Masker):
+    """For files, which hold the originals anyway. It keeps them in memory, so that a fork can send them."""
+
+    def __init__(self, key: bytes) -> None:
+        super().__init__(key)
+        self._originals: dict[str, str] = {}
+        self._whole: dict[str, str] = {}
+
+    def unmask(self, text: str) -> str:
+        return self._whole.get(text) or _WITH_LAST_DIGITS.sub(self._original, text)
+
+    def _original(self, found: re.Match[str]) -> str:
+        return self._originals.get(found[0]) or self._originals.get(found[1], found[1]) + (found[2] or "")
+
+    def _mask(self, text: str) -> str:
+        masked = super()._mask(text)
+        # A stand-in does not show an address's capitals, or the spaces in a card's number.
+        if masked != text and self.unmask(masked) != text and STAND_IN.search(masked):
+            self._whole.setdefault(masked, text.encode(errors="replace").decode())
+        return masked
+
+    def _secret(self, value: str) -> str:
+        return self._remembered(super()._secret(value), self.unmask(value))
+
+    def _mailbox(self, mailbox: str) -> str:
+        return self._remembered(super()._mailbox(mailbox), mailbox)
+
+    def _card_number(self, digits: str) -> str:
+        return self._remembered(super()._card_number(digits), digits)
+
+    def _remembered(self, stand_in: str, original: str) -> str:
+        self._originals.setdefault(stand_in, original)
+        return stand_in

@@ -8,6 +8,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from seamline.processor.extension import NO_EXTENSIONS, Extensions
 from seamline.processor.history import MemoryHistory
+from seamline.processor.masking import Masker
 from seamline.processor.report import Report
 from seamline.processor.settings import Settings
 from seamline.processor.stream import Processor
@@ -24,13 +25,14 @@ def analyse(
     failed: bool = False,
     extensions: Extensions = NO_EXTENSIONS,
     history: MemoryHistory | None = None,
+    masker: Masker | None = None,
 ) -> list[Report]:
     """`failed` says that the runs are known to have gone wrong, so that each gets suspects.
 
     Give a `history` to read the steps afterwards.
     """
     processor = Processor(
-        settings, history or MemoryHistory(KEY), extensions, bystander_bytes=inf, sees_all=True
+        settings, history or MemoryHistory(KEY), extensions, bystander_bytes=inf, sees_all=True, masker=masker
     )
     for request in requests:
         if isinstance(request, ExportTraceServiceRequest):

@@ -21,7 +21,7 @@ _TEXT_FIELDS: dict[str, int | None] = {
     **dict.fromkeys(("name", "agent", "tool", "target", "store", "instance", "checkpoint"), limits.NAME),
     **dict.fromkeys(("state_in", "state_out", "declaration", "conversation_id", "correlation_id")),
     **dict.fromkeys(("model", "provider"), limits.NAME),
-    **dict.fromkeys(("scores", "score_reasons")),
+    **dict.fromkeys(("scores", "score_reasons", "tool_definitions", "model_settings")),
     "error": 500,
 }
 
@@ -118,14 +118,14 @@ class Reader:
         mask = self._masker.mask
         if step.operation is Operation.MEMORY:
             step.declaration = with_owners_hashed(step, self._masker.digest)
-        step.inputs, step.outputs = (
+        step.inputs, step.inputs_as_sent, step.outputs = (
             tuple(
                 [
                     Message(m.role, mask(m.text), m.tool and mask(m.tool)[: limits.NAME], m.call_id)
                     for m in side
                 ]
             )
-            for side in (step.inputs, step.outputs)
+            for side in (step.inputs, step.inputs_as_sent, step.outputs)
         )
         for field, longest in _TEXT_FIELDS.items():
             if text := getattr(step, field):

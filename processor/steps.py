@@ -125,6 +125,8 @@ class Step:
 
     inputs: tuple[Message, ...] = ()
     outputs: tuple[Message, ...] = ()
+    inputs_as_sent: tuple[Message, ...] = ()
+    """Set only where a dialect took a framework's wrapping off `inputs`. Only a fork reads it."""
     gap: Gap | None = None
     longest_value: int = 0
     """The length of its longest attribute, by which a length limit shows."""
@@ -137,6 +139,10 @@ class Step:
     tool: str = ""
     call_id: str = ""
     tools_offered: tuple[str, ...] = ()
+    tool_definitions: str = ""
+    """A JSON list, in any provider's shape. A tool's span may have its own. Only a fork parses it."""
+    model_settings: str = ""
+    """A JSON object of sampling settings, by their names in a chat request."""
     store: str = ""
     transfer: Mode | None = None
     target: str = ""

@@ -76,6 +76,7 @@ class Processor:
         alive: Callable[[], None] = lambda: None,
         waits: Waits | None = None,
         sees_all: bool = False,
+        masker: Masker | None = None,
     ) -> None:
         """`waits` keeps deadlines, by default in memory. With `sees_all`, no more can come, so none waits."""
         self.crashes: Counter[str] = Counter()
@@ -85,7 +86,7 @@ class Processor:
         self.gap_end = -inf
         """When the last request that was skipped arrived."""
         self._rooted_from = self._rootless_from = -inf
-        masker = self._masker = Masker(history.key)
+        masker = self._masker = masker or Masker(history.key)
         self._settings, self._history = settings, history
         self._reader = Reader((*DIALECTS, *extensions.dialects), masker, self.crashes)
         self._analyst = Analyst(

@@ -10,15 +10,13 @@ from seamline.processor.extension import Extensions
 from seamline.processor.history import MemoryHistory
 from seamline.processor.inquiry.dossier import Dossier, dossier
 from seamline.processor.inquiry.sieve import Sieve
-from seamline.processor.masking import Masker
+from seamline.processor.masking import Masker, RememberingMasker
 from seamline.processor.offline import KEY, analyse
 from seamline.processor.report import Report
 from seamline.processor.settings import Settings
 from seamline.receivers.files import Telemetry
 
 EVER = 2**64
-
-_MASKER = Masker(KEY)
 
 
 class Archive(Protocol):
@@ -40,6 +38,9 @@ class Archive(Protocol):
     def masker(self) -> Masker:
         """What masked the runs' email addresses and secrets as they were read."""
 
+    def unmask(self, text: str) -> str:
+        """As the application wrote it. Files can give that back; the record cannot."""
+
     def close(self) -> None: ...
 
 
@@ -54,12 +55,18 @@ class AnalysedRuns:
         *,
         failed: bool = False,
     ) -> None:
+        self._masker = RememberingMasker(KEY)
         self._histories = {tenant: MemoryHistory(KEY) for tenant in tenants}
         self.reports = [
             replace(report, tenant=tenant)
             for tenant, own in tenants.items()
             for report in analyse(
-                own, settings, failed=failed, extensions=extensions, history=self._histories[tenant]
+                own,
+                settings,
+                failed=failed,
+                extensions=extensions,
+                history=self._histories[tenant],
+                masker=self._masker,
             )
         ]
 
@@ -88,7 +95,10 @@ class AnalysedRuns:
         return (each for each in self.latest(sieve.since, sieve.until) if sieve.takes(each[1]))
 
     def masker(self) -> Masker:
-        return _MASKER
+        return self._masker
+
+    def unmask(self, text: str) -> str:
+        return self._masker.unmask(text)
 
     def report(self, key: int) -> Report:
         return self.reports[key]

@@ -100,6 +100,10 @@ class RecordedRuns:
             self._masker = Masker(row[0])
         return self._masker
 
+    def unmask(self, text: str) -> str:
+        """The record never held the originals, so its stand-ins stay."""
+        return text
+
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """The record as it stands at one moment."""

@@ -21,6 +21,7 @@ def seal(db: sqlite3.Connection, trace: int, level: Content) -> int:
     db.execute("DELETE FROM headers WHERE trace = ?", row)
     if level is Content.MASKED:
         # A resource is no text, and goes whole: it can name a host, an account or a person.
+        # So do tool definitions, which are stored as bytes too.
         query = (
             "SELECT digest, body FROM texts WHERE trace = ? AND typeof(body) = 'text' ORDER BY length(body)"
         )

@@ -39,6 +39,9 @@ _NAMES = (
 )
 # So a new field of text is content until it is listed above.
 _CONTENT = {each.name for each in fields(Step) if each.type is str} - {*_TIES, *_NAMES}
+_SIDES = ("inputs", "inputs_as_sent", "outputs")
+# Stored as bytes, which sealing deletes whole: with stand-ins in them they would be of no use.
+_FOR_FORKS = {"tool_definitions", "model_settings"}
 _EMPTY = ("", "{}")
 
 
@@ -46,7 +49,7 @@ class Parts(NamedTuple):
     """What steps refer to, by hash."""
 
     texts: dict[int, str | bytes]
-    """Bytes are resources."""
+    """Bytes are resources, and what only a fork reads."""
     headers: dict[int, bytes]
 
 
@@ -54,6 +57,7 @@ class Codec:
     def __init__(self, key: bytes) -> None:
         self._key = key
         self._text_digest = by_text(lambda text: self._digest(text.encode(), b"text"))
+        self._whole_digest = by_text(lambda text: self._digest(text.encode(errors="replace"), b"whole"))
 
     def name(self, *words: str) -> int:
         """A keyed hash that stands for a trace or a person."""
@@ -67,8 +71,8 @@ class Codec:
             if (value := getattr(step, name)) != default or default is MISSING
         }
         for name in _CONTENT & body.keys():
-            body[name] = self._refer(body[name], parts)
-        for side in ("inputs", "outputs"):
+            body[name] = (self._refer_whole if name in _FOR_FORKS else self._refer)(body[name], parts)
+        for side in _SIDES:
             if side in body:
                 body[side] = [(m.role, self._refer(m.text, parts), m.tool, m.call_id) for m in body[side]]
         if "source" in body:
@@ -87,7 +91,7 @@ class Codec:
     def decode(self, stored: bytes, texts: Mapping[int, Any], headers: Callable[[int], Headers]) -> Step:
         body = orjson.loads(stored)
         for name, value in body.items():
-            if name in ("inputs", "outputs"):
+            if name in _SIDES:
                 body[name] = tuple(
                     Message(_ROLES[role], _text(text, texts), tool, call_id)
                     for role, text, tool, call_id in value
@@ -96,6 +100,8 @@ class Codec:
                 body[name] = Source(
                     texts.get(value[0], b""), () if value[1] is None else headers(value[1]), value[2]
                 )
+            elif name in _FOR_FORKS:
+                body[name] = texts.get(value, b"").decode()
             elif name in _CONTENT:
                 body[name] = _text(value, texts)
             elif name in _ENUMS:
@@ -112,6 +118,11 @@ class Codec:
         except UnicodeEncodeError:
             return self._refer(text.encode(errors="replace").decode(), parts)
         parts.texts[digest] = text
+        return digest
+
+    def _refer_whole(self, text: str, parts: Parts) -> int:
+        if (digest := self._whole_digest(text)) not in parts.texts:
+            parts.texts[digest] = text.encode(errors="replace")
         return digest
 
     def _digest(self, content: bytes, kind: bytes) -> int:

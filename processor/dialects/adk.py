@@ -5,6 +5,7 @@ from typing import Any
 
 from seamline.processor.dialects.content import set_finish, set_tool_content
 from seamline.processor.dialects.messages import read_messages, tool_names
+from seamline.processor.dialects.model_request import set_settings, set_tools
 from seamline.processor.documents import parse
 from seamline.processor.spans import Span
 from seamline.processor.steps import Message, Mode, Role, Step, StepKind
@@ -34,11 +35,14 @@ def read(span: Span, step: Step) -> None:
             each for tool in _objects(config, "tools") for each in _objects(tool, "function_declarations")
         ]
         step.tools_offered = tool_names(declared)
+        set_tools(step, declared)
+        set_settings(step, config)
         if isinstance(response := _content(span, "llm_response"), dict):
             step.outputs = read_messages(response.get("content"), Role.ASSISTANT)
             set_finish(step, response.get("finish_reason"))
     step.conversation_id = step.conversation_id or span.text(_PREFIX + "session_id")
     if any(message.text.startswith("For context:") for message in step.inputs):
+        step.inputs_as_sent = step.inputs
         step.inputs = tuple(_unquoted(message) for message in step.inputs if not _is_preamble(message))
 
 

@@ -6,6 +6,7 @@ from seamline.processor.dialects.content import set_finish
 from seamline.processor.dialects.evaluations import EVENT as EVALUATION
 from seamline.processor.dialects.genai import read_chat
 from seamline.processor.dialects.messages import read_messages, result_text
+from seamline.processor.dialects.model_request import take_fuller
 from seamline.processor.documents import parse, spell
 from seamline.processor.spans import Attributes, Span
 from seamline.processor.steps import Ending, Message, Role, Step, StepKind
@@ -76,9 +77,11 @@ def fill(step: Step, heard: Step) -> None:
         instructed = any(message.role is Role.SYSTEM for message in heard.inputs)
         own = () if instructed else tuple(m for m in step.inputs if m.role is Role.SYSTEM)
         step.inputs = own + heard.inputs if heard.inputs else step.inputs
+        step.inputs_as_sent = own + heard.inputs_as_sent if heard.inputs_as_sent else ()
     if not any(message.text for message in step.outputs):
         step.outputs = heard.outputs or step.outputs
     step.tools_offered = step.tools_offered or heard.tools_offered
+    take_fuller(step, heard)
     step.wants_tool |= heard.wants_tool
     if step.ending is Ending.OK:
         step.ending = heard.ending

@@ -29,7 +29,7 @@ def read(span: Span, step: Step) -> None:
     texts = [(key, value) for held in holders for key, value in held.items() if isinstance(value, str)]
     step.longest_value = max((len(value) for _, value in texts), default=0)
     if sum(len(message.text) for message in messages) > limits.STEP_TEXT:
-        step.inputs = step.outputs = ()
+        step.inputs = step.inputs_as_sent = step.outputs = ()
         step.state_in = step.state_out = ""
         step.gap = Gap.TOO_LARGE
     elif any(map(_is_placeholder, messages)):

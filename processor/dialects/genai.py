@@ -2,6 +2,7 @@
 
 from seamline.processor.dialects.content import set_finish, set_tool_content
 from seamline.processor.dialects.messages import read_messages, tool_names, unflatten
+from seamline.processor.dialects.model_request import read_genai
 from seamline.processor.documents import parse, spell
 from seamline.processor.spans import Attributes, Span
 from seamline.processor.steps import Gap, Message, Mode, Role, Step, StepKind
@@ -68,6 +69,7 @@ def read_chat(attributes: Attributes, step: Step) -> None:
     offered = attributes.get("gen_ai.tool.definitions") or attributes.get("gen_ai.agent.tools")
     step.tools_offered = tool_names(offered) or step.tools_offered
     step.may_use_tools = bool(step.tools_offered)
+    read_genai(attributes, step)
 
 
 def _unnamed_kind(span: Span) -> StepKind | None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from seamline.processor.dialects.content import read_state, set_finish, set_tool_content
 from seamline.processor.dialects.messages import read_messages, tool_names, unflatten
+from seamline.processor.dialects.model_request import set_settings, set_tools
 from seamline.processor.documents import parse, spell
 from seamline.processor.spans import Span
 from seamline.processor.steps import Gap, Message, Role, Step, StepKind
@@ -63,5 +64,7 @@ def _read_model_call(span: Span, step: Step, given: Any, answered: Any) -> None:
     parsed = parse(attributes.get("llm.invocation_parameters"))
     parameters = parsed if isinstance(parsed, dict) else {}
     step.may_use_tools = bool(step.tools_offered) or parameters.get("tool_choice", "none") != "none"
+    set_tools(step, schemas or parameters.get("tools"))
+    set_settings(step, parameters)
     if parameters.get("previous_response_id") or parameters.get("conversation"):
         step.gap = Gap.PROVIDER_HELD

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from seamline.processor.dialects.events import fill
 from seamline.processor.dialects.gaps import has_content
+from seamline.processor.dialects.model_request import take_fuller
 from seamline.processor.steps import Ending, Step, StepKind
 
 
@@ -24,12 +25,16 @@ def _folded(span: Step, records: list[Step]) -> Step:
             scores="\n".join(each.scores for each in (span, *scored)),
             score_reasons="\n".join(each.score_reasons for each in (span, *scored)),
         )
+    for record in (each for each in records if each.tool_definitions or each.model_settings):
+        take_fuller(span := span.copy(), record)
     if has_content(span.inputs) or span.kind not in (StepKind.MODEL, StepKind.AGENT):
         return span
     heard = Step(span.trace_id, span.span_id)
     ordered = sorted(records, key=lambda each: (each.start, each.end, each.span_id))
     heard.inputs = tuple(message for record in ordered for message in record.inputs)
     heard.outputs = tuple(message for record in ordered for message in record.outputs)
+    if any(record.inputs_as_sent for record in ordered):
+        heard.inputs_as_sent = tuple(m for record in ordered for m in record.inputs_as_sent or record.inputs)
     for record in ordered:
         heard.gap = heard.gap or record.gap
         heard.tools_offered = heard.tools_offered or record.tools_offered

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from seamline.processor.dialects.gaps import has_content
+from seamline.processor.dialects.model_request import take_fuller
 from seamline.processor.runs.tree import Tree
 from seamline.processor.steps import Ending, Gap, Operation, Step, StepKind
 
@@ -142,6 +143,7 @@ def _absorb(kept: Step, twin: Step) -> None:
     nearer = twin.input_tokens > 0 and not kept.input_tokens
     if has_content(twin.inputs) and (nearer or not has_content(kept.inputs) or (kept.gap and not twin.gap)):
         kept.inputs, kept.gap, kept.from_logs = twin.inputs, twin.gap, twin.from_logs
+        kept.inputs_as_sent = twin.inputs_as_sent
     if twin.outputs and (nearer or not has_content(kept.outputs)):
         kept.outputs = twin.outputs
     if kept.input_tokens and not kept.output_tokens and twin.output_tokens:
@@ -152,4 +154,5 @@ def _absorb(kept: Step, twin: Step) -> None:
         kept.ending = twin.ending
     kept.agent = kept.agent or twin.agent
     kept.tools_offered = kept.tools_offered or twin.tools_offered
+    take_fuller(kept, twin)
     kept.wants_tool |= twin.wants_tool
