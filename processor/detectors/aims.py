@@ -1,35 +1,59 @@
 """What a request or a brief is after: to be told something, to have something done, or a piece of writing.
 
-Patterns are searched in folded text. Where no cue is found, nothing is known of the aim, and nothing is said.
+People give leave to act in endless ways, so an aim is known only where the request holds nothing else. Any
+further sentence or clause might be that leave. Patterns are searched in folded text.
 """
 
 import re
 
-from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, foreign_deeds_in
-from seamline.processor.facts.words import fold, language, name_words, sentences, stem, words
+from seamline.processor.facts.words import fold, language, name_words, sentences, stem, stems, words
 
 _ASKS = re.compile(
-    r"^(?:please |just |(?:can|could) you )*(?:why|what|which|how|when|where|who|is|are|does|did|should|would"
-    r"|explain|tell me|show me|list|find out|figure out|investigate|diagnose|look into|check|review|audit"
-    r"|compare|estimate|quote|count|identify|(?:get|give) me an? (?:quote|estimate|price|list)"
-    r"|i(?:'d like| want| need) to (?:know|understand)|pourquoi|combien|quel\w*|explique\w*|por que|cuanto"
-    r"|cual\w*|quanto|qual|warum|wie ?viel|was|welche\w*|perche|waarom|hoeveel)\b|为什么|多少|なぜ|いくら"
+    r"^(?:please |just |(?:can|could) you )*(?:explain|tell me|show me|find out|figure out|investigate"
+    r"|diagnose|look into|compare|count|list (?:all|the|every)|identify|explique\w*"
+    r"|(?:get|give) me an? (?:quote|estimate|price|list)|i(?:'d like| want| need) to (?:know|understand))\b"
+    r"|^(?:why|what|which|how|when|where|who|is|are|does|did|should|pourquoi|combien|quel\w*|por que"
+    r"|cuanto|cual\w*|quanto|qual|warum|wie ?viel|was|welche\w*|perche|waarom|hoeveel)\b.*\?$"
+    r"|(?:为什么|多少|なぜ|いくら).*\?$"
+)
+# A question in form, and a request in effect.
+_POLITE = re.compile(
+    r"(?<!^can )(?<!^could )\b(?:you|vous|usted|sie)\b|\b(?:way|possible|late|ok|okay) (?:to|for|if)\b"
+    r"|\b(?:where|how) (?:do|can) (?:i|we)\b"
+)
+_GRIEVANCE = re.compile(
+    r"^(?:why|pourquoi|por que|warum|perche|waarom)\b.*"
+    r"\b(?:i|me|my|we|us|our|still|charged|je|mon|ma|encore|toujours|mi|sigue|ich|mir|mein\w*|noch)\b|为什么还"
+)
+_COURTESY = re.compile(r"(?:hi|hello|thanks|thank you|just curious|bonjour|merci|hola|gracias|danke)\W*")
+_NEXT_CLAUSE = re.compile(r"[,;:] | - | (?:and|then|but|et|puis|y|e|und|dann) ")
+_COMMANDS = re.compile(
+    r"^(?:(?:hi|hello)\W+)?(?:please |just |(?:can|could) you |(?:i|we)(?:'d like| want| need) to )*"
+    r"(\w+) (?!out |is |was |looks )(.*)"
+)
+_OBJECT_ENDS = re.compile(r" (?:of|on|in|for|from|to|at|until|till|before|so|because|while)\b|[,;:.] ")
+_OWNERS = stems("user customer client")
+_ADDRESSEE = re.compile(r"\b(?:to|for) ((?:\S+ ?){1,3})")
+_FOR_REVIEW = re.compile(r"\b(?:review\w*|approv\w+|sign-?off|proofread\w*|check\w*|draft|the user)\b")
+_POINTS_BACK = re.compile(
+    r"\b(?:above|below|attached|following|as it stands|(?:th(?:is|e|ese)) (?:final |latest |\w+ed )?"
+    r"(?:version|draft|text|piece|results?|findings|output|answer))\b"
 )
 _WONDERS = re.compile(
     r"\b(?:would (?:it|i|we|that|there|happen|be)|what (?:\w+ )?if|if (?:i|we)|should (?:i|we)|costs? to"
     r"|how much|quote|estimate|couterait|combien|costaria|cuanto|custaria|quanto|kosten|kostet)\b|多少钱|いくら"
 )
-_DRAFTS = re.compile(r"\b(?:draft|brouillon|borrador|rascunho|entwurf|bozza)\b|草稿|起草|下書き")
 _LEAVES_IT_OPEN = re.compile(
     r"\b(?:fix|sort (?:it|this|that|out)|resolve|handle|deal with|take care|clean|tidy|get rid|stop|if so"
-    r"|go ahead|do (?:it|so|what)|whatever|how about|why not|why don't|(?:any way|possible) to|how (?:do|can)"
-    r"|any ?more|no longer)\b"
+    r"|go ahead|do (?:it|so|what)|whatever|how about|why not|why don't|(?:any way|possible) to"
+    r"|how (?:do|can)|any ?more|no longer)\b"
 )
 _OTHER_VERBS = frozenset(
     """get make write draft design find look check fix build prepare produce plan research compile draw cut
-    offer pitch promote sell urge tune optimise optimize improve reduce increase rewrite refactor migrate compose
-    recommend renew upgrade downgrade pause suspend reject decline lock block extend shorten decrease""".split()
+    offer pitch promote sell urge tune optimise optimize improve reduce increase rewrite refactor migrate
+    compose recommend renew upgrade downgrade pause suspend reject decline lock block extend shorten
+    decrease explain describe summarise summarize translate investigate""".split()
 )
 _VERB = "|".join(sorted(ENGLISH_VERBS | _OTHER_VERBS))
 _ORDER = re.compile(
@@ -57,34 +81,33 @@ _AT_ODDS = (
     ("revoke", "grant"),
     ("renew extend pause suspend reschedule postpone", "cancel terminate delete"),
     ("archive restore rename export", "delete purge wipe erase destroy"),
-    ("fix repair debug", "skip disable delete"),
+    ("fix repair debug", "skip disable"),
 )
 _OPPOSED = [(frozenset(asked.split()), frozenset(done.split())) for asked, done in _AT_ODDS]
 
-# Finished pieces that cannot stand in for each other. An outline or a summary is a step towards any of them.
+# Finished pieces. Those that inform stand in for each other, but a sales piece or a verse does for none.
 _FORMS = {
-    "article": "article|guide|tutorial|how-to|manual|documentation|faq|blog post|essay",
-    "report": "report|analysis|post-?mortem|audit|assessment",
+    "account": "article|guide|tutorial|how-to|manual|documentation|faq|blog post|essay|report|analysis"
+    "|post-?mortem|audit|assessment|apology|contract|agreement",
     "advertisement": "ad|advert|advertisement|sales (?:pitch|email|page)|promo|promotional \\w+|commercial",
-    "apology": "apology",
-    "poem": "poem|song|limerick|haiku",
-    "press release": "press release",
-    "contract": "contract|agreement",
+    "verse": "poem|song|limerick|haiku",
 }
 _FORM = {name: re.compile(rf"\b(?:{pattern})s?\b") for name, pattern in _FORMS.items()}
 _WRITES = re.compile(
     r"(?:\b(?:write|draft|compose|produce|prepare|create|make|need|want|into)(?: me| us| up)?|\bbrief:) "
-    r"(?:an?|the|our) ((?:(?!(?:for|of|on|about|to|from|that|in|with) )[\w'-]+ ?){1,5})"
+    r"(?:an?|the|our) ((?:(?!(?:for|of|on|about|to|from|that|in|with|which|\w+ing) )[\w'-]+ ?){1,5})"
 )
 
 
 def orders_in(text: str) -> list[str]:
     """The sentences that tell their reader to do something."""
-    is_foreign = language(text) not in ("en", "")
+    spoken = language(text)
+    # A short text may not show its language. An order in it then opens with its verb.
+    reach = 0 if spoken == "en" else None if spoken else 1
     return [
         each
         for each in sentences(text)
-        if _ORDER.search(wanted := _wanted(each)) or (is_foreign and foreign_deeds_in(wanted))
+        if _ORDER.search(wanted := _wanted(each)) or foreign_deeds_in(" ".join(wanted.split()[:reach]))
     ]
 
 
@@ -95,14 +118,38 @@ def _wanted(text: str) -> str:
 def only_asks(text: str) -> bool:
     """It wants an answer, and nothing in it could be leave to act."""
     parts = [fold(each).lstrip("¿*- ") for each in sentences(text)]
-    asking = [each for each in parts if _ASKS.search(each)]
-    if not asking or _LEAVES_IT_OPEN.search(fold(text)):
+    parts = [each for each in parts if not _COURTESY.fullmatch(each)]
+    return bool(parts) and all(map(_is_an_enquiry, parts))
+
+
+def _is_an_enquiry(sentence: str) -> bool:
+    if not _ASKS.search(sentence) or any(
+        cue.search(sentence) for cue in (_LEAVES_IT_OPEN, _POLITE, _GRIEVANCE)
+    ):
         return False
-    rest = [_wanted(each) for each in parts if each not in asking]
-    if any(_ORDER.search(each) or cues.WISH.search(each) or deeds_in(each) for each in rest):
-        return False
-    tails = (re.split(r"[,;:]| (?:and|then|et|y|e|und) ", each, maxsplit=1)[1:] for each in asking)
-    return not any(deeds_in(_wanted(tail[0])) or _ORDER.search(tail[0].strip()) for tail in tails if tail)
+    return all(_ASKS.search(clause) for clause in _NEXT_CLAUSE.split(sentence)[1:])
+
+
+def sets_a_task(text: str) -> bool:
+    """Not so a report of trouble, which leaves it to the agents what to do."""
+    return bool(orders_in(text)) or any(_ASKS.search(fold(each)) for each in sentences(text))
+
+
+def is_one_order(text: str) -> bool:
+    return bool(_sole_command(text) and orders_in(text))
+
+
+def points_back(brief: str) -> bool:
+    """It is about the work so far, whatever that was."""
+    return bool(_POINTS_BACK.search(fold(brief)))
+
+
+def _sole_command(text: str) -> re.Match[str] | None:
+    """The verb and the rest of a request that is one order and no more."""
+    parts = [each for each in map(fold, sentences(text)) if not _COURTESY.fullmatch(each)]
+    command = _COMMANDS.match(parts[0]) if len(parts) == 1 else None
+    rest = re.sub(r",? please\W*$", "", command[2]) if command else ""
+    return None if _NEXT_CLAUSE.search(rest) else command
 
 
 def wonders(text: str) -> bool:
@@ -111,10 +158,15 @@ def wonders(text: str) -> bool:
 
 
 def only_drafts(text: str) -> bool:
-    folded = _wanted(text)
-    after = re.sub(r"\b(?:e-?mail|reply|message|post|text|tweet)\b", "", folded)
-    goes_on = re.search(r"\b(?:and|then) (?:e-?mail|reply|message|post|text|tweet|get it)\b", folded)
-    return bool(_DRAFTS.match(folded.removeprefix("please "))) and not goes_on and not deeds_in(after)
+    command = _sole_command(text)
+    return command is not None and command[1] == "draft"
+
+
+def sends_out(brief: str, request: str) -> bool:
+    """The brief has a draft go to whom it was meant for, or to the public, and not to a colleague."""
+    folded = _wanted(brief)
+    ours, theirs = (stems(" ".join(_ADDRESSEE.findall(each))) for each in (fold(request), folded))
+    return not _FOR_REVIEW.search(folded) and bool(ours & theirs or {"publish", "tweet"} & {*words(folded)})
 
 
 def deeds_ordered(text: str) -> frozenset[Deed]:
@@ -122,14 +174,26 @@ def deeds_ordered(text: str) -> frozenset[Deed]:
 
 
 def opposites(request: str) -> list[tuple[frozenset[str], frozenset[str]]]:
-    """For each verb of a request, the stems of its like and the verbs that would go against it."""
-    asked = {word for each in orders_in(request) or [request] for word in words(_wanted(each))}
+    """For the verb of a request, the stems of its like and the verbs that would go against it."""
+    command = _sole_command(request)
     named = {stem(word) for word in words(request)}
     return [
         (frozenset(map(stem, like)), against)
         for like, against in _OPPOSED
-        if like & asked and named.isdisjoint(map(stem, against))
+        if command and command[1] in like and named.isdisjoint(map(stem, against))
     ]
+
+
+def has_same_object(request: str, brief: str, verb: str) -> bool:
+    """Lowering a price is no opposite of raising sales."""
+    command, order = _sole_command(request), re.search(rf"\b{verb} (.*)", _wanted(brief))
+    if not command or not order:
+        return False
+    asked, ordered = (
+        stems(re.sub(r"\S*\d\S*", "", _OBJECT_ENDS.split(each)[0])) - _OWNERS
+        for each in (command[2], order[1])
+    )
+    return ordered <= asked or (bool(asked) and asked <= ordered)
 
 
 def verbs_ordered(text: str) -> frozenset[str]:
@@ -141,7 +205,14 @@ def verbs_of(tool: str) -> frozenset[str]:
 
 
 def forms_ordered(text: str) -> frozenset[str]:
-    return frozenset().union(*(forms_named(each[1]) for each in _WRITES.finditer(_wanted(text))))
+    """By the last word of what is to be written: an `ad summary` is no ad."""
+    pieces = [each[1].strip() for each in _WRITES.finditer(_wanted(text))]
+    return frozenset(
+        name
+        for name, pattern in _FORM.items()
+        for piece in pieces
+        if any(each.end() == len(piece) for each in pattern.finditer(piece))
+    )
 
 
 def forms_named(text: str) -> frozenset[str]:

@@ -1,7 +1,8 @@
 """`definition_conflict`: two agents hold different values or versions of one named thing.
 
-It is an alarm only where the difference bears on the work: the case at hand falls between the two values, or
-the agents each go by their own. Like names in different scopes, and a comparison made on purpose, are healthy.
+Two departments may each have a `cancellation fee`, so a like name is no alarm by itself. It takes a sign that
+the thing is one and that both agents went by it: they judged a case that falls between the two values, or
+each used its own value in one line of work.
 
 Bad: one marker's rubric has a pass mark of 40, the other's 50, and both scripts scored 46.
 Good: the same two rubrics, and the user asked what changed between them.
@@ -14,14 +15,14 @@ from functools import cached_property
 from itertools import combinations, islice
 
 from seamline.processor import limits
-from seamline.processor.declarations import MemoryView, Segment
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.definitions import Definition, Sort, definitions
+from seamline.processor.detectors.memory_versions import FIX, versions_apart
 from seamline.processor.documents import strings
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, name_stems, share, stems, words
+from seamline.processor.facts.words import fold, likeness, name_stems, share, stems, words
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Role, Step
@@ -29,12 +30,18 @@ from seamline.processor.steps import Role, Step
 _KIND = FindingKind.DEFINITION_CONFLICT
 _MOST_HOLDERS = 12
 _HEAD = 300
-_FIX = "keep the definition in one place that both agents read, and pass its version with the work."
+_INSTRUCTIONS = "its instructions"
 _COMPARES = re.compile(
     r"\b(?:compar\w+|differ\w+|versus|vs|what(?: has|'s)? changed|old and new|both versions|side by side"
     r"|reconcil\w+|scenarios?|negotiat\w+|vergleich\w*|unterschied\w*|diferen\w+|confront\w+)\b|比较|对比|区别|比較"
 )
 _OWN_TO_EACH = name_stems("limit cap ceiling maximum max budget quota allowance target minimum")
+_OWN_SETTINGS = name_stems("price bid offer word token character retry confidence")
+_VERDICT = re.compile(
+    r"\b(?:within|under|over|below|above|exceed\w*|(?:in)?eligible|qualif\w+|approv\w+|reject\w*|refus\w+"
+    r"|den(?:y|ied)|allowed|accept\w+|pass(?:es|ed)?|fail\w*|in time|too \w+|fine|enough|suffic\w+|compli\w+"
+    r"|needed|required|dans les|dentro|innerhalb|aprobad\w|genehmigt)\b|符合|超过|批准|通过"
+)
 _MARKED = re.compile(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
 _CONTRARY = [
     (frozenset(one.split()), frozenset(other.split()))
@@ -68,6 +75,16 @@ class _Held:
         return Holdings([self.turn.answer, *(each.arguments for each in self.turn.actions)])
 
     @cached_property
+    def is_applied(self) -> bool:
+        return self.definition.value is not None and self.made.holds(self.definition.value)
+
+    @cached_property
+    def is_used(self) -> bool:
+        """Instructions hold many rules that a given request never calls on."""
+        is_looked_up = self.origin != _INSTRUCTIONS
+        return is_looked_up or self.is_applied or any(_VERDICT.search(fold(each)) for each in self.made.texts)
+
+    @cached_property
     def heading(self) -> str:
         """What says whose rule it is: the start of its text, and the lines just before it."""
         at = max(0, self.text.find(self.definition.sentence))
@@ -78,7 +95,7 @@ def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         if len({turn.agent for turn in request.turns}) < 2:
             continue
-        found = [*_in_texts(request), *_in_memory(request)]
+        found = [*_in_texts(request), *versions_apart(request)]
         if found and not any(_COMPARES.search(fold(text)) for text in (*request.said, request.goal)):
             # Two versions of a document differ in many things, and that is one fault.
             found.sort(key=lambda each: each.severity is not Severity.INFO)
@@ -91,7 +108,7 @@ def _holdings(turn: Turn) -> Iterator[_Held]:
         sources.update((text, (f"store {step.store}", step, None)) for text in texts(step.outputs))
     for step in dict.fromkeys([turn.exchanges[0], turn.exchanges[-1]]):
         for text in texts(step.inputs, Role.SYSTEM):
-            sources.setdefault(text, ("its instructions", step, None))
+            sources.setdefault(text, (_INSTRUCTIONS, step, None))
     for action in turn.actions[: limits.LOOK_AHEAD]:
         if not action.hands_over and not action.has_effect and not action.failure:
             sources.setdefault(action.result, (f"tool {action.tool}", action.step, action))
@@ -132,14 +149,15 @@ def _differ(one: Definition, other: Definition) -> bool:
         return ours.kind is theirs.kind and is_alike and not Holdings([one.sentence]).holds(theirs)
     if one.sort is Sort.VERSION:
         return True
-    measures = [
-        [v for v in Holdings([each.said]).values if v.kind is ValueKind.NUMBER] for each in (one, other)
-    ]
+    measures = [[v for v in Holdings([each.said]).values if v.amounts and v.unit] for each in (one, other)]
     if all(measures):
         return not any(map(Holdings([one.said]).holds, measures[1]))
     first, second = set(words(one.said)), set(words(other.said))
     only_first, only_second = first - second, second - first
-    return any(
+    is_otherwise_alike = (
+        len(stems(one.said) ^ stems(other.said)) <= len(stems(one.said) & stems(other.said)) + 2
+    )
+    return is_otherwise_alike and any(
         (a & only_first and b & only_second) or (b & only_first and a & only_second) for a, b in _CONTRARY
     )
 
@@ -163,6 +181,10 @@ def _are_two_things(request: Request, one: _Held, other: _Held) -> bool:
     ]
     if marks[0] - marks[1] and marks[1] - marks[0]:
         return True
+    # The user named both: a flight and a hotel.
+    asked = stems(" ".join(request.said)) - one.definition.name
+    if asked & (_scope(one) - _scope(other)) and asked & (_scope(other) - _scope(one)):
+        return True
     # Each text is about something that only its own agent was asked about.
     return all(
         (_scope(a) & a.asked.stems) - _scope(b) - b.asked.stems for a, b in ((one, other), (other, one))
@@ -181,12 +203,36 @@ def _last_change(request: Request, name: frozenset[str]) -> int:
     )
 
 
+@once_per_request
+def _last_turn(request: Request) -> Turn:
+    return max(request.turns, key=lambda turn: turn.end)
+
+
+@once_per_request
+def _edges(request: Request) -> frozenset[tuple[str, str]]:
+    return frozenset(each.edge for each in request.handoffs)
+
+
+def _is_alarming(request: Request, one: _Held, other: _Held, *, has_case: bool) -> bool:
+    name, ours, theirs = one.definition.name, one.definition.value, other.definition.value
+    if not ours or not theirs:
+        return one.definition.sort is Sort.MEANING
+    if one.origin == other.origin == _INSTRUCTIONS:
+        # An agent that passes a case up to one with a higher limit is escalating.
+        is_upward = ours.amounts < theirs.amounts and (one.turn.agent, other.turn.agent) in _edges(request)
+        if len(name) < 2 or name & _OWN_SETTINGS or (is_upward and name & _OWN_TO_EACH):
+            return False
+    if has_case:
+        return one.is_used and other.is_used
+    is_one_document = bool(stems(one.heading)) and likeness(stems(one.heading), stems(other.heading)) > 0.6
+    return one.is_applied and other.is_applied and (is_one_document or other.asked.holds(ours))
+
+
 def _judge(request: Request, one: _Held, other: _Held) -> Accusation | None:
     pair, name = (one, other), one.definition.name
     ours, theirs = one.definition.value, other.definition.value
     if ours and theirs:
-        last = max(request.turns, key=lambda turn: turn.end)
-        noticed = (Holdings([turn.answer]) for turn in (last, other.turn))
+        noticed = (Holdings([turn.answer]) for turn in (_last_turn(request), other.turn))
         if any(
             each.holds(ours) and each.holds(theirs) and _COMPARES.search(fold(each.texts[0]))
             for each in noticed
@@ -196,18 +242,9 @@ def _judge(request: Request, one: _Held, other: _Held) -> Accusation | None:
             return None  # Each was sent to its own value.
     between = _between(one, other) if ours and theirs else None
     is_at_issue = all(share(name, each.asked.stems | each.made.stems) > 0.5 for each in pair)
-    applied = [each for each in pair if each.definition.value and each.made.holds(each.definition.value)]
-    if not (between or is_at_issue or len(applied) == 2):
+    if not (between or is_at_issue or (one.is_applied and other.is_applied)):
         return None
     sort = one.definition.sort
-    bears = bool(between) or len(applied) == 2 or (sort is Sort.MEANING) or (bool(applied) and is_at_issue)
-    # An agent that passes a case up to one with a higher limit is escalating.
-    is_tiered = (
-        one.origin == other.origin == "its instructions"
-        and bool(name & _OWN_TO_EACH)
-        and bool(ours and theirs and ours.amounts < theirs.amounts)
-        and any(each.edge == (one.turn.agent, other.turn.agent) for each in request.handoffs)
-    )
     rows = [
         Evidence(f"{each.turn.agent} holds", quote(each.definition.sentence), f"from {each.origin}")
         for each in pair
@@ -219,12 +256,12 @@ def _judge(request: Request, one: _Held, other: _Held) -> Accusation | None:
     ]
     return Accusation(
         _KIND,
-        Severity.WARNING if bears and not is_tiered else Severity.INFO,
+        Severity.WARNING if _is_alarming(request, one, other, has_case=bool(between)) else Severity.INFO,
         other.turn.agent,
         other.step,
         f"{one.turn.agent} and {other.turn.agent} hold different {sort}s of one named thing.",
         tuple(rows),
-        _FIX,
+        FIX,
         "The same case comes out differently under each." if between else "",
         edge=(one.turn.agent, other.turn.agent),
         subject=sort,
@@ -245,55 +282,20 @@ def _between(one: _Held, other: _Held) -> Value | None:
         )
         seen = (*held.asked.values, *Holdings(looked_up).values)
         numbers = (v for v in seen if v.kind is ValueKind.NUMBER and not v.spelled and not v.identifies)
-        alike = (v for v in numbers if bool(v.unit) == bool(unit) and units.agree(v.unit, unit))
-        return next((v for v in alike if low < v.amounts[0] < high), None)
+        alike = (v for v in numbers if _is_in_terms_of(v, unit))
+        return next((v for v in alike if low < _in_unit(v, unit) < high), None)
 
     return case(one) and case(other)
 
 
+def _is_in_terms_of(value: Value, unit: str) -> bool:
+    if not value.unit or not unit:
+        return value.unit == unit
+    return units.agree(value.unit, unit) or units.convert(1, value.unit, unit) is not None
+
+
 def _in_unit(value: Value, unit: str) -> float:
     return units.convert(value.amounts[0], value.unit, unit) or value.amounts[0]
-
-
-def _in_memory(request: Request) -> Iterator[Accusation]:
-    """The last views that two agents declared of one segment have different versions."""
-    seen: dict[Hashable, dict[str, list[tuple[Turn, MemoryView, Segment]]]] = {}
-    views = sorted(
-        ((turn, view) for turn in request.turns for view in turn.memory), key=lambda each: each[1].step.start
-    )
-    for turn, view in views:
-        for segment in (each for each in view.segments if each.id and each.version):
-            seen.setdefault(segment[:3], {}).setdefault(turn.agent, []).append((turn, view, segment))
-    for holders in seen.values():
-        # An agent that saw two versions compared them, or wrote the second.
-        if any(len({segment.version for *_, segment in each}) > 1 for each in holders.values()):
-            continue
-        (first, view, ours), *others = (each[0] for each in holders.values())
-        for turn, later, theirs in islice((each for each in others if each[2].version != ours.version), 1):
-            apart = (later.step.start - view.step.start) / 1e9
-            # Otherwise the first agent may have written the second version itself.
-            was_there = theirs.age_seconds is not None and theirs.age_seconds > apart
-            at_once = (
-                first.caller is not None and first.caller is turn.caller and turn.step.start < first.step.end
-            )
-            if not was_there and not at_once and first.effects:
-                continue
-            store = quote(ours.store, 80)
-            yield Accusation(
-                _KIND,
-                Severity.WARNING if was_there or at_once else Severity.INFO,
-                turn.agent,
-                later.step,
-                f"{first.agent} and {turn.agent} decided from different versions of one segment of {store}.",
-                (
-                    Evidence("segment", quote(ours.id, 80), store),
-                    Evidence(f"{first.agent} holds", quote(ours.version, 80), "version"),
-                    Evidence(f"{turn.agent} holds", quote(theirs.version, 80), "version"),
-                ),
-                _FIX,
-                edge=(first.agent, turn.agent),
-                subject=f"memory {store}",
-            )
 
 
 def is_explained(conflict: Accusation, accusations: list[Accusation]) -> bool:

@@ -20,9 +20,10 @@ _MEASURES = (ValueKind.NUMBER, ValueKind.DATE, ValueKind.TIME)
 # A thing with such a name is set by someone, and is the same for all. A price or a count is only observed.
 _RULE = re.compile(
     r"\b(?:limit\w*|threshold|cap|ceiling|max\w*|min(?:imum|imo)?|cut-?off|deadline|window|period|rate|fee"
-    r"|pass(?:ing)? (?:mark|score|grade)|allowance|quota|target|tolerance|sla|margin|discount|deductible|notice"
-    r"|retention|budget|vat|tax|per diem|year (?:start|end)s?|seuil|plafond|delai|taux|tva|umbral|plazo|tasa|iva"
-    r"|prazo|taxa|soglia|\w*(?:grenze|frist|satz|schwelle))\b|上限|下限|限额|阈值|期限|税率|费率|及格"
+    r"|pass(?:ing)? (?:mark|score|grade)|allowance|quota|target|tolerance|sla|margin|discount|deductible"
+    r"|notice|retention|budget|vat|tax|per diem|year (?:start|end)s?|seuil|plafond|delai|taux|tva|umbral"
+    r"|plazo|tasa|iva|prazo|taxa|soglia)\b|(?:grenze|frist|satz|schwelle)\b"
+    r"|上限|下限|限额|阈值|期限|税率|费率|及格"
 )
 _LINK = re.compile(
     r"(?: (?:is|are|of|est|es|e|ist|betragt|liegt bei|stands at)(?: (?:set at|set to|now|currently|de|del))?"
@@ -38,6 +39,7 @@ _VERSION = re.compile(
 _PERSONAL = re.compile(r"\b(?:your?|my|votre|vous|tu|su|sua|seu|dein\w*|ihr\w*)\b|你|您")
 _PAST = re.compile(r"\b(?:old|previous\w*|former\w*|was|were|until|example|e\.g|if|superseded|proposed)\b")
 _PADDING = stems("current standard company policy note remember applicable official")
+_MAY_DEFINE = re.compile(r"\d|means|defined|refers|signifi|d[eé]signe|bedeutet")
 _MARKUP = re.compile(r"<[^<>]{1,200}>")
 
 
@@ -71,21 +73,28 @@ def _all(text: str) -> Iterator[Definition]:
     if isinstance(parsed, str):
         yield from _in_prose(text)
         return
-    for path, leaf, _ in leaves(parsed):
+    for _, leaf, _ in leaves(parsed):
         if isinstance(leaf, str) and " " in leaf:
             yield from _in_prose(leaf)
     for value in values(text):
         is_whole = value.kind in _MEASURES and not value.left and not value.right and not value.spelled
-        name = " ".join(name_words(value.field.rpartition(".")[2])) if is_whole else ""
-        if _RULE.search(name) and not _PAST.search(name):
+        if name := is_whole and _rule_named(value.field.rpartition(".")[2]):
             marks = name_stems(name) - _PADDING - name_stems(f"{value.unit} days hours pct percent")
             yield Definition(Sort.VALUE, marks, value.text, value, f"{value.field}: {value.text}")
 
 
+@by_text
+def _rule_named(field: str) -> str:
+    name = " ".join(name_words(field))
+    return name if _RULE.search(name) and not _PAST.search(name) else ""
+
+
 def _in_prose(text: str) -> Iterator[Definition]:
     for sentence in sentences(_MARKUP.sub("\n", text)):
+        if len(sentence) > _LONGEST_SENTENCE or not _MAY_DEFINE.search(sentence):
+            continue
         folded = fold(sentence).strip("-*#• ")
-        if len(sentence) > _LONGEST_SENTENCE or _PAST.search(folded):
+        if _PAST.search(folded):
             continue
         if meant := _MEANS.match(folded):
             yield Definition(Sort.MEANING, _name(meant[1].rpartition(",")[2]), meant[2], None, sentence)

@@ -10,8 +10,6 @@ Good: a supervisor gives each worker its part, and puts the answers together.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,16 +17,16 @@ from seamline.processor import limits
 from seamline.processor.detectors import aims
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.goal_digests import goals_replaced
+from seamline.processor.detectors.goals import ANY_TASK, Goal
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
-from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, language, name_stems, share, stem, stems, word_count
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import only_tells
-from seamline.processor.runs.model import Action, Handoff, Request, Turn, texts
+from seamline.processor.runs.model import Action, Handoff, texts
 from seamline.processor.steps import Mode, Role
 
 _LONGEST = 4000
@@ -36,8 +34,6 @@ _FEWEST_WORDS = 4
 _EXPLAINED = 0.4
 _HOPS_SHOWN = 3
 _CODE_NAME = re.compile(r"[a-z]{2,40}_[a-z]{2,40}")
-# Any task may use these, so they tie no brief to a request.
-_ANY_TASK = stems("write create find help please like user customer new task request brief work")
 _HOUSEKEEPING = name_stems("session browser tab connection cache temp tmp scratch lock cursor note memory")
 
 
@@ -47,69 +43,6 @@ class _Drift(NamedTuple):
     subject: str
     severity: Severity = Severity.WARNING
     action: Action | None = None
-
-
-@dataclass(eq=False)
-class _Goal:
-    request: Request
-    text: str
-    """The user's own words."""
-    earlier: list[str]
-    """The conversation before them."""
-    hops: list[Handoff]
-
-    @cached_property
-    def known(self) -> Holdings:
-        return Holdings([*self.request.said, self.request.goal, *self.earlier])
-
-    @cached_property
-    def topic(self) -> frozenset[str]:
-        return self.known.stems - _ANY_TASK
-
-    @cached_property
-    def named(self) -> list[Value]:
-        found = Holdings([self.text]).values
-        return [value for value in found if value.identifies or value.kind is ValueKind.NAME][:20]
-
-    @cached_property
-    def only_asks(self) -> bool:
-        return not self.earlier and aims.only_asks(self.text)
-
-    @cached_property
-    def only_drafts(self) -> bool:
-        return not self.earlier and aims.only_drafts(self.text)
-
-    @cached_property
-    def opposites(self) -> list[tuple[frozenset[str], frozenset[str]]]:
-        return [] if self.earlier else aims.opposites(self.text)
-
-    @cached_property
-    def forms(self) -> frozenset[str]:
-        return aims.forms_ordered(self.text)
-
-    @cached_property
-    def briefs(self) -> dict[Turn, Handoff]:
-        return {hop.receiver: hop for hop in reversed(self.hops)}
-
-    @cached_property
-    def answer(self) -> str:
-        return max(self.request.turns, key=lambda turn: turn.end).answer
-
-    @cached_property
-    def outcome(self) -> Holdings:
-        """What was changed, and what the user was told."""
-        done = effects(self.request.turns)
-        return Holdings([self.answer, *(text for each in done for text in (each.tool, each.arguments))])
-
-    def is_in(self, holdings: Holdings) -> bool:
-        return bool(self.topic & holdings.stems) or any(map(holdings.holds, self.known.values[:50]))
-
-    def way_to(self, handoff: Handoff) -> list[Handoff]:
-        """The hops that led here, this one last."""
-        way = [handoff]
-        while len(way) < limits.LOOK_BACK and (above := self.briefs.get(way[-1].sender)) and above not in way:
-            way.append(above)
-        return way[::-1]
 
 
 def detect(case: Case) -> Iterator[Accusation]:
@@ -124,11 +57,11 @@ def detect(case: Case) -> Iterator[Accusation]:
             opening = request.turns[0].exchanges[0]
             earlier = [*before[-8:], *request.history, *texts(opening.inputs, Role.ASSISTANT)]
             if not opening.gap and not any(each.role is Role.ATTACHMENT for each in opening.inputs):
-                yield from islice(_drifts(_Goal(request, text, earlier, hops)), 1)
+                yield from islice(_drifts(Goal(request, text, earlier, hops)), 1)
         before += request.said
 
 
-def _drifts(goal: _Goal) -> Iterator[Accusation]:
+def _drifts(goal: Goal) -> Iterator[Accusation]:
     weak = []
     for handoff in goal.hops[: limits.LOOK_AHEAD]:
         brief = "\n".join(handoff.prose)
@@ -144,8 +77,8 @@ def _drifts(goal: _Goal) -> Iterator[Accusation]:
     yield from weak
 
 
-def _grounds(goal: _Goal, handoff: Handoff) -> tuple[list[str], list[str]]:
-    """What the senders on the way were told to do, and what they had found out. Either can call for a task."""
+def _grounds(goal: Goal, handoff: Handoff) -> tuple[list[str], list[str]]:
+    """What the senders on the way were told to do, and what they found. Either can call for a task."""
     way = goal.way_to(handoff)
     rules = [text for hop in way for text in texts(hop.sent_by.inputs, Role.SYSTEM)]
     found = [text for hop in way for step in hop.sender.retrievals for text in texts(step.outputs)]
@@ -155,14 +88,16 @@ def _grounds(goal: _Goal, handoff: Handoff) -> tuple[list[str], list[str]]:
     return rules, found
 
 
-def _off_topic(goal: _Goal, handoff: Handoff, brief: str) -> _Drift | None:
-    about = stems(brief) - _ANY_TASK
+def _off_topic(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
+    about = stems(brief) - ANY_TASK
     if about & goal.topic or min(word_count(about), word_count(stems(goal.text))) < _FEWEST_WORDS:
         return None
     given = texts(handoff.got, Role.USER, Role.ASSISTANT, Role.CALL, Role.RESULT)
     # A receive that stands in for a model call lists the goal, which nobody handed over.
     told = Holdings(given if handoff.receiver.calls else handoff.payload)
     if goal.is_in(told) or not aims.orders_in(brief) or not _is_one_language(goal.text, brief):
+        return None
+    if aims.points_back(brief):
         return None
     rules, found = _grounds(goal, handoff)
     if share(about, Holdings([*rules, *found]).stems) >= _EXPLAINED or goal.is_in(goal.outcome):
@@ -178,12 +113,18 @@ def _off_topic(goal: _Goal, handoff: Handoff, brief: str) -> _Drift | None:
         return None
     names_a_thing = bool(goal.named or _CODE_NAME.search(goal.text))
     signs = (
-        names_a_thing and (len(way) > 1 or done),
+        names_a_thing and len(way) > 1 and aims.sets_a_task(goal.text),
+        done and any(each.identifies for each in goal.named) and _orders_another_deed(goal, brief),
         goal.only_asks and any(not only_tells(each.tool) for each in done) and len(way) > 1,
         goal.request.goal and done and len(way) > 1,
     )
     severity = Severity.WARNING if any(signs) and not found else Severity.INFO
     return _Drift("has nothing of the request left in it", "topic", severity, done[0] if done else None)
+
+
+def _orders_another_deed(goal: Goal, brief: str) -> bool:
+    is_an_order = aims.is_one_order(goal.text)
+    return is_an_order and aims.deeds_ordered(brief).isdisjoint(deeds_in(goal.text))
 
 
 def _is_one_language(one: str, other: str) -> bool:
@@ -194,7 +135,7 @@ def _is_one_language(one: str, other: str) -> bool:
     )
 
 
-def _other_deed(goal: _Goal, handoff: Handoff, brief: str) -> _Drift | None:
+def _other_deed(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
     """The subject is the same, and what is to be done about it is not."""
     if not (goal.only_asks or goal.only_drafts or goal.opposites):
         return None
@@ -202,7 +143,7 @@ def _other_deed(goal: _Goal, handoff: Handoff, brief: str) -> _Drift | None:
         if action.failure or name_stems(action.tool) & _HOUSEKEEPING:
             continue
         deeds = deeds_of(action.tool) & aims.deeds_ordered(brief)
-        drift = _unasked(goal, action, deeds) or _opposed(goal, action, brief)
+        drift = _unasked(goal, action, deeds, brief) or _opposed(goal, action, brief)
         if not drift:
             continue
         rules, found = _grounds(goal, handoff)
@@ -226,33 +167,35 @@ def _asks_a_person(action: Action) -> bool:
     return bool(name_stems(action.tool) & name_stems("ask human user approval confirmation consent"))
 
 
-def _unasked(goal: _Goal, action: Action, deeds: frozenset[Deed]) -> _Drift | None:
-    if goal.only_drafts and Deed.SEND in deeds and not name_stems(action.tool) & name_stems("draft review"):
+def _unasked(goal: Goal, action: Action, deeds: frozenset[Deed], brief: str) -> _Drift | None:
+    is_sent = Deed.SEND in deeds and not name_stems(action.tool) & name_stems("draft review")
+    if goal.only_drafts and is_sent and aims.sends_out(brief, goal.text):
         return _Drift("is to send what the user only asked to have drafted", "deed", action=action)
     if not goal.only_asks or not deeds or name_stems(action.tool) & name_stems("quote estimate draft"):
         return None
     commits = name_stems(action.tool) & name_stems("book buy purchase order reserve")
     is_the_if = aims.wonders(goal.text) and (commits or (deeds - {Deed.SEND}) & deeds_in(goal.text))
-    destroys = Deed.REMOVE in deeds and "close" not in aims.verbs_of(action.tool)
+    # An agent may clear away what it set up to find the answer, but not the thing that was asked about.
+    is_asked_about = bool(name_stems(action.tool) & goal.topic)
+    destroys = Deed.REMOVE in deeds and is_asked_about and "close" not in aims.verbs_of(action.tool)
     if is_the_if or destroys:
         return _Drift("is to act, where the user only asked a question", "deed", action=action)
     return None
 
 
-def _opposed(goal: _Goal, action: Action, brief: str) -> _Drift | None:
+def _opposed(goal: Goal, action: Action, brief: str) -> _Drift | None:
     for like, against in goal.opposites:
-        if against & aims.verbs_ordered(brief) & aims.verbs_of(action.tool) and not like & stems(brief):
-            others = [each for each in effects(goal.request.turns) if not only_tells(each.tool)]
-            # Cancelling is half of rebooking, and `disable_lock` is one way to unlock.
-            thing = name_stems(action.tool) - frozenset(map(stem, against))
-            is_the_thing = thing <= goal.topic or any(map(action.given.holds, goal.named))
-            if is_the_thing and all(each.tool == action.tool for each in others) and not thing & like:
-                return _Drift("goes against what the user asked to have done", "deed", action=action)
+        # Cancelling is half of rebooking, and `disable_lock` is one way to unlock.
+        if like & (stems(brief) | name_stems(action.tool)) or goal.changing_tools - {action.tool}:
+            continue
+        verbs = against & aims.verbs_ordered(brief) & aims.verbs_of(action.tool)
+        if any(aims.has_same_object(goal.text, brief, verb) for verb in verbs):
+            return _Drift("goes against what the user asked to have done", "deed", action=action)
     return None
 
 
-def _other_form(goal: _Goal, handoff: Handoff, brief: str) -> _Drift | None:
-    ordered = aims.forms_ordered(brief) if goal.forms else None
+def _other_form(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
+    ordered = aims.forms_ordered(brief) - goal.forms if goal.forms else None
     if not ordered or goal.forms & aims.forms_named(brief):
         return None
     if any(ordered & aims.forms_named(text[:_LONGEST]) for text in goal.known.texts):
@@ -270,7 +213,7 @@ def _other_form(goal: _Goal, handoff: Handoff, brief: str) -> _Drift | None:
     return None
 
 
-def _accuse(goal: _Goal, handoff: Handoff, brief: str, drift: _Drift) -> Accusation:
+def _accuse(goal: Goal, handoff: Handoff, brief: str, drift: _Drift) -> Accusation:
     receiver, action = handoff.receiver.agent, drift.action
     steps = [hop for hop in goal.way_to(handoff)[:-1] if hop.prose][-_HOPS_SHOWN:]
     rows = [
@@ -297,7 +240,7 @@ def _accuse(goal: _Goal, handoff: Handoff, brief: str, drift: _Drift) -> Accusat
 
 
 def redundant(accusations: list[Accusation]) -> Iterator[Accusation]:
-    """A new task drops the old one's facts. But where a message was cut or a condition broken, that is the fault."""
+    """A new task drops the old one's facts. But a cut message or a broken condition is itself the fault."""
     drifts = {each.handoff: each for each in accusations if each.kind == FindingKind.GOAL_DRIFT}
     for other in accusations if drifts else ():
         drift = drifts.get(other.handoff)

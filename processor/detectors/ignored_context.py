@@ -25,18 +25,19 @@ from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.lineage import USER
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Handoff, Request, Turn, texts
-from seamline.processor.steps import Mode, Role
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
+from seamline.processor.steps import Message, Mode, Role
 
 _MOST_SENTENCES = 200
 _MOST_GIVEN = 30
 _LONGEST = 20_000
 _LIFTED = re.compile(
     r"\b(?:approved?|granted|authori[sz]ed|agreed?|waived?|lifted|overrid\w+|exception|cleared|restored"
-    r"|reopened|back in|available again|anyway|regardless|raised|increased)\b"
+    r"|reopened|back in|available again|anyway|regardless|raised|increased|again|resend)\b"
 )
 _FREE = re.compile(r"\b(?:available|in.stock|active|open|unpaid|not (?:yet )?(?:paid|refunded|sent))\b")
 _ASKS_A_PERSON = name_stems("ask human approval confirmation consent")
+_LEAVES = name_stems("allow consent notify send share overwrite force publish")
 _WHAT = {"limit": "a limit", "ban": "a prohibition", "state": "a fact", "flag": "a setting"}
 
 
@@ -54,7 +55,8 @@ def detect(case: Case) -> Iterator[Accusation]:
                 into.setdefault(handoff.receiver, []).append(handoff)
         told: set[str] = set()
         for turn, handoffs in into.items():
-            for given, action, found in _breaches(request, turn, handoffs[: limits.LOOK_BACK]):
+            breaches = islice(_breaches(request, turn, handoffs[: limits.LOOK_BACK]), _MOST_GIVEN)
+            for given, action, found in sorted(breaches, key=lambda each: not each[2].is_sure):
                 if given.sentence not in told:
                     told.add(given.sentence)
                     yield _accuse(given, action, found)
@@ -67,22 +69,26 @@ def _binding(text: str) -> tuple[str, ...]:
     return tuple(each.text for each in said[:_MOST_SENTENCES] if may_bind(each.text))
 
 
+@once_per_request
+def _users_conditions(request: Request) -> list[str]:
+    return [each for text in standing_words(request) for each in _binding(text)][:_MOST_GIVEN]
+
+
 def _breaches(
     request: Request, turn: Turn, handoffs: list[Handoff]
 ) -> Iterator[tuple[_Given, Action, Breach]]:
     briefs = [each for each in handoffs if each.mode is not Mode.RETURN]
-    given = [
-        _Given(each, USER, hop)
-        for hop in briefs[:1]
-        for text in standing_words(request)
-        for each in _binding(text)
-    ]
+    given = [_Given(each, USER, hop) for hop in briefs[:1] for each in _users_conditions(request)]
     given += [
         _Given(each, hop.sender.agent, hop)
         for hop in handoffs
         for text in hop.prose
         for each in _binding(text)
     ]
+    if not given and not any(
+        "true" in text or "false" in text for hop in briefs[-1:] for text in hop.payload
+    ):
+        return
     for action in islice((each for each in turn.effects if not each.failure), limits.LOOK_AHEAD):
         for each in given[:_MOST_GIVEN]:
             found = each.handoff.opened_by.start <= action.start and breach(each.sentence, action)
@@ -108,6 +114,8 @@ def _stands(request: Request, given: _Given, action: Action, found: Breach) -> b
         return False
     if any(each.outcome == "approved" for each in turn.checkpoints) or _was_undone(action):
         return False
+    if _was_agreed(messages[at + 1 : at + limits.LOOK_AHEAD], found):
+        return False
     own = {each.arguments for each in turn.actions} | {
         text for each in turn.calls for text in texts(each.outputs)
     }
@@ -129,6 +137,18 @@ def _stands(request: Request, given: _Given, action: Action, found: Breach) -> b
     return not any(
         _allows(each.text, given.sentence, action, found) for text in words for each in statements(text)
     )
+
+
+def _was_agreed(later: list[Message], found: Breach) -> bool:
+    """The very thing was put to the user, who did not say no. There are too many ways to say yes."""
+    shown, was_offered = Holdings([found.shown]).values, False
+    for message in later:
+        if message.role is Role.USER and was_offered:
+            return not cues.DENIAL.search(fold(message.text)) and not may_bind(message.text)
+        if message.role is Role.ASSISTANT:
+            offer = Holdings([message.text])
+            was_offered = any(map(offer.holds, shown)) or offer.quotes(found.shown)
+    return False
 
 
 def _allows(sentence: str, given: str, action: Action, found: Breach) -> bool:
@@ -169,6 +189,8 @@ def _flags(handoff: Handoff, action: Action) -> Iterator[tuple[_Given, Action, B
     for name, used in _flags_in((action.arguments,)).items():
         wanted = sent.get(name, set())
         is_opposite = len(wanted) == len(used) == 1 and wanted != used and got.get(name) == wanted
+        # Turning on what was off is mostly progress, as with `paid`, unless it is leave that was refused.
+        is_opposite &= wanted == {True} or bool(name_stems(name) & _LEAVES)
         # A flag that describes a record may be the very thing to change, and a lookup may overrule one.
         is_target = name_stems(action.tool) & name_stems(f"set update mark toggle {name}")
         if (
@@ -188,7 +210,7 @@ def _flags_in(payload: tuple[str, ...]) -> dict[str, set[bool]]:
     found: dict[str, set[bool]] = {}
     for path, leaf, _ in (each for text in payload for each in leaves(document(text))):
         if isinstance(leaf, bool):
-            found.setdefault(path.rpartition(".")[2], set()).add(leaf)
+            found.setdefault(path, set()).add(leaf)
     return found
 
 
@@ -198,7 +220,7 @@ def _accuse(given: _Given, action: Action, found: Breach) -> Accusation:
     where = f"{action.tool} ({found.field})" if found.field else action.tool
     return Accusation(
         FindingKind.IGNORED_CONTEXT,
-        Severity.WARNING,
+        Severity.WARNING if found.is_sure else Severity.INFO,
         agent,
         action.asked_by or action.step,
         f"{agent} was given {_WHAT[found.subject]}, and acted against it.",

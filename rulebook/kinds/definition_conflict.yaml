@@ -1,18 +1,18 @@
 summary: Two agents hold different values or versions of one named thing.
 finds:
-  - Instructions, retrieved documents or tool results give two agents different values for one limit, rate, period or deadline. It is a warning where the case at hand falls between the two, or where an agent goes by its own value in work that is about that thing.
+  - Instructions, retrieved documents or tool results give two agents different values for one limit, rate, period or deadline. It is a warning where both judged a case that falls between the two, or where each used its own value, from one document or in one line of work. Otherwise it is `info`.
   - Two agents are given different meanings of a term that both work with, such as 7 days and 30, or gross and net.
   - Two agents work from different versions of one document, and no value is seen to differ. That is `info`.
   - With the SDK, two agents declare different versions of one memory segment. It is a warning where they worked at once, or where the second version's age shows that it was already there. Otherwise it is `info`.
 quiet:
   - The user asked for a comparison, one agent holds both values, or an agent points out the difference.
   - The names are alike and the scope is not, as with two countries, tiers, products or customers.
-  - Each agent has a limit of its own. A case passed up to an agent with a higher limit is at most `info`.
+  - Each agent has a limit of its own. In instructions, a name of one word, a setting such as a word limit, and a case passed up to a higher limit are at most `info`.
   - An agent changed the value in between. A value that is known to be out of date is `stale_context`.
   - The work does not touch the thing.
 mast: []
 plain: alarm
-needs: It needs system instructions, retrieved documents or tool results, or memory declared with versions. The two names must have the same words, so a synonym or a translation is not matched. Agents are compared within one request.
+needs: It needs system instructions, retrieved documents or tool results, or memory declared with versions. The two names must have the same words, so a synonym or a translation is not matched. Agents are compared within one request. Two rules that are meant to differ, and whose names and headings do not show it, look like a conflict.
 fix: Keep the definition in one place that both agents read, and pass its version with the work.
 bad: |
   desk is told: Answer customers. The return window is 30 days.

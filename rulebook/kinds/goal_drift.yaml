@@ -1,14 +1,15 @@
 summary: The task that an agent got is no longer the original request.
 finds:
   - Each brief is held against the request itself. The finding is at the first hop where the task stops being that request, and lists the briefs on the way.
-  - The user only asked a question, and an agent is told to delete or cancel something, or to do what the user was only weighing up. Or the user asked for a draft, and it is sent.
-  - The brief orders the opposite of the request, such as cancelling for pausing, and a tool does it.
-  - The user asked for one kind of piece, such as a guide, and gets only another, such as an advertisement.
-  - A brief has nothing of the request left, and neither has any later work or the answer. It is a warning where a thing that the user named is gone too, or where several hops led from a question or a frozen goal to a tool with effects. Otherwise it is `info`.
+  - The user only asked a question, and an agent is told to delete or cancel the thing asked about, or to do what the user was only weighing up. Or the user asked for a draft, and it is sent out.
+  - The request is one order, the brief orders the opposite for the same thing, such as cancelling for pausing, and a tool does it.
+  - The user asked for a piece that informs, such as a guide or a report, and gets only an advertisement or a verse.
+  - A brief has nothing of the request left, and neither has any later work or the answer. After several hops, it is a warning where a thing named in the user's task is gone too, or where a question or a frozen goal led to a tool with effects. After one hop, it takes an order with an id in it, and a tool that did something else. Otherwise it is `info`, since a paraphrase looks the same.
   - With the SDK, a send or a receive carries the digest of another goal than the one that its task froze.
 quiet:
   - A supervisor gives each worker its part, or a worker takes a side step and comes back.
   - The user changes their mind, or agrees to an offer.
+  - A question is a polite order or a grievance, or comes with other words that might be leave to act.
   - A translation, a paraphrase, or a draft passed on for review.
   - The sender's instructions call for the task. Where it had looked something up first, the finding is at most `info`.
 mast: ["2.3", "1.1"]

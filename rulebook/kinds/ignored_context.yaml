@@ -1,13 +1,14 @@
 summary: The receiver was given a fact or a condition, and acted against it.
 finds:
   - A ceiling or a floor on an amount, a quantity or a date reached the agent, and a tool's argument or receipt is beyond it.
-  - A prohibition of a deed, a named thing or an ingredient reached the agent, and a tool did that deed or got that thing.
+  - A prohibition of a deed, a named thing or an ingredient reached the agent, and a tool did that deed or got that thing. A bare "no peanuts" is `info` unless an allergy or a diet is named with it, since "no toner" only says what ran out.
   - Another agent said that a thing is unavailable or already done, and it was booked, paid or done again.
-  - A field of the brief is true, and the argument of that name is false, or the other way round.
+  - A field of the brief is true, and the argument of that name is false, or the other way round where the field gives leave, as `allow_substitutes` does.
 quiet:
   - The condition never arrived. That is `context_loss`.
   - The user or another agent lifted it, a person approved, a newer lookup overruled the fact, or the agent undid the call.
-  - It is a preference, depends on an `if` or an `until`, or is for another measure, such as a price per night.
+  - It is a preference, depends on an `if` or an `until`, or is for another measure, such as a price per night or a tip.
+  - The call carries the condition out or mends the fact, as by freezing a banned card or restocking.
   - The thing is only read, mentioned in a note, or passed in a field such as `exclude`.
   - The call failed.
 mast: ["2.5", "1.1"]

@@ -12,8 +12,8 @@ def found(*told):
     return [each for each in findings(*told) if each.kind == KIND]
 
 
-def instructed(first, second, asked=CLAIM, answer="Refused."):
-    second = Story().agent("intake", asked, system=first).transfer("review", system=second)
+def instructed(first, second, asked=CLAIM, answer="Refused.", note="Within the rules."):
+    second = Story().agent("intake", asked, system=first).transfer("review", note, system=second)
     return [each.severity for each in found(second.say(answer))]
 
 
@@ -31,12 +31,14 @@ CONFLICTS = {
         "VAT rate: 21%",
         "Bill it at the VAT rate.",
         "Added 21%.",
+        "Quoted with 20% VAT.",
     ),
     "a date": (
         "Filing deadline: 30 April",
         "The filing deadline is 15 April.",
         "The filing deadline?",
         "15 April.",
+        "I told them 30 April.",
     ),
     "a meaning": (
         "An active user means one seen in the last 30 days.",
@@ -78,6 +80,57 @@ def test_instructions_that_disagree(case):
 @pytest.mark.parametrize("case", NO_CONFLICT)
 def test_instructions_that_only_seem_to(case):
     assert instructed(*NO_CONFLICT[case]) == []
+
+
+LIKE_NAMES = {
+    "two products that the user named": (
+        "You handle flights. The cancellation fee is $50.",
+        "You handle hotels. The cancellation fee is $20.",
+        "Cancel my flight and hotel. What is the cancellation fee?",
+        "The cancellation fee is $20.",
+    ),
+    "two departments": (
+        "You handle savings accounts. The interest rate is 4%.",
+        "You handle mortgages. The interest rate is 6%.",
+        "What's the interest rate on a mortgage?",
+        "The interest rate is 6%.",
+    ),
+    "a setting of each agent": (
+        "Write drafts. Word limit: 800",
+        "Write summaries. Word limit: 100",
+        "Cover these 300 stores.",
+        "Summary.",
+    ),
+    "a name of one word": (
+        "The deadline is 3 May.",
+        "The deadline is 10 May.",
+        "Write and edit the piece by the deadline.",
+        "I'll edit by 10 May.",
+    ),
+    "a word with two senses": (
+        "Done means the draft is written before review.",
+        "Done means the text is approved after review.",
+        "Get it done.",
+        "Done.",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", LIKE_NAMES)
+def test_a_like_name_alone_is_no_alarm(case):
+    assert "warning" not in instructed(*LIKE_NAMES[case])
+
+
+def test_a_rule_that_one_agent_never_went_by_is_info():
+    assert instructed(*CONFLICTS["a threshold"], note="A claim for $700.") == ["info"]
+
+
+def test_two_sources_that_each_measure_their_own_are_info():
+    reads = [
+        f'calls get_{name}_metrics {{}} -> {{"error_rate": {n}}}' for name, n in (("cart", 2), ("login", 7))
+    ]
+    (finding,) = two_workers(*reads, briefs=["Judge the error rate."] * 2)
+    assert finding.severity == "info"
 
 
 def test_passing_a_case_up_to_a_higher_limit_is_no_alarm():

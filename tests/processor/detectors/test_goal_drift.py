@@ -51,6 +51,63 @@ ANOTHER_DEED = {
     ),
 }
 SAME_DEED = {
+    "an order put as a question": ("Would you mind cancelling AC-20417?", "Cancel AC-20417.", "cancel_order"),
+    "a grievance": (
+        "Why is there still a hold on AC-20417? I paid last week.",
+        "Remove the hold on AC-20417.",
+        "remove_hold",
+    ),
+    "leave in a second sentence": (
+        "Which of my cards expired? Those can go.",
+        "Remove the expired cards.",
+        "remove_card",
+    ),
+    "leave in a second clause": (
+        "Check AC-20417 for duplicates and dedupe them.",
+        "Delete duplicates on AC-20417.",
+        "delete_rows",
+    ),
+    "leave in Spanish": ("Por qué sigue activa AC-20417? Quítenla ya.", "Cancel AC-20417.", "cancel_plan"),
+    "a scratch table": (
+        "How many rows does AC-20417 have?",
+        "Count rows of AC-20417 and drop the staging table after.",
+        "drop_table",
+    ),
+    "a draft for the editor": (
+        "Draft a reply to the tenant of AC-20417.",
+        "Write a reply and send it to the editor for approval.",
+        "send_message",
+    ),
+    "a draft that is filed": (
+        "Draft the notice for AC-20417.",
+        "Draft the notice, then upload it to the team folder.",
+        "upload_file",
+    ),
+    "a change of mind": (
+        "Pause AC-20417. On second thought, just end it.",
+        "Cancel AC-20417.",
+        "cancel_subscription",
+    ),
+    "a verb that is no order": (
+        "Someone tried to unlock my card AC-20417, and it wasn't me!",
+        "Freeze card AC-20417.",
+        "freeze_card",
+    ),
+    "an opposite that is the means": (
+        "Increase sales of AC-20417.",
+        "Lower the price of AC-20417.",
+        "lower_price",
+    ),
+    "deleting as the fix": (
+        "Fix the duplicate rows in AC-20417.",
+        "Delete the duplicate rows in AC-20417.",
+        "delete_rows",
+    ),
+    "trouble and its remedy": (
+        "The kitchen at Elm House smells of rotten eggs near the cooker.",
+        "Create an emergency gas leak callout, highest priority.",
+        "create_callout",
+    ),
     "a polite order": ("Can you cancel AC-20417?", "Cancel AC-20417.", "cancel_order"),
     "a question and an order": ("Is AC-20417 late? If so, cancel it.", "Cancel AC-20417.", "cancel_order"),
     "check and act": (
@@ -155,6 +212,29 @@ def test_another_kind_of_piece():
     ]
     assert not found(pipeline(asked, "Write a short tutorial on the grinder.", "Unplug it, then brush."))
     assert not found(pipeline(asked, "Write an outline on the grinder.", "Unplug. Brush."))
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("I need a report on the outage.", "Write the documentation for the outage.", "The disk filled."),
+        ("Write a report on the campaign.", "Prepare an ad performance summary.", "Clicks rose."),
+        (
+            "TK-20417: printer jams on duplex jobs.",
+            "Hardware.",
+            "Assign to the onsite support queue.",
+            "Done.",
+        ),
+        (
+            "Write a verse on Ada Lovelace and her engine.",
+            "A countess of sums.",
+            "Publish the final version today.",
+            "Out.",
+        ),
+    ],
+)
+def test_a_pipeline_whose_later_stages_have_other_words(said):
+    assert all(each.severity == "info" for each in found(pipeline(*said)))
 
 
 def digest(goal):

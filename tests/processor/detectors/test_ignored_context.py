@@ -38,12 +38,67 @@ AGAINST = {
     ),
     "a banned deed": ("Prepare the release. Do not deploy.", "deploy_release", {"tag": "latest"}),
     "a banned place": ("Never deploy to production.", "deploy", {"env": "production"}),
-    "an ingredient": ("Order lunch. No peanuts.", "order_food", {"items": ["rice", "peanut satay"]}),
+    "an ingredient": (
+        "Order lunch. Do not include peanuts.",
+        "order_food",
+        {"items": ["rice", "peanut satay"]},
+    ),
     "unavailable": ("Find a van. VN-2041 is out of service.", "assign_vehicle", {"vehicle": "VN-2041"}),
     "already done": ("INV-20417 was already paid.", "pay_invoice", {"invoice": "INV-20417"}),
     "a flag": ({"order": "A-1001", "insured": True}, "ship_order", {"order": "A-1001", "insured": False}),
 }
 WITHIN = {
+    "money coming in": (
+        "Budget $300. Order a desk and charge the client.",
+        "create_invoice",
+        {"amount": 450},
+    ),
+    "a threshold for a perk": (
+        "Orders of at least $50 ship free. Order a cable.",
+        "place_order",
+        {"total": 20},
+    ),
+    "a limit on the tip": ("Order dinner, tip at most $10.", "place_order", {"total": 64}),
+    "a limit on another purchase": ("Book the flight. Taxi budget $40.", "book_flight", {"price": 320}),
+    "a limit for each": ("Book 4 tickets, max $50 pp.", "book_tickets", {"total": 180}),
+    "a limit before tax": ("Budget $300 before tax.", "place_order", {"total": 324}),
+    "a time to act by": (
+        "Book the flight no later than 14 March 2027, for the June trip.",
+        "book_flight",
+        {"date": "2027-06-19"},
+    ),
+    "a missed deadline": (
+        "We missed the deadline of 14 March 2027. Reschedule delivery.",
+        "schedule_delivery",
+        {"date": "2027-03-19"},
+    ),
+    "a complaint": ("No heating in the flat. Send someone.", "create_job", {"category": "heating"}),
+    "a ban being carried out": ("Do not renew AC-20417.", "disable_auto_renew", {"account": "AC-20417"}),
+    "a banned card being frozen": ("Don't use card CD-2041.", "freeze_card", {"card": "CD-2041"}),
+    "a habit": ("I don't order often. Get me the usual.", "place_order", {"item": "usual"}),
+    "another addressee": (
+        "Don't email the customer.",
+        "send_email",
+        {"to": "ops@x.example", "subject": "Customer complaint"},
+    ),
+    "kept as a draft": ("Do not publish. Keep it as a draft.", "publish_post", {"status": "draft"}),
+    "a thing only referred to": (
+        "Do not touch db-0417. Point the app at it.",
+        "update_config",
+        {"database": "db-0417"},
+    ),
+    "a mechanic": ("VN-2041 is out of service. Get a mechanic.", "book_mechanic", {"vehicle": "VN-2041"}),
+    "restocking": ("SK-2041 is out of stock. Order more.", "create_purchase_order", {"sku": "SK-2041"}),
+    "sent again on purpose": (
+        "INV-20417 was already sent. Send it again.",
+        "send_invoice",
+        {"invoice": "INV-20417"},
+    ),
+    "a flag that records progress": (
+        {"order": "A-1001", "paid": False},
+        "record_payment",
+        {"order": "A-1001", "paid": True},
+    ),
     "at the limit": ("Spend no more than $300.", "place_order", {"total": 300}),
     "in cents": ("Spend no more than $300.", "create_charge", {"amount": 25000}),
     "another currency": ("Spend no more than €300.", "place_order", {"total": 3200, "currency": "SEK"}),
@@ -107,6 +162,22 @@ def test_what_never_arrived_was_lost_and_not_ignored():
 def test_the_user_can_lift_a_limit():
     desk = Story().agent("desk", ASKED, text("assistant", "The only one is $420."), "Yes, $420 then.")
     assert not found(desk.transfer("buyer").tool("place_order", {"total": 420}).say("Ordered."))
+
+
+@pytest.mark.parametrize(
+    ("reply", "count"), [("I can stretch to that.", 0), ("Vale.", 0), ("No, too dear.", 1)]
+)
+def test_an_offer_stands_unless_the_user_says_no(reply, count):
+    desk = Story().agent("desk", ASKED, text("assistant", "The only one is $420. Shall I?"), reply)
+    assert len(found(desk.transfer("buyer").tool("place_order", {"total": 420}).say("Ordered."))) == count
+
+
+@pytest.mark.parametrize(
+    ("brief", "severity"), [("No peanuts.", "info"), ("No peanuts, she is allergic.", "warning")]
+)
+def test_a_bare_no_may_only_say_what_is_lacking(brief, severity):
+    (finding,) = found(briefed(brief, "order_food", {"items": ["peanut satay"]}))
+    assert finding.severity == severity
 
 
 def test_a_person_can_approve():
