@@ -29,6 +29,8 @@ class Result:
     answer: str = ""
     error: str = ""
     """Why it failed."""
+    notes: tuple[str, ...] = ()
+    """What else bears on how far to trust it."""
 
 
 @dataclass(frozen=True)

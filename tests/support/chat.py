@@ -41,7 +41,7 @@ def in_turn(*answers):
 
 
 @contextmanager
-def serving(reply, certificate=None):
+def serving(reply, certificate=None, route="/v1/chat/completions"):
     """`reply(request)` returns an assistant message, (status, headers, text or JSON data), or raw bytes."""
     with Hook(certificate) as hook:
         chat = Chat(f"{hook.url}/v1", [], [])
@@ -49,7 +49,7 @@ def serving(reply, certificate=None):
         def answer(post):
             chat.requests.append(post.document)
             chat.posts.append(post)
-            if post.target.partition("?")[0] != "/v1/chat/completions":
+            if post.target.partition("?")[0] != route:
                 return 404, '{"error": {"message": "File Not Found"}}', {}
             given = reply(post.document)
             if isinstance(given, bytes):
