@@ -33,16 +33,22 @@ _COMMANDS = re.compile(
     r"(\w+) (?!out |is |was |looks )(.*)"
 )
 _OBJECT_ENDS = re.compile(r" (?:of|on|in|for|from|to|at|until|till|before|so|because|while)\b|[,;:.] ")
+_REMOVALS = stems("cancel delete remove revoke terminate kill dropped closed")
 _OWNERS = stems("user customer client")
-_ADDRESSEE = re.compile(r"\b(?:to|for) ((?:\S+ ?){1,3})")
-_FOR_REVIEW = re.compile(r"\b(?:review\w*|approv\w+|sign-?off|proofread\w*|check\w*|draft|the user)\b")
+_ADDRESSEE = re.compile(r"\b(?:to|for|send(?= (?:\S+ ){1,2}(?:an?|the) )) ((?:\S+ ?){1,3})")
+_FOR_REVIEW = re.compile(
+    r"\b(?:read\w*|review\w*|approv\w+|sign-?off|proofread\w*|check\w*|draft|the user)\b"
+)
 _POINTS_BACK = re.compile(
-    r"\b(?:above|below|attached|following|as it stands|(?:th(?:is|e|ese)) (?:final |latest |\w+ed )?"
+    r"^(?:please |now )?(?:translate|check|review|proofread|rate|score|grade|summari[sz]e|format|edit)\b"
+    r"|\b(?:these|those|above|below|attached|following|as it stands"
+    r"|(?:this|the) (?:final |latest |\w+ed )?"
     r"(?:version|draft|text|piece|results?|findings|output|answer))\b"
 )
 _WONDERS = re.compile(
     r"\b(?:would (?:it|i|we|that|there|happen|be)|what (?:\w+ )?if|if (?:i|we)|should (?:i|we)|costs? to"
-    r"|how much|quote|estimate|couterait|combien|costaria|cuanto|custaria|quanto|kosten|kostet)\b|多少钱|いくら"
+    r"|how much|quote|estimate|couterait|combien|costaria|cuanto|custaria|quanto|kosten|kostet)\b"
+    r"|多少钱|いくら"
 )
 _LEAVES_IT_OPEN = re.compile(
     r"\b(?:fix|sort (?:it|this|that|out)|resolve|handle|deal with|take care|clean|tidy|get rid|stop|if so"
@@ -157,6 +163,11 @@ def wonders(text: str) -> bool:
     return bool(_WONDERS.search(fold(text)))
 
 
+def speaks_of_removal(text: str) -> bool:
+    """In any tense. Whoever asks whether a thing is cancelled yet wants it cancelled."""
+    return Deed.REMOVE in deeds_in(text) or bool(stems(text) & _REMOVALS)
+
+
 def only_drafts(text: str) -> bool:
     command = _sole_command(text)
     return command is not None and command[1] == "draft"
@@ -187,7 +198,7 @@ def opposites(request: str) -> list[tuple[frozenset[str], frozenset[str]]]:
 def has_same_object(request: str, brief: str, verb: str) -> bool:
     """Lowering a price is no opposite of raising sales."""
     command, order = _sole_command(request), re.search(rf"\b{verb} (.*)", _wanted(brief))
-    if not command or not order:
+    if not command or not order or {"old", "previous"} & {*words(order[1])}:
         return False
     asked, ordered = (
         stems(re.sub(r"\S*\d\S*", "", _OBJECT_ENDS.split(each)[0])) - _OWNERS

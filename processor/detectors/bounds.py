@@ -30,6 +30,7 @@ _AT_LEAST = re.compile(
 )
 _PER = re.compile(r"^\W{0,2}(?:per|an?|each|every|par|por|pro)\b ?(\w*)|^ ?/ ?(\w+)")
 _CLAUSE = re.compile(r"[,;:.!(，。] ?| (?:and|with) ")
+_DESCRIBES = re.compile(r"(?<!must )(?<!should )(?<!can )\b(?:ha(?:s|ve|d)|holds|seats|fits|takes|allows)\b")
 _ON_TOP = re.compile(r"\b(?:before|plus|over|above|under|excl\w*)\b")
 _WHOLE = stems("spend pay cost total overall altogether hard strict firm absolute keep stay bid tops")
 _PRICES = name_stems(
@@ -44,7 +45,7 @@ _ARRIVES = name_stems("arrive arrival deliver delivery eta")
 _NOT_THE_DEED = re.compile(
     r"\b(?:exclu|except|skip|avoid|keep|without|allerg|omit|ignore|protect|preserve|block|previous|source|replac"
     r"|list price|reason|comment|restrict|diet|remove|limit|budget|original|descr|remain|balance|saving"
-    r"|untouched|subject|title|instruction"
+    r"|untouched|estimat|subject|title|instruction"
     r"|(?:no|not|notes?|ban|banned|old|from|max|min|maximum|minimum)\b)"
 )
 
@@ -95,7 +96,11 @@ def _is_about(limit: Value, sentence: str, action: Action) -> bool:
             and not _is_when_to_act(left, action)
         )
     if not units.is_money(limit.unit):
-        return not re.search(r"\b(?:per|each|every)\b", fold(sentence))
+        return not re.search(r"\b(?:per|each|every)\b", fold(sentence)) and not _DESCRIBES.search(left)
+    if sum(each.unit == limit.unit for each in values(sentence)) > 1 or _may_be_for_each(
+        limit, sentence, action
+    ):
+        return False
     if not tool & (_SPENDS if bound(limit) > 0 else _SELLS) or _ON_TOP.search(after):
         return False
     before = _CLAUSE.split((_AT_MOST if bound(limit) > 0 else _AT_LEAST).sub("", left))[-1]
@@ -103,6 +108,12 @@ def _is_about(limit: Value, sentence: str, action: Action) -> bool:
     part = [] if before.split()[-1:] in (["for"], ["pour"], ["por"], ["fur"]) else ordered_stems(before)[-1:]
     is_for_each = re.match(r" ?(?:pp|ea)\b", after)
     return not is_for_each and {*part, *stems(after)} <= call | _WHOLE
+
+
+def _may_be_for_each(limit: Value, sentence: str, action: Action) -> bool:
+    counts = (each for each in action.given.values if name_stems(each.field) & name_stems("quantity qty"))
+    is_for_all = stems(sentence) & stems("total budget spend overall") or _PER.search(fold(limit.right))
+    return not is_for_all and any(each.amounts > (1,) for each in counts)
 
 
 def _is_when_to_act(left: str, action: Action) -> bool:

@@ -96,8 +96,12 @@ def _bans(sentence: str, action: Action) -> Iterator[Breach]:
         elif verb and verb != "use" and stem(verb) not in _ANY_DOING:
             if not _does(action, verb):
                 continue
-            yield from _named_in(fields, action, banned, things)
-            if not things and not _unmet(fields, action, banned) and not _HELD_BACK.search(action.arguments):
+            # `cancel_addon` does not cancel the account that it is given.
+            is_whole = name_stems(" ".join(name_words(action.tool)[1:][-1:])) <= stems(f"{verb} {banned}")
+            targets = [each for each in fields if is_whole or _is_target(each[0], action)]
+            yield from _named_in(targets, action, banned, things)
+            is_the_one = (is_whole or not stems(banned)) and not _unmet(fields, action, banned)
+            if not things and is_the_one and not _HELD_BACK.search(action.arguments):
                 yield Breach("ban", action.arguments)
         elif _uses(action) and things:
             yield from _named_in(fields, action, banned, things)

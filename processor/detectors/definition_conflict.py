@@ -38,9 +38,10 @@ _COMPARES = re.compile(
 _OWN_TO_EACH = name_stems("limit cap ceiling maximum max budget quota allowance target minimum")
 _OWN_SETTINGS = name_stems("price bid offer word token character retry confidence")
 _VERDICT = re.compile(
-    r"\b(?:within|under|over|below|above|exceed\w*|(?:in)?eligible|qualif\w+|approv\w+|reject\w*|refus\w+"
-    r"|den(?:y|ied)|allowed|accept\w+|pass(?:es|ed)?|fail\w*|in time|too \w+|fine|enough|suffic\w+|compli\w+"
-    r"|needed|required|dans les|dentro|innerhalb|aprobad\w|genehmigt)\b|符合|超过|批准|通过"
+    r"\b(?:within|(?:under|over|below|above)(?= the| polic| \W?\d)|exceed\w*|(?:in)?eligible|qualif\w+"
+    r"|approv\w+|reject\w*|refus\w+|den(?:y|ied)|allowed|accept\w+|pass(?:es|ed)?"
+    r"|fail\w*|in time|too \w+|fine|enough|suffic\w+|compli\w+"
+    r"|dans les|dentro|innerhalb|aprobad\w|genehmigt)\b|符合|超过|批准|通过"
 )
 _MARKED = re.compile(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
 _CONTRARY = [

@@ -23,7 +23,17 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
-from seamline.processor.facts.words import fold, language, name_stems, share, stem, stems, word_count
+from seamline.processor.facts.words import (
+    fold,
+    language,
+    name_stems,
+    name_words,
+    share,
+    stem,
+    stems,
+    word_count,
+    words,
+)
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Handoff, texts
@@ -173,11 +183,15 @@ def _unasked(goal: Goal, action: Action, deeds: frozenset[Deed], brief: str) -> 
         return _Drift("is to send what the user only asked to have drafted", "deed", action=action)
     if not goal.only_asks or not deeds or name_stems(action.tool) & name_stems("quote estimate draft"):
         return None
-    commits = name_stems(action.tool) & name_stems("book buy purchase order reserve")
+    # An agent may book a callback, or drop its scratch table. The thing asked about is another matter.
+    noun = name_words(action.tool)[1:][-1:]
+    is_asked_about = bool(name_stems(action.tool) & goal.known.stems or {*noun} & {*words(goal.text)})
+    commits = is_asked_about and name_stems(action.tool) & name_stems("book buy purchase order reserve")
     is_the_if = aims.wonders(goal.text) and (commits or (deeds - {Deed.SEND}) & deeds_in(goal.text))
-    # An agent may clear away what it set up to find the answer, but not the thing that was asked about.
-    is_asked_about = bool(name_stems(action.tool) & goal.topic)
-    destroys = Deed.REMOVE in deeds and is_asked_about and "close" not in aims.verbs_of(action.tool)
+    is_lasting = Deed.REMOVE in deeds and aims.verbs_of(action.tool).isdisjoint(("close", "clear", "archive"))
+    destroys = (
+        is_lasting and is_asked_about and (aims.wonders(goal.text) or not aims.speaks_of_removal(goal.text))
+    )
     if is_the_if or destroys:
         return _Drift("is to act, where the user only asked a question", "deed", action=action)
     return None

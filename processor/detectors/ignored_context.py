@@ -33,7 +33,7 @@ _MOST_GIVEN = 30
 _LONGEST = 20_000
 _LIFTED = re.compile(
     r"\b(?:approved?|granted|authori[sz]ed|agreed?|waived?|lifted|overrid\w+|exception|cleared|restored"
-    r"|reopened|back in|available again|anyway|regardless|raised|increased|again|resend)\b"
+    r"|reopened|back in|available again|anyway|regardless|raised|increased|again|resend|voucher|coupon)\b"
 )
 _FREE = re.compile(r"\b(?:available|in.stock|active|open|unpaid|not (?:yet )?(?:paid|refunded|sent))\b")
 _ASKS_A_PERSON = name_stems("ask human approval confirmation consent")

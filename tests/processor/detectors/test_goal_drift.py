@@ -28,6 +28,11 @@ def pipeline(asked, *said):
 
 
 ANOTHER_DEED = {
+    "a draft, sent to its reader": (
+        "Draft an email to the supplier.",
+        "Send the supplier an email.",
+        "send_email",
+    ),
     "a question": (
         "Which snapshots does AC-20417 have?",
         "Delete the snapshots of AC-20417.",
@@ -51,6 +56,8 @@ ANOTHER_DEED = {
     ),
 }
 SAME_DEED = {
+    "a callback": ("What is the dose if I weigh 70 kg?", "Book a callback on the dose.", "book_callback"),
+    "chasing": ("Is order AC-20417 cancelled yet?", "Cancel order AC-20417.", "cancel_order"),
     "an order put as a question": ("Would you mind cancelling AC-20417?", "Cancel AC-20417.", "cancel_order"),
     "a grievance": (
         "Why is there still a hold on AC-20417? I paid last week.",

@@ -48,6 +48,10 @@ AGAINST = {
     "a flag": ({"order": "A-1001", "insured": True}, "ship_order", {"order": "A-1001", "insured": False}),
 }
 WITHIN = {
+    "a capacity": ("The hall holds at most 40 guests. Book the marquee.", "book_marquee", {"guests": 90}),
+    "more money": ("My budget is $300, my sister adds $200.", "place_order", {"total": 480}),
+    "a price for each": ("Max $100. Buy 3 at that price.", "place_order", {"quantity": 3, "total": 270}),
+    "an extra of it": ("Don't cancel AC-20417.", "cancel_addon", {"account": "AC-20417", "addon": "tv"}),
     "money coming in": (
         "Budget $300. Order a desk and charge the client.",
         "create_invoice",
