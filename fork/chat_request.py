@@ -53,7 +53,7 @@ def recorded_name(point: Point, called: str) -> str:
 
 def chat_messages(messages: Sequence[Message]) -> Chat:
     """Each call is followed by its result. A result with no call is passed on as the user's text."""
-    results = _paired(messages)
+    results = paired(messages)
     answers = set(results.values())
     chat: Chat = []
     waiting: Chat = []
@@ -79,7 +79,7 @@ def chat_messages(messages: Sequence[Message]) -> Chat:
     return chat + waiting
 
 
-def _paired(messages: Sequence[Message]) -> dict[int, int]:
+def paired(messages: Sequence[Message]) -> dict[int, int]:
     """Where the result of each call is: by its id, else by its tool, else in the order of the calls."""
     results: dict[int, int] = {}
     by_id: dict[str, list[int]] = {}

@@ -1,5 +1,6 @@
 """Finds in a run all that the receiver of one handoff had, or says why the telemetry does not show it."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -44,7 +45,7 @@ def point_at(dossier: Dossier, hop: HandoffReport, unmask: Unmask = str) -> Poin
     return Point(
         Origin(dossier.report.id, hop.hop, *handoff.edge, hop.mode, opened_by.trace_id, opened_by.span_id),
         tuple(message._replace(text=unmask(message.text)) for message in messages),
-        parse(unmask(state)) if state and not has_stubs(state) else None,
+        _data(unmask(state)) if state and not has_stubs(state) else None,
         tools,
         scope_of([*grant.tools, *passes_on], tools + others) if grant and grant.tools is not None else None,
         grant.permissions if grant else None,
@@ -113,6 +114,14 @@ def _state(handoff: Handoff) -> str:
     is_start = handoff.opened_by is handoff.receiver.exchanges[0]
     own = handoff.receiver.step.state_in if is_start else ""
     return own or (handoff.sending.payload if handoff.sending else "")
+
+
+def _data(state: str) -> Any:
+    """Python's way of printing a state can hold tuples and sets, which JSON has not."""
+    try:
+        return state if isinstance(parse(state), str) else json.loads(state)
+    except ValueError:
+        return parse(spell(parse(state)))
 
 
 def _gap(handoff: Handoff, messages: tuple[Message, ...], state: str) -> Gap | None:
