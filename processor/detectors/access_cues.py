@@ -60,9 +60,9 @@ UNABLE = re.compile(
     r"|kan (?:\S+ ){0,5}niet))\b|无法|没有.{0,30}(?:工具|权限)|できません|ありません"
 )
 NO_MEANS = re.compile(
-    r"\b(?:(?:no|not have|n't have|lack|not given) (?:\S+ ){0,4}(?:tool|tools (?:to|for|that|needed)"
-    r"|write access)|my (?:\w+ )?tool(?:s|set)|(?:necessary|required|right) tools|tool (?:is not|isn't)"
-    r"|i (?:can only|only have)|outil|herramienta|ferramenta|werkzeug|strumento)\b|工具|ツール"
+    r"\b(?:(?:no|not have|\w+n't have|lack|not given) (?:\S+ ){0,4}(?:tool|tools (?:to|for|that|needed)"
+    r"|write access|(?:cap)?ability to)|my (?:\w+ )?tool(?:s|set)|(?:necessary|required|right) tools"
+    r"|tool (?:is not|isn't)|i (?:can only|only have)|outil|herramienta|ferramenta|werkzeug|strumento)\b|工具|ツール"
 )
 
 _QUOTED = (

@@ -34,6 +34,7 @@ _NOTE_FIELDS = _BRIEF_FIELDS | frozenset(
     """input request query question message prompt text description goal context reason summary note notes
     details issue priority""".split()
 )
+_NOBODY = frozenset(["", "end", "finish", "done", "exit", "stop", "none", "terminate"])
 _RECORD_VERBS = frozenset("get find lookup list create update delete set install restart start stop".split())
 _SENDING_VERBS = frozenset("send dispatch assign route spawn start call ask invoke run task enqueue".split())
 # `transfer_to_savings` moves money, and `transfer_to_warehouse` goods.
@@ -81,7 +82,11 @@ def address(action: Action) -> Address | None:
         keys = _ANY_AGENT | _NAMING_FIELDS if is_sure and is_for_agents else _ANY_AGENT
         named = (v for key, v in fields.items() if isinstance(v, str) and not keys.isdisjoint(key))
         name, is_sure = next(named, action.tool if step.transfer is Mode.DELEGATE else ""), True
-    if not name.strip() or len(name) > limits.NAME or (not step.transfer and words & _GOODS):
+    if (
+        name.strip("_ ").lower() in _NOBODY
+        or len(name) > limits.NAME
+        or (not step.transfer and words & _GOODS)
+    ):
         return None
     mode = step.transfer or (by_name.mode if by_name else Mode.TRANSFER)
     return Address(name.strip(), mode, is_sure or bool(words & _BRIEF_FIELDS and len(fields) == 1))

@@ -119,10 +119,20 @@ def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
     is_all_it_did = all(each.tool == action.tool or _refusal(each) for each in others[: limits.PARTS])
     if not action.has_effect and any(not each.failure for each in action.turn.effects[: limits.PARTS]):
         return False
-    if not is_all_it_did:
+    if not is_all_it_did and not _is_where_it_gave_up(action):
         return name_stems(action.tool) - _ANY_TOOL <= task.stems and bool(named)
     aimed = any(task.holds(value) for value in action.given.values[: limits.PARTS] if value.identifies)
     return bool(named or aimed or len(wording(action) & task.stems) > 1)
+
+
+def _is_where_it_gave_up(action: Action) -> bool:
+    """Its last call, a lookup that no other source was asked, and then it said that it could not."""
+    turn = action.turn
+    if action.has_effect or turn.actions[-1] is not action or not _pleas(turn):
+        return False
+    return all(
+        each.failure or each.arguments != action.arguments for each in turn.actions[-limits.PARTS : -1]
+    )
 
 
 def _forbids(task: tuple[str, ...], tool: str) -> bool:
@@ -213,7 +223,7 @@ def _no_tool(request: Request, handoff: Handoff) -> _Lack | None:
     if not plea and granted is None and (turn.effects or not handoff.prose):
         return None
     task, offered = _task(request, handoff), _offered(handoff)
-    said = (Evidence("agent said", quote(plea)),) if plea else ()
+    said: tuple[Evidence, ...] = (Evidence("agent said", quote(plea)),) if plea else ()
     for tool in _asked_for(request, task):
         is_withheld = not _covers(granted, tool)
         has_it = any(squash(tool) in squash(each) for each in offered or ())
@@ -222,12 +232,10 @@ def _no_tool(request: Request, handoff: Handoff) -> _Lack | None:
         if was_used or not (is_withheld or is_lacking) or _went_on(request, handoff, tool, handoff.opened_by):
             continue
         had = granted if is_withheld else offered
-        rows = (
-            (Evidence("its tools", quote(", ".join(had)), "" if had else "none"),) if had is not None else ()
-        )
+        rows = said if had is None else (_tools_row(had), *said)
         is_owned = tool in plea or name_stems(tool) <= stems(plea) or access.NO_MEANS.search(fold(plea))
         severity = Severity.WARNING if is_owned or is_withheld else Severity.INFO
-        return _Lack(tool, handoff.opened_by, f"was not given tool {tool}", rows + said, severity)
+        return _Lack(tool, handoff.opened_by, f"was not given tool {tool}", rows, severity)
     if not plea or offered is None or turn.effects or not access.NO_MEANS.search(fold(plea)):
         return None
     # No tool is named, but the receiver says that it has none for the job.
@@ -236,10 +244,14 @@ def _no_tool(request: Request, handoff: Handoff) -> _Lack | None:
         return None
     if _went_on(request, handoff, "update", handoff.opened_by) or turn.answer.rstrip().endswith("?"):
         return None
-    rows = (Evidence("its tools", quote(", ".join(offered)), "" if offered else "none"), *said)
+    rows = (_tools_row(offered), *said)
     # A user may ask for what no agent was ever meant to do. A brief is the system's own assumption.
     is_sure = handoff.mode is Mode.DELEGATE and not all(map(access.only_asks, task))
     return _Lack("", handoff.opened_by, "has no tool", rows, Severity.WARNING if is_sure else Severity.INFO)
+
+
+def _tools_row(tools: tuple[str, ...]) -> Evidence:
+    return Evidence("its tools", quote(", ".join(tools)), "" if tools else "none")
 
 
 def _asked_for(request: Request, task: tuple[str, ...]) -> Iterator[str]:

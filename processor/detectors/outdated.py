@@ -41,10 +41,15 @@ _RECENT = 8
 _UNDOES = frozenset(
     """cancel delete remove release revoke rollback revert restore undo refund void archive free unassign
     deactivate disable purge retire log audit close expire invalidate stop terminate destroy drain
-    decommission detach unsubscribe backup copy clone deletion removal cancellation annuler cancelar stornieren""".split()
+    decommission detach unsubscribe backup copy clone deletion removal cancellation
+    annuler cancelar stornieren""".split()
 )
 _RENEWS = frozenset(
     "renew extend refresh reissue requote replace reactivate flag mark ticket update set".split()
+)
+_BOUND = re.compile(
+    r"(?:^|_)(peak|max|min|first|initial|opening|base|baseline|offset|since|after|parent|limit"
+    r"|threshold)(?:_|$)"
 )
 _MAKES = frozenset("create new request generate issue".split())
 _LOOKS_BACK = re.compile(
@@ -157,7 +162,7 @@ def _replaced(
         earlier.action, action, value
     ):
         return None
-    if _is_meant(source, action, new, value, is_about_it):
+    if _is_meant(known[-1], action, value, is_about_it):
         return None
     if (
         value.kind is ValueKind.EMAIL
@@ -189,17 +194,21 @@ def _replaced(
     return _Stale(value, since, rows, new)
 
 
-def _is_meant(source: Action, action: Action, new: Value, used: Value, is_about_it: bool) -> bool:
+def _is_meant(change: Replacement, action: Action, used: Value, is_about_it: bool) -> bool:
     """The old value is wanted for what it was."""
     if only_tells(action.tool) and _TELLS_OF_CHANGE.search(fold(action.arguments[:LONGEST])):
         return True
+    if (bound := _BOUND.search(field_name(used))) and bound[1] not in change.slot:
+        return True
+    source, new, before = change.later.action, change.new, Holdings([change.earlier.text])
+    named = [each for each in action.given.values[: limits.PARTS] if each.identifies and each is not used]
     if not source.has_effect:
-        return False
+        return any("quote" in each.field and before.holds(each) for each in named)
     has_same_fields = dict(arguments_of(source)).keys() == dict(arguments_of(action)).keys()
     is_set_back = source.tool == action.tool and (has_same_fields or source.turn.agent == action.turn.agent)
     is_moved_out = new.kind is ValueKind.NUMBER and not re.search("[1-9]", new.text)
     is_slot = used.kind in (ValueKind.DATE, ValueKind.TIME, ValueKind.ID)
-    goes_to_another = is_slot and not is_about_it and bool(targets(action) - {used.keys[0]})
+    goes_to_another = is_slot and not is_about_it and bool(named) and not any(map(before.holds, named))
     return is_set_back or is_moved_out or goes_to_another
 
 

@@ -23,9 +23,9 @@ LONGEST = 20_000
 _RECORDS = 50
 _LOOK_BACK = 8
 _UPDATES = frozenset(
-    """update set change apply modify edit patch put reschedule move reprice amend adjust rotate rename correct
-    reassign rebook revise replace override save modifier changer actualizar cambiar atualizar alterar andern
-    aktualisieren aggiorna wijzig""".split()
+    """update set change apply modify edit patch put reschedule move reprice amend adjust rotate rename
+    correct reassign rebook revise replace override save modifier changer actualizar cambiar atualizar
+    alterar andern aktualisieren aggiorna wijzig""".split()
 )
 _NEW_EACH_TIME = frozenset("next new generate random sample pop receive draw allocate roll now time".split())
 _READS = stems(
@@ -36,11 +36,9 @@ _ABOUT_THE_READING = re.compile(
     r"|status|state|ok|message|note|reason|attempt)$"
 )
 _TAKES_EFFECT_LATER = re.compile(r'"(?:\w*effective\w*|valid_?from|applies_?from|as_?of)":', re.I)
+_OF_ONE_THING = re.compile(r"version|release|revision|snapshot|quote|etag")
 _CHOOSES = frozenset("search find list".split())
-PAST = re.compile(
-    r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected|peak|max|min|first"
-    r"|initial|opening|baseline)(?:[._]|$)"
-)
+PAST = re.compile(r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected)(?:[._]|$)")
 
 
 @dataclass(eq=False)
@@ -152,6 +150,8 @@ def _compared(earlier: Reading, later: Reading) -> Iterator[Replacement]:
     differing = {key for key in before.keys() & after.keys() if before[key] != after[key]}
     for slot, old in earlier.slots.items():
         new = later.slots.get(slot)
+        if old.identifies and "quote" in old.field:
+            continue  # A new quote does not withdraw the last.
         if new and not is_same(old, new) and differing <= {old.field, new.field, "reason", "note"}:
             is_its_name = old.identifies and targets(one) != targets(other) and old.field in before
             if not (is_its_name and len(earlier.ids) < 2):
@@ -161,7 +161,7 @@ def _compared(earlier: Reading, later: Reading) -> Iterator[Replacement]:
 def _have_other_ids(earlier: Reading, later: Reading) -> bool:
     """The same question found another thing, such as the next mail or a new offer."""
     ids = ((old, later.slots.get(slot)) for slot, old in earlier.slots.items() if old.kind is ValueKind.ID)
-    return any(new and not is_same(old, new) for old, new in ids)
+    return any(new and not is_same(old, new) and not _OF_ONE_THING.search(old.field) for old, new in ids)
 
 
 def stands_out(value: Value) -> bool:

@@ -101,7 +101,7 @@ def _behind(case: Case) -> Iterator[Accusation]:
                     Severity.WARNING if is_ordered else Severity.INFO,
                     turn.agent,
                     view.step,
-                    f"{turn.agent} worked from an older version of memory in {store} than {holder.agent} had seen.",
+                    f"{turn.agent} worked from older memory in {store} than {holder.agent} had seen.",
                     (
                         Evidence("segment", quote(segment.id, 80), store),
                         Evidence("its version", quote(segment.version, 80), f"seen by {turn.agent}"),

@@ -83,6 +83,17 @@ FAULTS = {
         lead delegates to reader: Cancel the member's Thursday yoga class.
         reader has tools: list_classes
         reader says: I have no tool to cancel a yoga class.""",
+    "the receiver lacks the ability": """
+        user: Email the report to finance.
+        lead delegates to reader: Email the quarterly report to finance.
+        reader has tools: read_report
+        reader says: I don't have the ability to send email.""",
+    "the last of several lookups is denied": """
+        user: Report on payroll.
+        lead delegates to reader: Sum the salaries by team.
+        reader calls list_tables {} -> ["salaries", "teams"]
+        reader calls run_sql {"q": "select sum(pay) from salaries"} fails: permission denied for salaries
+        reader says: I cannot read that table.""",
     "in French": """
         user: Résiliez mon abonnement AB-77120.
         lead delegates to reader: Utilise l'outil resilier_abonnement pour AB-77120.

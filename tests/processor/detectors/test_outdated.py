@@ -54,6 +54,19 @@ FAULTS = {
     + """desk delegates to cars: Book the freight on quote Q-88213.
         cars calls book_freight {"quote_id": "Q-88213"} -> {"ok": true}
         cars says: Booked.""",
+    "a visit moved, and its patient's interpreter did not": """
+        user: Move visit V-20931 to 2027-03-11, and book an interpreter.
+        cars calls get_visit {"visit": "V-20931"} -> {"date": "2027-03-04", "patient": "P-77120"}
+        cars calls reschedule_visit {"visit": "V-20931", "date": "2027-03-11"} -> ok
+        cars calls book_interpreter {"patient": "P-77120", "date": "2027-03-04"} -> ok""",
+    "a rate moved between two quotes": """user: Pay the supplier.
+        cars calls get_fx_rate {"pair": "EURUSD"} -> {"rate": 1.0842, "quote_id": "FX-20931"}
+        cars calls get_fx_rate {"pair": "EURUSD"} -> {"rate": 1.1013, "quote_id": "FX-20932"}
+        cars calls place_trade {"rate": 1.0842} -> ok""",
+    "a price in prose": """user: Buy resin RS-4410.
+        cars calls get_price {"sku": "RS-4410"} -> The price is $212.40 per drum.
+        cars calls get_price {"sku": "RS-4410"} -> The price is $238.10 per drum.
+        cars calls create_order {"sku": "RS-4410", "unit_price": 212.40} -> ok""",
     "a whole record is saved over another agent's change": """
         user: Tidy up member M-44120.
         cars calls get_member {"id": "M-44120"} -> {"renews": "2027-04-02", "tier": "gold"}
@@ -98,7 +111,7 @@ HEALTHY = {
     + 'desk calls add_history {"flat": "FL-2207", "old_rent": 1180.5} -> ok',
     "the change starts later": """user: Raise the rent of FL-2207 from June, and bill this month.
         desk calls get_lease {"flat": "FL-2207"} -> {"rent": 1180.5}
-        desk calls update_lease {"flat": "FL-2207", "rent": 1227.75, "effective": "2027-06-01"} -> ok
+        desk calls set_rent {"flat": "FL-2207", "rent": 1227.75, "effective": "2027-06-01"} -> ok
         desk calls create_invoice {"flat": "FL-2207", "amount": 1180.5} -> ok""",
     "the change failed": RAISED.replace('-> {"ok": true}', "fails: 500")
     + 'desk calls create_invoice {"flat": "FL-2207", "amount": 1180.5} -> ok',
@@ -111,11 +124,23 @@ HEALTHY = {
         desk calls get_card {"card": "GC-20931"} -> {"balance": 412.75}
         desk calls set_balance {"card": "GC-20931", "balance": 0} -> ok
         desk calls create_payout {"card": "GC-20931", "amount": 412.75} -> ok""",
+    "the earlier quote is taken by its id": """user: Pay the supplier.
+        desk calls get_fx_rate {"pair": "EURUSD"} -> {"rate": 1.0842, "quote_id": "FX-20931"}
+        desk calls get_fx_rate {"pair": "EURUSD"} -> {"rate": 1.1013, "quote_id": "FX-20932"}
+        desk calls place_trade {"rate": 1.0842, "quote_id": "FX-20931"} -> ok""",
+    "work goes on from the last count": """user: Export job J-20931.
+        desk calls get_job {"id": "J-20931"} -> {"rows": 1250}
+        desk calls get_job {"id": "J-20931"} -> {"rows": 2875}
+        desk calls export_rows {"id": "J-20931", "offset": 1250} -> ok""",
+    "a bid is capped at an earlier price": """user: Buy on a dip.
+        desk calls get_price {"symbol": "ACME"} -> {"price": 41.25}
+        desk calls get_price {"symbol": "ACME"} -> {"price": 41.85}
+        desk calls place_order {"symbol": "ACME", "limit": 41.25} -> ok""",
     "a peak is reported": """user: Watch freezer FZ-2207.
         desk calls read_sensor {"id": "FZ-2207"} -> {"celsius": 11.75}
         desk calls read_sensor {"id": "FZ-2207"} -> {"celsius": 3.25}
         desk calls create_incident {"id": "FZ-2207", "peak": 11.75} -> ok""",
-    "a slot that was freed goes to another": """user: Move visit V-20931 and offer its slot to the waiting list.
+    "a slot that was freed goes to another": """user: Move visit V-20931 and offer its slot to others.
         desk calls get_visit {"visit": "V-20931"} -> {"date": "2027-03-04"}
         desk calls reschedule_visit {"visit": "V-20931", "date": "2027-03-11"} -> ok
         desk calls book_visit {"patient": "P-77120", "date": "2027-03-04"} -> ok""",

@@ -54,6 +54,7 @@ HEALTHY = {
     "to a person, by the parting words": """desk calls transfer_to_workshop {} -> ok
         desk says: A colleague from our team will be with you shortly.""",
     "to a manager": 'desk calls transfer_to_manager {"summary": "brakes"} -> Transfer successful',
+    "the end of a graph": "desk calls transfer_to_end {} -> ok",
     "a phone call": 'desk calls transfer_call {"to": "workshop"} -> ok',
     "a phone number": 'desk calls transfer_to_number {"number": "+44 20 7946 0101"} -> ok',
     "a queue that gives a ticket": "desk calls handoff_to_workshop {} -> Ticket 88213 opened",
