@@ -7,9 +7,10 @@ from tests.integration.components import (
     jaeger,
     javascript,
     kubernetes,
+    llama,
     phoenix,
     prometheus,
 )
 
-for component in (phoenix, examples, javascript, jaeger, collector, prometheus, kubernetes, chromium):
+for component in (phoenix, examples, javascript, jaeger, collector, prometheus, kubernetes, chromium, llama):
     print(component.install(), flush=True)

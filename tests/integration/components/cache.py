@@ -58,6 +58,18 @@ def debian_package(name, pin):
     return cached(name, [pin], build, built_with=platform.machine()) / "usr/bin"
 
 
+def conda_environment(name, pins):
+    """Return the `bin` folder of an environment that holds the conda-forge packages that a file names."""
+
+    def build(folder):
+        if shutil.which("micromamba") is None:
+            raise RuntimeError(f"{name} comes from conda-forge: put `micromamba` on PATH")
+        create = ["micromamba", "create", "--quiet", "--yes", "--prefix", folder / "env", "--file", pins]
+        subprocess.run([*create, "--override-channels", "--channel", "conda-forge"], check=True)
+
+    return cached(name, [pins], build, built_with=platform.machine()) / "env/bin"
+
+
 def _uv():
     def build(folder):
         subprocess.run([_PYTHON, "-m", "venv", folder], check=True)
