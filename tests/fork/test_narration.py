@@ -1,10 +1,13 @@
-import json
-
 import pytest
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 
+from seamline.fork.locating import point_at
 from seamline.fork.narration import Narrator
 from seamline.fork.point import Tool
-from seamline.processor.steps import Ending, Message, Role, StepKind
+from seamline.processor.extension import NO_EXTENSIONS
+from seamline.processor.settings import Settings
+from seamline.processor.steps import Ending, Message, Mode, Role, StepKind
+from seamline.service.archive import AnalysedRuns
 from tests.support.narrated import Narrated
 
 GIVEN = (
@@ -40,11 +43,17 @@ def test_analysis_reads_back_what_was_narrated():
     assert (report.agents, report.total_tokens, report.findings) == (("clerk",), 37, ())
 
 
-def test_a_model_call_holds_its_tools_and_settings():
-    attributes = narrate(lambda tool: tool.returned("")).spans[0].attributes
-    assert json.loads(attributes["gen_ai.tool.definitions"])[0]["parameters"] == BOOK.parameters
-    assert attributes["gen_ai.request.temperature"] == 0.2
-    assert attributes["gen_ai.request.stop_sequences"] == ("END",)
+def test_what_was_narrated_can_be_forked():
+    narrated, settings = Narrated(), {"temperature": 0.2, "max_tokens": 90, "stop": ["END"]}
+    narrator = Narrator(narrated.tracer)
+    with narrator.agent("desk"), narrator.tool_call("front", '{"task": "A room for two."}') as tool:
+        tool.hands_to("clerk", Mode.DELEGATE)
+        with narrator.agent("clerk"), narrator.model_call("small", GIVEN, [BOOK], settings) as call:
+            call.answered([Message(Role.ASSISTANT, "Room 14 is free.")])
+        tool.returned("Room 14 is free.")
+    archive = AnalysedRuns({"": [encode_spans(narrated.spans)]}, Settings(), NO_EXTENSIONS)
+    point = point_at(archive.dossier(0), archive.report(0).handoffs[0])
+    assert (point.messages, point.tools, point.model, point.parameters) == (GIVEN, (BOOK,), "small", settings)
 
 
 def test_a_held_call_is_a_pause_and_no_error():
