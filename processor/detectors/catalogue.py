@@ -86,6 +86,7 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
     altered = {each.handoff: each for each in accusations if each.kind == FindingKind.VALUE_CHANGED}
     limits = [each for each in accusations if each.kind == FindingKind.RATE_LIMIT]
     beside_drift = {id(each) for each in goal_drift.redundant(accusations)}
+    loops = [each for each in accusations if each.kind == FindingKind.LOOP]
     replaced = stale_context.replaced_values(accusations)
     # A spiral is out before the run settles, and a false success already shows the failure that it hides.
     failed_calls = {
@@ -115,6 +116,8 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
             return definition_conflict.is_explained(each, accusations)
         if each.kind == FindingKind.IGNORED_CONTEXT:
             return ignored_context.is_explained(each, accusations)
+        if each.kind == FindingKind.HANDOFF_UNRECEIVED and handoff_unreceived.ends_a_loop(each, loops):
+            return True
         if each.kind in (FindingKind.HANDOFF_UNRECEIVED, FindingKind.MISSING_PERMISSION):
             return (each.agent, each.subject) in failed_calls
         if each.kind == FindingKind.LOOP:

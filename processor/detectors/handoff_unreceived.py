@@ -50,6 +50,16 @@ def detect(case: Case) -> Iterator[Accusation]:
     yield from untaken(case)
 
 
+def ends_a_loop(found: Accusation, loops: list[Accusation]) -> bool:
+    """A cycle that is cut off leaves its last transfer in the air."""
+    return found.handoff is None and any(
+        loop.step.trace_id == found.step.trace_id
+        and loop.step.start <= found.step.start
+        and (set(loop.edge) == set(found.edge or ()) if loop.edge else not loop.subject)
+        for loop in loops
+    )
+
+
 def _against_contracts(case: Case) -> Iterator[Accusation]:
     milestones = Milestones(case.run)
     for request in case.run.requests:

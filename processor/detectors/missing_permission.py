@@ -72,6 +72,9 @@ def _denied(request: Request, handoff: Handoff) -> _Lack | None:
         is_absent = access.NO_SUCH_TOOL.search(said) and squash(action.tool) in squash(said)
         if is_absent and not any(action.tool in text for text in _task(request, handoff)):
             continue  # The model made the tool up.
+        is_kept_from_it = handoff.sending and not _covers(handoff.sending.grant.tools, action.tool)
+        if is_kept_from_it and not name_stems(action.tool) & Holdings(_task(request, handoff)).stems:
+            continue  # The scope stopped what the task never asked for.
         if not (lacking or is_absent or access.is_about_rights(said, action.arguments)):
             continue
         if _was_handed(request, handoff, action) and not _went_on(

@@ -12,7 +12,7 @@ quiet:
   - A trace of the run is still open, was sampled, or has lost spans. A contract's terms are still checked.
   - The run is paused or was cancelled.
   - The tool transfers money or goods.
-  - The same delegation fails again and again, which is `retry_spiral`.
+  - The same delegation fails again and again, which is `retry_spiral`, or the transfer is the last of a `loop` that was cut off.
 mast: ["2.6", "3.1"]
 plain: alarm
 needs: It needs the sender's tool call or declared send, in a trace whose root has ended. A receiver in another service must export its spans to the same place.
