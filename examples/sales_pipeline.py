@@ -5,7 +5,9 @@ Run it as `healthy` or `faulty`. The faulty run has one fault at each of its fou
 
 import argparse
 import json
-from dataclasses import dataclass
+import sys
+from dataclasses import asdict, dataclass
+from functools import partial
 
 from pydantic import BaseModel
 from tracing import exporting
@@ -43,11 +45,13 @@ CONTRACTS = [
 
 @sdk.tool(side_effect=False)
 def look_up_company(company):
+    print("looking up the company", file=sys.stderr)
     return {"company": company, "seats": 240, "industry": "logistics"}
 
 
 @sdk.tool(side_effect=True)
 def save_draft(lead, subject, crm_is_up):
+    print("saving the draft", file=sys.stderr)
     if not crm_is_up:
         raise ConnectionError("the CRM answered 503")
     return {"draft": "D-58213"}
@@ -55,6 +59,7 @@ def save_draft(lead, subject, crm_is_up):
 
 @sdk.tool(side_effect=True, customer_facing=True, checkpoint="review")
 def send_email(lead, subject):
+    print("sending the email", file=sys.stderr)
     return {"message": "M-77120"}
 
 
@@ -64,32 +69,53 @@ def over_the_queue(message, faulty):
     return json.loads(json.dumps({name: message[name] for name in known}))
 
 
+def enrich(lead, faulty):
+    seats = look_up_company(lead["company"])["seats"]
+    profile = {"id": lead["id"], "company": lead["company"], "seats": f"{seats}" if faulty else seats}
+    return sdk.send("outreach", profile, reason="The lead is qualified"), profile
+
+
+def outreach(profile, faulty):
+    draft = Draft(profile["id"], f"{profile['seats']} seats at {profile['company']}", "Shall we talk?")
+    try:
+        evidence = [save_draft(draft.id, draft.subject, crm_is_up=not faulty)["draft"]]
+    except ConnectionError:
+        evidence = []
+    saved = sdk.Commitment("Save the draft in the CRM", state="done", evidence=evidence)
+    return sdk.send("follow_up", draft, commitment=saved), asdict(draft)
+
+
+def follow_up(draft, faulty):
+    sdk.checkpoint("review", "skipped" if faulty else "approved", reviewer="sales lead")
+    return sdk.send("mailer", draft, scope=sdk.Scope(tools=["send_email"])), draft
+
+
+def mailer(draft, faulty):
+    return None, send_email(draft["id"], draft["subject"])
+
+
+AGENTS = {"enrich": enrich, "outreach": outreach, "follow_up": follow_up, "mailer": mailer}
+
+
+def go_on(state, handoff, faulty=False):
+    """Each agent returns its handoff, and what goes with it."""
+    while handoff:
+        with sdk.agent(handoff.recipient, handoff, state):
+            handoff, state = AGENTS[handoff.recipient](state, faulty)
+    return state
+
+
 def run(faulty):
     with sdk.agent("intake"):
         lead = Lead(id="L-204", company="Tarn Freight", domain="tarn.example", region="EU", consent=True)
         handoff = sdk.send("enrich", lead, reason="A form was filled in")
+    return go_on(over_the_queue(lead.model_dump(), faulty), handoff, faulty)
 
-    state = over_the_queue(lead.model_dump(), faulty)
-    with sdk.agent("enrich", handoff, state):
-        seats = look_up_company(state["company"])["seats"]
-        profile = {"id": state["id"], "company": state["company"], "seats": f"{seats}" if faulty else seats}
-        handoff = sdk.send("outreach", profile, reason="The lead is qualified")
 
-    with sdk.agent("outreach", handoff, profile):
-        draft = Draft(profile["id"], f"{profile['seats']} seats at {profile['company']}", "Shall we talk?")
-        try:
-            evidence = [save_draft(draft.id, draft.subject, crm_is_up=not faulty)["draft"]]
-        except ConnectionError:
-            evidence = []
-        saved = sdk.Commitment("Save the draft in the CRM", state="done", evidence=evidence)
-        handoff = sdk.send("follow_up", draft, commitment=saved)
-
-    with sdk.agent("follow_up", handoff, draft):
-        sdk.checkpoint("review", "skipped" if faulty else "approved", reviewer="sales lead")
-        handoff = sdk.send("mailer", draft, scope=sdk.Scope(tools=["send_email"]))
-
-    with sdk.agent("mailer", handoff, draft):
-        return send_email(draft.id, draft.subject)
+def faulty_pipeline():
+    """The entry for `seamline fork`, at any hop."""
+    sdk.configure(contracts=CONTRACTS)
+    return partial(go_on, faulty=True)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import re
 import threading
 import time
 import uuid
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,6 +18,9 @@ from typing import Any
 CAREFUL = "scripted"
 # This one swaps two digits whenever it copies an amount into a sentence.
 CARELESS = "scripted-careless"
+
+ASKED: Counter[str] = Counter()
+"""How many requests it has had as each agent."""
 
 Message = dict[str, Any]
 
@@ -31,9 +35,12 @@ def reply(request: dict[str, Any]) -> Message:
     said = " ".join(_text(message) for message in messages if message["role"] == "user")
     results = _tool_results(messages)
     if "look_up_booking" in offered:
+        ASKED["concierge"] += 1
         return _as_concierge(said, results)
     if "order_menu" in offered:
+        ASKED["kitchen"] += 1
         return _as_kitchen(said, results, careless=request["model"] == CARELESS)
+    ASKED["billing"] += 1
     return _as_billing(said, results)
 
 
@@ -126,7 +133,7 @@ class _Handler(BaseHTTPRequestHandler):
 def serving() -> Iterator[str]:
     """Serve the model on a free port, and yield its base URL."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}/v1"
         finally:

@@ -2,8 +2,11 @@
 
 import argparse
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import catering
+import counting
 import scripted_model
 import tracing
 from langchain.agents import create_agent
@@ -14,6 +17,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, Send
 from openinference.instrumentation.langchain import LangChainInstrumentor
+from opentelemetry.sdk.trace import TracerProvider
 
 
 def since_latest_request(messages: list[AnyMessage]) -> list[AnyMessage]:
@@ -58,6 +62,17 @@ def build(scenario: str, model_url: str) -> CompiledStateGraph:
     graph.add_node("kitchen", kitchen)
     graph.add_edge(START, "concierge")
     return graph.compile(name="catering")
+
+
+@contextmanager
+def catering_graph() -> Iterator[CompiledStateGraph]:
+    """The entry for `seamline fork`, which captures the spans of any provider."""
+    LangChainInstrumentor().instrument(tracer_provider=TracerProvider())
+    try:
+        with counting.counted_model() as model_url:
+            yield build("dropped-constraint", model_url)
+    finally:
+        LangChainInstrumentor().uninstrument()
 
 
 def main() -> None:

@@ -3,8 +3,11 @@
 import argparse
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import catering
+import counting
 import scripted_model
 import tracing
 from agents import (
@@ -71,6 +74,13 @@ def instrument_with_genai(provider: TracerProvider) -> None:
     os.environ.setdefault("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "SPAN_ONLY")
     OpenAIAgentsInstrumentor().instrument(tracer_provider=provider)
     OpenAIInstrumentor().instrument(tracer_provider=provider)
+
+
+@contextmanager
+def concierge() -> Iterator[Agent]:
+    """The entry for `seamline fork`. With no instrumentation here, the fork writes the spans itself."""
+    with counting.counted_model() as model_url:
+        yield build("dropped-constraint", model_url)
 
 
 def main() -> None:

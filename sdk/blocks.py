@@ -42,6 +42,10 @@ class Work:
         self._span: Span | None = None
         self._context = context.get_current()
 
+    def _running(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """What is called for a decorated function. A fork puts its guard in a tool's place here."""
+        return function
+
     def _returned(self, value: object) -> None:
         """A decorated function has returned."""
 
@@ -130,7 +134,7 @@ class Block(Generic[W]):
             work = self._start(Invocation(function, args, kwargs))
             try:
                 with work:
-                    result = function(*args, **kwargs)
+                    result = work._running(function)(*args, **kwargs)
             except BaseException as error:
                 work._end(error)
                 raise
@@ -143,7 +147,7 @@ class Block(Generic[W]):
     def _coroutine(self, function: Callable[..., Any]) -> Callable[..., Any]:
         async def wrapper(*args: Any, **kwargs: Any) -> Any:
             work = self._start(Invocation(function, args, kwargs))
-            return await _awaiting(work, lambda: function(*args, **kwargs))
+            return await _awaiting(work, lambda: work._running(function)(*args, **kwargs))
 
         return wrapper
 
@@ -151,7 +155,7 @@ class Block(Generic[W]):
         def wrapper(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
             work = self._start(Invocation(function, args, kwargs))
             try:
-                inner = function(*args, **kwargs)
+                inner = work._running(function)(*args, **kwargs)
                 step, given = inner.send, None
                 while True:
                     try:
@@ -180,7 +184,7 @@ class Block(Generic[W]):
         async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
             work = self._start(Invocation(function, args, kwargs))
             try:
-                inner = function(*args, **kwargs)
+                inner = work._running(function)(*args, **kwargs)
                 step, given = _disowned(inner), None
                 while True:
                     try:

@@ -15,6 +15,8 @@ from seamline.semconv import attributes as keys
 
 _MAX_BYTES = keys.MAX_BYTES[keys.MESSAGE_PAYLOAD]
 _RESULT = "gen_ai.tool.call.result"
+MARK = "__seamline_tool__"
+"""The attribute of a decorated function that holds its tool's name, by which a fork finds it."""
 
 
 class ToolCall(Work):
@@ -70,6 +72,16 @@ class ToolCall(Work):
             self._ledger.failing.add(self.name)
         elif error is None:
             self._ledger.failing.discard(self.name)
+
+
+class _ToolBlock(Block[ToolCall]):
+    _given: object = None
+
+    def __call__(self, function: F) -> F:
+        wrapper = super().__call__(function)
+        if inspect.isfunction(wrapper):
+            setattr(wrapper, MARK, text.name(self._given) or text.name(Invocation(function, (), {}).name))
+        return wrapper
 
 
 @overload
@@ -130,7 +142,12 @@ def tool(
         if stopping:
             raise CeilingError(f"the call of {title}", stopping)
 
-    return block_or_wrapper(name, lambda given: Block(ToolCall, lambda work, call: begin(given, work, call)))
+    def block(given: object) -> Block[ToolCall]:
+        made = _ToolBlock(ToolCall, lambda work, call: begin(given, work, call))
+        made._given = given
+        return made
+
+    return block_or_wrapper(name, block)
 
 
 def _by_name(call: Invocation) -> dict[str, Any]:
