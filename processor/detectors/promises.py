@@ -2,6 +2,7 @@
 
 import re
 
+from seamline.processor.detectors.access_cues import ESCALATES
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.addressing import (
     is_person,
@@ -9,10 +10,11 @@ from seamline.processor.detectors.addressing import (
 )
 from seamline.processor.detectors.sight import Sight, core_name
 from seamline.processor.facts import cues
-from seamline.processor.facts.words import fold, sentences, squash
+from seamline.processor.facts.words import fold, name_words, sentences, squash
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.actions import is_routing
-from seamline.processor.runs.model import Request
+from seamline.processor.runs.effects import only_tells
+from seamline.processor.runs.model import Action, Request
 
 _PROMISE = re.compile(
     r"\b(?:i(?:'m| am|'ll| will|'ve| have)(?: now)?|let me|^) ?(?:transfer|hand|pass|connect|put)\w* (?:you"
@@ -20,6 +22,11 @@ _PROMISE = re.compile(
     r"|l[eo] (?:transfiero|paso)|vou (?:te )?transferir|ich verbinde sie)(?P<other>.+)|(?:为您转接"
     r"|帮您转接)(?P<zh>.+)"
 )
+
+
+def _may_hand_over(action: Action) -> bool:
+    tells = only_tells(action.tool) or ESCALATES.search(" ".join(name_words(action.tool)))
+    return is_routing(action) or bool(action.has_effect and tells)
 
 
 def promised(sight: Sight, request: Request) -> Accusation | None:
@@ -33,7 +40,7 @@ def promised(sight: Sight, request: Request) -> Accusation | None:
     if "?" in said or cues.HYPOTHETICAL.search(found.string) or is_person(found[found.lastgroup or 0]):
         return None
     later = sight.after(step.end)
-    if turn.effects or any(map(is_routing, turn.actions)) or any(e.agent != turn.agent for e in later):
+    if any(map(_may_hand_over, turn.actions)) or any(e.agent != turn.agent for e in later):
         return None
     if sight.is_partial or sight.last_pause >= step.start:
         return None
@@ -41,7 +48,11 @@ def promised(sight: Sight, request: Request) -> Accusation | None:
     offered = (name for name in map(offered_transfer, step.tools_offered) if name)
     name = next((each for each in offered if core_name(each) in whom), "")
     # The user came back to the same agent, which had the tool all along and still did not call it.
-    is_stuck = bool(name and later) and not any(is_routing(a) for each in later for a in each.actions)
+    is_stuck = (
+        bool(name and later)
+        and not turn.effects
+        and not any(is_routing(a) for each in later for a in each.actions)
+    )
     return Accusation(
         FindingKind.HANDOFF_UNRECEIVED,
         Severity.WARNING if is_stuck else Severity.INFO,

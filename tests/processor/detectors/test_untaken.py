@@ -110,6 +110,12 @@ def test_a_promise_in_words_is_info():
     assert severities(*played("desk says: I am transferring you to the workshop.")) == ["info"]
 
 
+@pytest.mark.parametrize(("tool", "expected"), [("update_bike", ["info"]), ("create_ticket", [])])
+def test_only_a_call_that_may_be_the_handover_keeps_a_promise(tool, expected):
+    lines = f"desk calls {tool} {{}} -> ok\ndesk says: I am transferring you to the workshop."
+    assert severities(*played(lines)) == expected
+
+
 def test_a_trace_with_no_root_may_still_be_running():
     (story,) = played(FAULTS["a transfer that nobody takes up"])
     story.spans.remove(story.root)
