@@ -84,13 +84,10 @@ def _nothing_found(report: Report) -> str:
 
 
 def _notices(dossier: Dossier) -> Iterator[Notice]:
-    turns = dossier.run.turns if dossier.run else []
+    calls = [call for turn in (dossier.run.turns if dossier.run else ()) for call in turn.calls]
     # A run with no handoff has no hop to say so.
-    if turns and not any(
-        has_content(step.inputs + step.outputs) for turn in turns for step in turn.exchanges
-    ):
-        step = turns[0].exchanges[0]
-        gap = step.gap or Gap.NOT_CAPTURED
+    if calls and not dossier.report.handoffs and not any(has_content(s.inputs + s.outputs) for s in calls):
+        gap = calls[0].gap or Gap.NOT_CAPTURED
         message, fix = GAP_NOTICES[gap]
-        yield Notice(gap.value, message, fix or capture_setting(step.instrumentation))
+        yield Notice(gap.value, message, fix or capture_setting(calls[0].instrumentation))
     yield from dossier.report.notices

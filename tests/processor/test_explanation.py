@@ -238,3 +238,10 @@ def test_the_goal_commitment_memory_and_grant_are_those_declared():
         "Tidy the logs.",
         ["List old logs"],
     )
+
+
+def test_a_lone_agent_with_capture_off_gets_the_setting_and_one_with_no_model_does_not():
+    lone = Story(content=False).agent("desk", "Are you open?").say("We are.")
+    assert "content_not_captured" in [each.kind for each in explained(lone).notices]
+    coded = Task("Ship it.").agent("pack").tool("weigh", {"box": 1})
+    assert "content_not_captured" not in [each.kind for each in explained(coded).notices]
