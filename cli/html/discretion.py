@@ -5,6 +5,7 @@ same facts are masked in every run.
 """
 
 import re
+from bisect import bisect_left
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
 from functools import cached_property
@@ -25,8 +26,8 @@ Shown = TypeVar("Shown")
 _LESS_AND_LESS = (Content.FULL, Content.MASKED, Content.NONE)
 # These hold no content, and the parts of a page are joined by them.
 _NAMES = set("agent agents sender receiver edge kind role place cost id handoff_id span_id trace_ids".split())
-_SHORTEST_START = 5
-_START = 3
+_SHORTEST_START, _LONGEST_START = 5, 80
+_START = 2
 
 
 def at_level(dossier: Dossier, level: Content) -> Dossier:
@@ -53,6 +54,8 @@ class Leaks:
     def __init__(self) -> None:
         self._keys: set[str] = set()
         self._texts: set[str] = set()
+        # By first characters, so that masking costs the same however many have leaked.
+        self._lengths: dict[str, set[int]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._texts)
@@ -64,24 +67,25 @@ class Leaks:
             for fact in private_facts(text):
                 if veil(fact.text) != fact.text:
                     self._keys.add(fact.key)
-                    self._texts.add(fact.text)
+                    self._texts.add(folded := _folded(fact.text))
+                    self._lengths.setdefault(folded[:_START], set()).add(len(folded))
 
     def mask(self, text: str) -> str:
         if not self:
             return text
-        folded = text.lower()
-        starts = {folded[at : at + _START] for at in range(len(folded))} & self._by_start.keys()
-        near = [each for start in starts for each in self._by_start[start]]
         spellings = (fact for part in (text, *strings(text)) for fact in private_facts(part))
-        found = {each for each in near if each.lower() in folded}
-        found |= {fact.text for fact in spellings if fact.key in self._keys}
-        if "…" in text:  # A text that was clipped can end in the start of one.
-            cuts = (each[:end] + "…" for each in near for end in range(_SHORTEST_START, min(len(each), 80)))
-            found |= {each for each in cuts if each in text}
+        found = {fact.text for fact in spellings if fact.key in self._keys}
+        folded = _folded(text)
+        for at in range(len(folded)):
+            parts = (folded[at : at + length] for length in self._lengths.get(folded[at : at + _START], ()))
+            found.update(text[at : at + len(each)] for each in parts if each in self._texts)
+        for cut in re.finditer("…", text):  # A text that was clipped can end in the start of one.
+            starts = range(max(0, cut.start() - _LONGEST_START), cut.start() - _SHORTEST_START + 1)
+            found.update(text[at : cut.end()] for at in starts if self._starts_one(folded[at : cut.start()]))
         if not found:
             return text
         longest_first = sorted(found, key=lambda each: (-len(each), each))
-        return re.sub("|".join(map(re.escape, longest_first)), _hint, text, flags=re.I)
+        return re.sub("|".join(map(re.escape, longest_first)), _hint, text)
 
     def masked(self, thing: Shown) -> Shown:
         """Every text in plain data, however deep."""
@@ -98,12 +102,18 @@ class Leaks:
             return thing._replace(**{name: self._masked(getattr(thing, name)) for name in own})
         return type(thing)(map(self._masked, thing)) if isinstance(thing, tuple | list) else thing
 
+    def _starts_one(self, start: str) -> bool:
+        at = bisect_left(self._in_order, start)
+        return at < len(self._in_order) and self._in_order[at].startswith(start)
+
     @cached_property
-    def _by_start(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for each in self._texts:
-            found.setdefault(each.lower()[:_START], []).append(each)
-        return found
+    def _in_order(self) -> list[str]:
+        return sorted(self._texts)
+
+
+def _folded(text: str) -> str:
+    """In lower case, and of the same length."""
+    return text.replace("İ", "i").lower()
 
 
 def _hint(found: re.Match[str]) -> str:

@@ -85,7 +85,9 @@ def _pieces(
         levels[start:end], before = b"\1" * (end - start), end
     for start, end in faults:
         levels[start:end] = b"\2" * (end - start)
-    start, end = _window(text, min(faults or marked or [(0, 0)]), most)
+    # The name of a field that wraps a brief is a difference, and never the one to look at.
+    telling = [each for each in marked if text[each[1] - 1] != ":"]
+    start, end = _window(text, min(faults or telling or [(0, 0)]), most)
     if start:
         yield Piece(f"{start:,} characters …", "gap")
     for level, group in groupby(range(start, end), key=levels.__getitem__):

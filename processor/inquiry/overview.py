@@ -164,7 +164,9 @@ def _kept_goal(report: Report, *, failed: bool) -> Answer:
         if each.kind in _LOSE_THE_GOAL or (each.kind in _SPOIL_THE_INPUT and each.severity is Severity.ERROR):
             return Answer.NO
     is_seen = _is_judged(report) and report.handoffs and not any(hop.unknown for hop in report.handoffs)
-    is_doubted = failed or own or any(each.kind in _LOSE_THE_GOAL | _SPOIL_THE_INPUT for each in report.findings)
+    is_doubted = (
+        failed or own or any(each.kind in _LOSE_THE_GOAL | _SPOIL_THE_INPUT for each in report.findings)
+    )
     return Answer.YES if is_seen and not is_doubted else Answer.UNKNOWN
 
 

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from seamline.cli.html.discretion import Leaks
+from seamline.cli.html.discretion import Leaks, at_level
 from seamline.cli.html.page import page, run_view
+from seamline.processor.extension import Extensions
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.overview import overview
+from seamline.processor.redaction import redacted
 from seamline.processor.settings import Content, Settings
+from seamline.service.archive import AnalysedRuns
 from tests.support.crowds import relay, sound, unruly
 from tests.support.places import in_file, in_record
 from tests.support.plots import bounced, leak, retyped
@@ -169,7 +172,14 @@ def test_no_more_is_shown_than_the_level_of_content_allows(report, tmp_path, tol
     assert "The run first diverged at hop 1" in made
     assert not re.search(r"1,250|125\.0", words(made))
     assert ("roofer" in made) == (level is Content.MASKED)
-    assert "No side effect" not in made
+    assert "would repeat no side effect" not in made
+
+
+@pytest.mark.parametrize("level", list(Content))
+def test_a_trace_that_is_not_sealed_yet_shows_no_more_than_its_report(level):
+    whole = AnalysedRuns({"": [retyped().request()]}, Settings(), Extensions()).dossier(0)
+    shown = at_level(replace(whole, report=redacted(whole.report, level)), Content.FULL)
+    assert (shown.content, shown.run is None) == (level, level is not Content.FULL)
 
 
 def test_a_lone_surrogate_is_spelled_out():
