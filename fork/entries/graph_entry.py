@@ -142,6 +142,8 @@ def _redirect(stage: _Stage, point: Point, patches: Patches, *, is_last: bool) -
     async def begin_async(given: Any, config: Any) -> Any:
         return begin(given, config) if unused else await usual.node.ainvoke(given, config)
 
+    # LangGraph passes `config` only where that has its own annotation, or none.
+    begin.__annotations__ = begin_async.__annotations__ = {}
     bound = import_module("langgraph._internal._runnable").RunnableCallable(begin, begin_async, trace=False)
     patches.set(graph, "nodes", {**graph.nodes, _START: usual.copy({"bound": bound, "writers": []})})
     if node in graph.interrupt_before_nodes:  # The recording went past that.

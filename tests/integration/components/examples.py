@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sysconfig
 from dataclasses import dataclass
 
 from tests.integration.components import cache
@@ -41,3 +42,12 @@ def run(example, scenario, endpoint, protocol="grpc"):
     )
     assert done.returncode == 0, done.stderr
     return SentTrace.printed_in(done.stdout)
+
+
+def with_seamline(folder):
+    """Settings under which the examples' Python also finds, after its own, the packages of this one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "sitecustomize.py").write_text(
+        f"import site\nsite.addsitedir({sysconfig.get_path('purelib')!r})\n"
+    )
+    return environment(PYTHONPATH=folder)
