@@ -26,7 +26,8 @@ Chat = list[dict[str, Any]]
 def chat_request(point: Point, model: str | None = None, later: Sequence[Message] = ()) -> dict[str, Any]:
     """`later` is what has been said since the fork began."""
     messages = chat_messages([*point.messages, *later])
-    if not messages:
+    is_new = point.instructions_replaced and not point.model and len(messages) == 1
+    if not messages or is_new:
         raise ForkError(
             f"the telemetry shows no model call by {shown_name(point.origin.receiver)}, so there is nothing "
             "to ask a model again.\n  fix: instrument the model client, or give an entry point of your own."
@@ -56,9 +57,10 @@ def chat_messages(messages: Sequence[Message]) -> Chat:
     results = paired(messages)
     answers = set(results.values())
     chat: Chat = []
-    waiting: Chat = []
+    waiting: list[tuple[int, dict[str, Any]]] = []
     ids: set[str] = set()
     speaking: dict[str, Any] | None = None
+    last_result = 0
     for at, message in enumerate(messages):
         if message.role is Role.CALL:
             if speaking is None:
@@ -69,14 +71,24 @@ def chat_messages(messages: Sequence[Message]) -> Chat:
                 {"id": call_id, "type": "function", "function": function}
             )
             result = messages[results[at]].text if at in results else NO_RESULT
-            waiting.append({"role": "tool", "tool_call_id": call_id, "content": result})
+            waiting.append(
+                (results.get(at, at), {"role": "tool", "tool_call_id": call_id, "content": result})
+            )
+            last_result = max(last_result, results.get(at, 0))
+        elif message.role is Role.ASSISTANT and speaking and waiting and at < last_result:
+            # It spoke between a call and its result, where a chat has no place for a message.
+            speaking["content"] = "\n".join(filter(None, (speaking["content"], message.text))) or None
         elif message.text or message.role is Role.RESULT:
-            chat += waiting
+            chat += _in_order(waiting)
             waiting, speaking = [], None
             if at not in answers:
                 chat.append(_spoken(message))
                 speaking = chat[-1] if message.role is Role.ASSISTANT else None
-    return chat + waiting
+    return chat + _in_order(waiting)
+
+
+def _in_order(results: list[tuple[int, dict[str, Any]]]) -> Chat:
+    return [result for _, result in sorted(results, key=lambda each: each[0])]
 
 
 def paired(messages: Sequence[Message]) -> dict[int, int]:

@@ -57,6 +57,12 @@ def with_state_field(point: Point, path: Path, new: Any) -> Point:
     )
 
 
+def with_told_field(point: Point, path: Path, new: Any) -> Point:
+    """Where no message shows that field of the state, as when it was empty, the brief gives it."""
+    edited = with_state_field(point, path, new)
+    return _in_brief(edited, path, new) if point.messages and edited.messages == point.messages else edited
+
+
 def with_new_field(point: Point, path: Path, new: Any) -> Point:
     has_state = isinstance(point.state, dict | list)
     above = next((path[:end] for end in range(len(path) - 1, 0, -1) if _is_held(point, path[:end])), ())

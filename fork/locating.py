@@ -55,6 +55,7 @@ def point_at(dossier: Dossier, hop: HandoffReport, unmask: Unmask = str) -> Poin
         tuple(call for action, call in calls.items() if action not in later),
         tuple(call for action, call in calls.items() if action in later),
         other_tools=others,
+        declared_instructions=unmask(handoff.sending.instructions) if handoff.sending else "",
         caveats=tuple(_caveats(handoff, messages, state, guessed)),
     )
 
@@ -149,7 +150,7 @@ def _reached(request: Request, handoff: Handoff) -> dict[Turn, int]:
     else:
         since = {receiver: handoff.opened_by.start if handoff.opened_by is not receiver.exchanges[0] else 0}
     for each in request.handoffs[request.handoffs.index(handoff) + 1 :]:
-        if each.sender in since:
+        if each.sender in since and each.sent_by.end >= since[each.sender]:
             since.setdefault(each.receiver, each.sender.end if each.mode is Mode.RETURN else 0)
     briefed = {each.receiver for each in request.handoffs}
     unbriefed = (turn for turn in request.turns if turn not in briefed and turn.start >= receiver.end)

@@ -8,7 +8,7 @@ from typing import Any
 from seamline.fork.crossing import Crossing
 from seamline.fork.edits import Edit
 from seamline.fork.field_paths import GONE, Path, nodes, path_text, value_at
-from seamline.fork.fields import with_state_field
+from seamline.fork.fields import with_state_field, with_told_field
 from seamline.processor.documents import document, parse, spell
 from seamline.processor.report import Fact
 from seamline.processor.snapshots import Field, FieldDiff, has_stubs
@@ -27,7 +27,8 @@ def field_edits(crossing: Crossing) -> Iterator[Edit]:
         text = spell([value])
         is_accused = any(fact.accused for fact in facts)
         if not has_stubs(text) and crossing.may_pass(value if isinstance(value, str) else text):
-            restore = partial(with_state_field, path=place, new=parse(crossing.unmask(text))[0])
+            setter = with_told_field if is_accused else with_state_field
+            restore = partial(setter, path=place, new=parse(crossing.unmask(text))[0])
             yield Edit(f"restore field {path_text(place)}", restore, is_accused)
 
 
@@ -63,8 +64,10 @@ def _declared(crossing: Crossing, fields: FieldDiff) -> Iterator[tuple[Path, Any
             (at for at in range(len(new) + 1, len(place) + 1) if value_at(state, place[:at]) is GONE), 0
         )
         holder = value_at(state, place[: end - 1]) if end else None
+        # So is a list that came short.
+        end -= isinstance(holder, list) and end > len(new) + 1
         # A field that the receiver has with another value is its own.
-        if side is not None and isinstance(holder, dict):
+        if side is not None and isinstance(holder, dict | list):
             whole = value_at(side, path[: len(path) - len(place) + end])
             objects.setdefault(place[:end], (whole, []))[1].append(each.name)
     yield from ((place, value, names) for place, (value, names) in objects.items())

@@ -12,7 +12,7 @@ from seamline.fork.fields import DISTINCT, with_texts
 from seamline.fork.point import Point
 from seamline.fork.respelling import Slip, changed_back, made_whole
 from seamline.processor.detectors.accusation import quote
-from seamline.processor.documents import parse, spell
+from seamline.processor.documents import parse, spell, strings
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import sentences, squash
@@ -113,7 +113,8 @@ def _value(fact: Fact, texts: Iterable[str]) -> Value | None:
     alike = [
         value
         for text in dict.fromkeys(texts)
-        for value in values(text)
+        for part in dict.fromkeys((text, *strings(text)))
+        for value in values(part)
         if (value.kind, value.field) == (fact.kind, fact.field) and value.text in fact.text
     ]
     fitting = (

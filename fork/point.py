@@ -70,7 +70,10 @@ class Point:
     """Those of the run's other agents, which a wider scope can offer."""
     caveats: tuple[str, ...] = ()
     """Sentences on where it falls short of what the receiver had. Show them before starting."""
+    declared_instructions: str = ""
+    """Those that the sender declared with the handoff."""
 
     @property
     def instructions(self) -> str:
-        return "\n".join(each.text for each in self.messages if each.role is Role.SYSTEM)
+        own = [each.text for each in self.messages if each.role is Role.SYSTEM]
+        return "\n".join(own) if own else self.declared_instructions

@@ -13,6 +13,7 @@ from seamline.processor.facts import units
 from seamline.processor.facts.holdings import same
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
+from seamline.processor.facts.words import ordered_stems
 
 _FIGURE = re.compile(r"\d(?:[\d.,' ]*\d)?")
 _ISO_DATE = re.compile(r"(\d{4})-\d\d-\d\d")
@@ -118,7 +119,11 @@ def _is_mention(value: Value, slip: Slip) -> bool:
     # A small bare number is met everywhere.
     is_common = bool(wrong.amounts) and len(wrong.keys[0]) < 3 and not (value.unit and wrong.unit)
     is_there = (value.left, value.right) == (wrong.left, wrong.right) or bool(wrong.field and not value.left)
-    return is_there or (not slip.in_place and (not is_common or bool(value.label & wrong.label)))
+    return is_there or (not slip.in_place and (not is_common or bool(_beside(value) & _beside(wrong))))
+
+
+def _beside(value: Value) -> set[str]:
+    return {*ordered_stems(" ".join([value.field, *value.left.split()[-1:]]))[-1:], value.noun} - {""}
 
 
 def _respelled(mention: Value, right: Value, *, is_bare: bool) -> str:

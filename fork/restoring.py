@@ -77,6 +77,7 @@ def _drop_edits(crossing: Crossing) -> Iterator[Edit]:
 def _sourced(crossing: Crossing) -> Iterator[tuple[Fact, int | None]]:
     """The facts that are still to restore, each with the first of the sender's messages that held it."""
     diff, had = crossing.hop.diff, crossing.had
+    agents = {squash(turn.agent) for turn in crossing.run.turns}
     own = set(crossing.handoff.had)
     # A call's arguments only repeat what the sender knew.
     order = sorted(range(len(had)), key=lambda at: (had[at] not in own, had[at].role is Role.CALL))
@@ -87,7 +88,8 @@ def _sourced(crossing: Crossing) -> Iterator[tuple[Fact, int | None]]:
     for fact in (*(each.before for each in diff.changed), *diff.dropped):
         # A declared field that could not be restored must not bring the whole snapshot back.
         is_declared = crossing.handoff.fields and fact.kind == "field" and not fact.accused
-        if fact in crossing.settled or is_declared:
+        only_routes = not fact.accused and squash(fact.text) in agents
+        if fact in crossing.settled or is_declared or only_routes:
             continue
         wanted = squash(fact.text)
         holders = (

@@ -74,6 +74,7 @@ class _File(_Section):
     messages: list[_Message] = []
     state: JsonValue = None
     goal: str = ""
+    declared_instructions: str = ""
     instructions_replaced: bool = False
     scope: list[str] | None = None
     permissions: list[str] | None = None

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from seamline.processor.dialects.content import set_finish, set_tool_content
-from seamline.processor.dialects.messages import read_messages, tool_names
+from seamline.processor.dialects.messages import read_messages, result_text, tool_names
 from seamline.processor.dialects.model_request import set_settings, set_tools
-from seamline.processor.documents import parse
+from seamline.processor.documents import parse, spell
 from seamline.processor.spans import Span
 from seamline.processor.steps import Message, Mode, Role, Step, StepKind
 
@@ -41,8 +41,10 @@ def read(span: Span, step: Step) -> None:
             step.outputs = read_messages(response.get("content"), Role.ASSISTANT)
             set_finish(step, response.get("finish_reason"))
     step.conversation_id = step.conversation_id or span.text(_PREFIX + "session_id")
+    if step.kind in (StepKind.MODEL, StepKind.LOG):
+        _keep_result_wrappers(span, request, step)
     if any(message.text.startswith("For context:") for message in step.inputs):
-        step.inputs_as_sent = step.inputs
+        step.inputs_as_sent = step.inputs_as_sent or step.inputs
         step.inputs = tuple(_unquoted(message) for message in step.inputs if not _is_preamble(message))
 
 
@@ -54,6 +56,27 @@ def _content(span: Span, name: str) -> Any:
 def _objects(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:
     items = holder.get(key)
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _keep_result_wrappers(span: Span, request: Any, step: Step) -> None:
+    """A tool's answer that is no object reaches the model as `{"result": answer}`."""
+    holders = (span.attributes, *(event.attributes for event in span.events))
+    own = next((each for each in holders if _PREFIX + "invocation_id" in each), None)
+    if own is None or not any(message.role is Role.RESULT for message in step.inputs):
+        return
+    given = own.get("gen_ai.input.messages") or (request.get("contents") if isinstance(request, dict) else "")
+    if isinstance(given, str) and '"result"' not in given:
+        return
+    parts = (part for each in _objects({"all": parse(given)}, "all") for part in _objects(each, "parts"))
+    answers = (part.get("function_response") or part for part in parts)
+    responses = (each.get("response") for each in answers if isinstance(each, dict))
+    if wrapped := {
+        result_text(r): spell(r) for r in responses if isinstance(r, dict) and r.keys() == {"result"}
+    }:
+        step.inputs_as_sent = tuple(
+            each._replace(text=wrapped.get(each.text, each.text)) if each.role is Role.RESULT else each
+            for each in step.inputs
+        )
 
 
 def _is_preamble(message: Message) -> bool:
