@@ -22,7 +22,7 @@ def cost_lines(cost: Cost) -> Iterator[str]:
         parts += [(f"request {n}", each.spend) for n, each in enumerate(cost.requests, 1)]
     parts += [(f"agent {name(a.agent)}" if a.agent else "outside any agent", a.spend) for a in cost.agents]
     parts += [(f"edge {edge(each.sender, each.receiver)}", each.spend) for each in cost.edges]
-    rows = [("", *_HEADINGS), *((label, *_cells(spend)) for label, spend in parts)]
+    rows = [("", *_HEADINGS), *((label, *spend_cells(spend)) for label, spend in parts)]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for label, *cells in rows:
         yield "   ".join([f"  {label:{first}}", *map(str.rjust, cells, widths)])
@@ -34,7 +34,7 @@ def cost_lines(cost: Cost) -> Iterator[str]:
         yield f"  no usage was recorded for {counted(cost.total.unmetered_calls, 'call')}"
 
 
-def _cells(spend: Spend) -> tuple[str, ...]:
+def spend_cells(spend: Spend) -> tuple[str, ...]:
     tokens = f"{spend.tokens:,}"
     if spend.unmetered_calls:
         tokens = f"at least {tokens}" if spend.tokens else "unknown"

@@ -6,6 +6,7 @@ from seamline.cli.columns import Piece
 from seamline.cli.screen import STYLES, Screen
 from seamline.cli.side_by_side import side_by_side
 from seamline.cli.terminal import Style
+from seamline.cli.word_marks import fault_texts
 from seamline.processor.diagnostic import edge, name
 from seamline.processor.diff_text import Entry, entries, tally
 from seamline.processor.display import counted, one_line
@@ -45,19 +46,12 @@ def hop_lines(
     lines += [f"  … and {counted(len(listed) - len(shown), 'more fact')}"] if listed[len(shown) :] else []
     if rows:
         titles = f"{name(hop.sender)} had", f"{name(hop.receiver)} got"
-        lines += ["", *side_by_side(view, titles, rows, _faults(hop), full=full)]
+        lines += ["", *side_by_side(view, titles, rows, fault_texts(hop), full=full)]
     tools = [(hop.sender, hop.diff.tools_lost), (hop.receiver, hop.diff.tools_gained)]
     held = [f"only {name(agent)} has {', '.join(map(name, own))}" for agent, own in tools if own]
     return lines + (
         ["", *view.prose(one_line(f"tools: {'; '.join(held)}", 600), Style.DIM, "  ")] if held else []
     )
-
-
-def _faults(hop: HandoffReport) -> tuple[list[str], list[str]]:
-    accused = [each for each in entries(hop.diff) if each.accused]
-    # A value that the sender miswrote is on its own side too.
-    had = [fact.text for each in accused if each.change != "added" for fact in each.facts]
-    return had, [each.facts[-1].text for each in accused if each.change != "dropped"]
 
 
 def _fact(entry: Entry) -> list[Piece]:

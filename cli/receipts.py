@@ -56,7 +56,10 @@ def _list(arguments: argparse.Namespace) -> int:
     if arguments.paths and arguments.data:
         raise UnusableError("give telemetry files or --data, not both")
     selection = Selection(arguments.run_id, arguments.agent, arguments.tenant, tuple(arguments.verdict or ()))
-    selection = replace(selection, **time_bounds(arguments))
+    bounds = time_bounds(arguments)
+    selection = replace(
+        selection, since=bounds.get("since", selection.since), until=bounds.get("until", selection.until)
+    )
     payload = _payload(arguments.payload) if arguments.payload else None
     # A listing needs no secret, so it does not ask for the variables that the analysis section names.
     needs_settings = arguments.paths or payload is not None

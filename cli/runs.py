@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from seamline.cli.columns import Piece
+from seamline.cli.filters import add_filter_flags, chosen_sieve
 from seamline.cli.follow import follow
 from seamline.cli.handles import Handle, handle
 from seamline.cli.inputs import UnusableError, refuse, show
 from seamline.cli.lookup import add_source_flags, moment, opened
 from seamline.cli.screen import STYLES, command, screen
 from seamline.cli.terminal import Style, tell
-from seamline.cli.times import add_time_flags, time_bounds
 from seamline.processor.diagnostic import name
 from seamline.processor.display import one_line
 from seamline.processor.inquiry.sieve import Sieve, run_verdict
-from seamline.processor.report import Report, Severity, Verdict
-from seamline.service.kinds import detected_kinds, nearest_kind
+from seamline.processor.report import Report, Severity
 from seamline.store.record_schema import FILE_NAME
 
 _LIMIT = 20
@@ -39,20 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit status: 2 if the input is unusable, else 0."
     parser.add_argument("paths", nargs="*", metavar="PATH", help="telemetry, the same as with --in")
     add_source_flags(parser, picks=False)
-    add_time_flags(parser)
-    again = "; repeat it for any of several"
-    parser.add_argument("--agent", action="append", type=_text, metavar="NAME", help=f"it took part{again}")
-    parser.add_argument("--kind", action="append", type=_text, help=f"it has a finding of this kind{again}")
-    parser.add_argument(
-        "--severity", choices=[each.value for each in Severity], help="it has a finding this severe, or more"
-    )
-    parser.add_argument(
-        "--verdict",
-        action="append",
-        choices=[each.value for each in Verdict],
-        help=f"broken if it has an alarm, else that of its worst hop{again}",
-    )
-    parser.add_argument("--tenant", type=_text, help="'' for data with no tenant")
+    add_filter_flags(parser)
     parser.add_argument(
         "--limit", type=_count, metavar="N", help=f"the most to list (default: {_LIMIT}); 0 for all"
     )
@@ -73,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
         for path in arguments.files:
             if os.access(Path(path, FILE_NAME), os.F_OK):
                 raise UnusableError(f"{path} is a data folder. Give it with --data.")
-        sieve = _sieve(arguments)
+        sieve = chosen_sieve(arguments)
         if arguments.follow:
             follow(arguments, sieve)
         else:
@@ -81,25 +67,6 @@ def run(arguments: argparse.Namespace) -> int:
     except UnusableError as error:
         return refuse(error)
     return 0
-
-
-def _sieve(arguments: argparse.Namespace) -> Sieve:
-    known = detected_kinds() if arguments.kind else []
-    kinds = [kind.casefold() if kind.casefold() in known else kind for kind in arguments.kind or ()]
-    for kind in kinds:
-        # It may be of a detector that only the sidecar has.
-        if kind not in known:
-            tell("warning", f"no detector here finds {kind!r}.{nearest_kind(kind, known)}")
-    bounds = time_bounds(arguments)
-    return Sieve(
-        bounds.get("since", Sieve.since),
-        bounds.get("until", Sieve.until),
-        arguments.tenant,
-        tuple(arguments.agent or ()),
-        tuple(dict.fromkeys([*kinds, *(arguments.kind or ())])),
-        tuple(_SEVERITIES[_SEVERITIES.index(arguments.severity) :]) if arguments.severity else (),
-        tuple(map(Verdict, arguments.verdict or ())),
-    )
 
 
 def _list(arguments: argparse.Namespace, sieve: Sieve) -> None:
@@ -171,11 +138,6 @@ def _listed(report: Report, short: Handle) -> _Listed:
         ],
     }
     return _Listed(short, row, fields)
-
-
-def _text(text: str) -> str:
-    # Bytes that are not UTF-8 match nothing, and SQLite would refuse them.
-    return text.encode(errors="replace").decode()
 
 
 def _count(text: str) -> int:

@@ -1,26 +1,20 @@
 """Two snapshots in two columns, with the words that differ marked and what is the same folded."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
-
 from seamline.cli.columns import breaks, cells, clipped, padded
 from seamline.cli.screen import Screen
 from seamline.cli.terminal import Style
+from seamline.cli.word_marks import differing, fault_places
 from seamline.processor.display import counted, one_line
-from seamline.processor.facts.words import UNSPACED
 from seamline.processor.inquiry.facing import Pairing, Row, Said
 
 # As `sdiff` has them.
 _SIGNS = {Pairing.SAME: "=", Pairing.CHANGED: "|", Pairing.DROPPED: "<", Pairing.ADDED: ">"}
 _MOST_LINES = {Pairing.SAME: 2, Pairing.CHANGED: 10, Pairing.DROPPED: 4, Pairing.ADDED: 4}
 _LONGEST_STRETCH = {Pairing.SAME: 2, Pairing.CHANGED: 8, Pairing.DROPPED: 6, Pairing.ADDED: 2}
-_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
-# Comparing words takes memory by the product of the two counts.
-_MOST_WORDS = 20_000
 
 
 class _Line(NamedTuple):
@@ -60,27 +54,22 @@ def side_by_side(
 
 def _has_fault(row: Row, faults: tuple[list[str], list[str]]) -> bool:
     sides = zip((row.had, row.got), faults, strict=True)
-    return any(_places(_safe(said), own) for said, own in sides)
-
-
-def _places(text: str, faults: list[str]) -> list[tuple[int, int]]:
-    patterns = (r"\s+".join(map(re.escape, each.rstrip("…").split())) for each in faults if each.strip("… "))
-    return [found.span() for each in patterns for found in re.finditer(rf"(?<!\d){each}(?!\d)", text)]
+    return any(fault_places(_safe(said), own) for said, own in sides)
 
 
 def _row(
     view: Screen, row: Row, faults: tuple[list[str], list[str]], width: int, *, full: bool
 ) -> Iterator[str]:
     texts = [_safe(said) for said in (row.had, row.got)]
-    marks = _differing(*texts) if row.pairing is Pairing.CHANGED else ([], [])
-    sides = []
+    marks = differing(*texts) if row.pairing is Pairing.CHANGED else ([], [])
+    sides: list[list[_Line]] = []
     for said, text, marked, own, style in zip(
         (row.had, row.got), texts, marks, faults, (Style.RED, Style.GREEN), strict=True
     ):
         if said is None:
             sides.append([])
             continue
-        lines = list(_lines(view, text, marked, _places(text, own), style, width - 2))
+        lines = list(_lines(view, text, marked, fault_places(text, own), style, width - 2))
         role = clipped(one_line(said.role), width)
         sides.append(
             [
@@ -98,20 +87,6 @@ def _row(
 def _safe(said: Said | None) -> str:
     lines = said.text.replace("\t", " ").replace("\r\n", "\n").split("\n") if said else []
     return "\n".join(one_line(line, 12 * len(line)) for line in lines if line.strip())
-
-
-def _differing(one: str, other: str) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-    """On each side, where the words are that the other lacks."""
-    ours, theirs = (list(_WORD.finditer(text)) for text in (one, other))
-    words = [[each[0] for each in side] for side in (ours, theirs)]
-    same = next(
-        (at for at, pair in enumerate(zip(*words, strict=False)) if pair[0] != pair[1]), min(map(len, words))
-    )
-    edits = Indel.editops(words[0][same : same + _MOST_WORDS], words[1][same : same + _MOST_WORDS])
-    return (
-        [ours[same + each.src_pos].span() for each in edits if each.tag == "delete"],
-        [theirs[same + each.dest_pos].span() for each in edits if each.tag == "insert"],
-    )
 
 
 def _lines(

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from seamline import __version__
-from seamline.cli.cost_text import _cells as spend_cells
+from seamline.cli.cost_text import spend_cells
 from seamline.cli.html.discretion import FileVeil, Leaks
 from seamline.cli.html.flow import Gap, Hop, Remark, flow
 from seamline.cli.html.graph import laid_out
