@@ -22,6 +22,7 @@ def _run(report: Report) -> dict[str, Any]:
         "id": report.id,
         "tenant": report.tenant,
         "trace_ids": report.trace_ids,
+        "forked_from": report.forked_from or None,
         "agents": report.agents,
         "model_calls": report.model_calls,
         "total_tokens": report.total_tokens,

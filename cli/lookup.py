@@ -57,6 +57,12 @@ def opened(arguments: argparse.Namespace, paths: Sequence[str] = ()) -> Iterator
 
 def the_run(arguments: argparse.Namespace, name: str) -> Dossier:
     """The one run that a RUN argument means."""
+    with run_and_archive(arguments, name) as (found, _):
+        return found
+
+
+@contextmanager
+def run_and_archive(arguments: argparse.Namespace, name: str) -> Iterator[tuple[Dossier, Archive]]:
     if is_file(arguments, name):
         with opened(arguments, [name]) as archive:
             keys = [key for key, _ in archive.latest(0, EVER)][::-1]
@@ -66,9 +72,11 @@ def the_run(arguments: argparse.Namespace, name: str) -> Dossier:
                     f"{name} holds no run of agents. To learn why, run seamline doctor on it."
                 )
             how = f"Give its id and --in {name}, or add --pick N."
-            return _one(archive, busy if len(busy) == 1 else keys, arguments.pick, f"are in {name}", how)
-    with opened(arguments) as archive:
-        return find(archive, name, arguments.pick)
+            keys = busy if len(busy) == 1 else keys
+            yield _one(archive, keys, arguments.pick, f"are in {name}", how), archive
+    else:
+        with opened(arguments) as archive:
+            yield find(archive, name, arguments.pick), archive
 
 
 def is_file(arguments: argparse.Namespace, name: str) -> bool:

@@ -22,6 +22,7 @@ COMMANDS = {
     "doctor": "Say which checks some telemetry supports, and how to enable the rest",
     "erase": "Erase one user's, run's or trace's data from a data folder",
     "explain": "Say where a run first went wrong, and what is safe to do next",
+    "fork": "Run a run again from one handoff, with its state edited and no side effect",
     "receipts": "List each handoff's receipt: when, who, the input's hash, the verdict",
     "refused": "List, resend or discard what backends have refused",
     "report": "Write one HTML file about a run or many, to attach to a ticket",
@@ -30,7 +31,7 @@ COMMANDS = {
     "serve": "Run the sidecar: receive OTLP, analyse it, forward it",
     "status": "Say how a sidecar is doing",
 }
-_USING_GRPC = ("demo", "serve")
+_USING_GRPC = ("demo", "fork", "serve")
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:

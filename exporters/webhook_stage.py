@@ -91,6 +91,8 @@ class AlertStage:
                 self._first_unsaved = self._first_unsaved or entry.position
 
     def _is_wanted(self, finding: Added) -> bool:
+        if keys.FORK_ORIGIN_TRACE_ID in finding.attributes:  # Someone is replaying a fault that they know of.
+            return False
         return rank(finding.attributes.get(keys.FINDING_SEVERITY, "")) >= self._min_rank and (
             not self._kinds or finding.attributes.get(keys.FINDING_KIND, "").casefold() in self._kinds
         )

@@ -75,7 +75,7 @@ def added_spans(
         if finding.id not in skip and finding.place.sampled:
             add(
                 finding.place.source,
-                _finding_span(report.id, finding, hops.get(finding.handoff_id), settings),
+                _finding_span(report, finding, hops.get(finding.handoff_id), settings),
             )
     return list(requests.items())
 
@@ -127,14 +127,15 @@ def _handoff_span(run: str, handoff: HandoffReport, alarms: list[Finding], setti
     return span
 
 
-def _finding_span(run: str, finding: Finding, hop: int | None, settings: Settings) -> Span:
+def _finding_span(report: Report, finding: Finding, hop: int | None, settings: Settings) -> Span:
     withhold = finding.restricted and not settings.show_log_content
     sender, receiver = finding.edge or (None, None)
     # Not "hop 2 of 3": the run may go on, and the span cannot be revised.
     lines = diagnostic(finding, f"hop {hop}" if hop else "", withhold=withhold)
     values: dict[str, _Value] = {
         keys.OPENINFERENCE_SPAN_KIND: "GUARDRAIL",
-        keys.CORRELATION_ID: run,
+        keys.CORRELATION_ID: report.id,
+        keys.FORK_ORIGIN_TRACE_ID: report.forked_from,
         keys.FINDING_KIND: finding.kind,
         keys.FINDING_SEVERITY: finding.severity,
         keys.FINDING_AGENT: finding.agent,

@@ -69,7 +69,8 @@ class Ledger:
 
     def read(self) -> None:
         """Find the parties and their facts. A glance at a running trace does without."""
-        people = _by_person(self._run).items()
+        # A fork holds its origin's private facts by design, so it is neither a victim nor a source.
+        people = () if self._run.forked_from else _by_person(self._run).items()
         self.parties = [self._party(person, self._run, requests) for person, requests in people]
 
     def remember(self) -> None:

@@ -78,6 +78,9 @@ class Reader:
         step.unsampled = is_unsampled(raw.flags, span.attributes, emitter.resource)
         step.trace_state = sampler_state(raw.trace_state)
         step = self._read(span, step)
+        if step.forked_from:
+            # Either could join it to its origin, or find it by the origin's name.
+            step.links, step.conversation_id = (), ""
         if step.scores and len(raw.links) == 1:
             step.judged = f"{raw.links[0].trace_id.hex()}:{raw.links[0].span_id.hex()}"
         return step

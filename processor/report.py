@@ -231,3 +231,5 @@ class Report:
     """False if the run is past a limit. A notice says which, and there are no findings."""
     cost: Cost | None = None
     """None if the run was too large to load or was recorded before costs were, or `report_cost` is off."""
+    forked_from: str = ""
+    """The trace that it is a fork of, if it is one."""

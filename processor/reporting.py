@@ -87,6 +87,7 @@ def report(
         running,
         checked=limit is None,
         cost=cost,
+        forked_from=run.forked_from,
     )
 
 

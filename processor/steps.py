@@ -122,6 +122,8 @@ class Step:
     user: str = ""
     links: tuple[str, ...] = ()
     """Ids of the other traces that the span links to."""
+    forked_from: str = ""
+    """It is part of a fork, which starts from a handoff in this trace."""
 
     inputs: tuple[Message, ...] = ()
     outputs: tuple[Message, ...] = ()

@@ -60,7 +60,7 @@ class Usual:
 
     def learn(self, run: Run, alarmed: Collection[Handoff | None]) -> dict[Handoff, tuple[str, ...]]:
         """Note the run's hops, less the `alarmed`. Returns how each departs from what came before."""
-        if not run.handoffs:
+        if not run.handoffs or run.forked_from:
             return {}
         ends, key = trace_ends(run), self._masker.digest(f"{run.id}\n{run.user}")
         traces: dict[str, dict[str, list[Handoff]]] = {}

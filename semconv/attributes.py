@@ -170,6 +170,18 @@ WAIT_ANY: Final = "handoff.wait.any"
 WAIT_OUTCOME: Final = "handoff.wait.outcome"
 """How a wait ended."""
 
+FORK_ORIGIN_TRACE_ID: Final = "handoff.fork.origin.trace_id"
+"""The span is part of a fork, which starts from a handoff in this trace."""
+
+FORK_ORIGIN_RUN: Final = "handoff.fork.origin.run"
+"""The correlation ID of the run that was forked."""
+
+FORK_ORIGIN_HOP: Final = "handoff.fork.origin.hop"
+"""The hop of that run at which the fork starts."""
+
+FORK_EDITS: Final = "handoff.fork.edits"
+"""What was changed at that hop, in words. It can quote values, with secrets and email addresses masked."""
+
 CORRELATION_ID: Final = "handoff.correlation.id"
 """Names the run, which is all the work done for one task or conversation, in any number of traces."""
 
@@ -403,6 +415,9 @@ MAX_BYTES: Final = {
     WAIT_ID: 128,
     WAIT_AGENTS: 256,
     WAIT_OUTCOME: 256,
+    FORK_ORIGIN_TRACE_ID: 32,
+    FORK_ORIGIN_RUN: 256,
+    FORK_EDITS: 256,
     CORRELATION_ID: 256,
     HANDOFF_ID: 16,
     SENDER_NAME: 256,

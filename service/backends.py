@@ -25,7 +25,7 @@ def backend_output(config: ExporterConfig, analysis: Settings | None = None) -> 
     new_stage = _stage_maker(config, analysis or Settings())
     return Output(
         config.label,
-        Choosy(_open_exporter(config), config.takes),
+        Choosy(open_exporter(config), config.takes),
         config.signals,
         not config.gets_originals,
         config.content,
@@ -43,7 +43,7 @@ def _stage_maker(config: ExporterConfig, analysis: Settings) -> Callable[[], Sta
     return OnlyFindings if config.only_findings else PassThrough
 
 
-def _open_exporter(config: ExporterConfig) -> Exporter:
+def open_exporter(config: ExporterConfig) -> Exporter:
     options = replace(config.options, gzip=config.gzip)
     try:
         match config.url.transport:

@@ -26,7 +26,7 @@ from seamline.processor.spans import plain_attributes
 from seamline.processor.steps import Source, Step
 from seamline.semconv import attributes as keys
 from seamline.service.extensions import installed_extensions
-from seamline.store.labels import LINK, RUN, USER, step_labels, user_labels
+from seamline.store.labels import FORK, LINK, RUN, USER, step_labels, user_labels
 from seamline.store.pruning import prune
 from seamline.store.record_erasure import RecordEraser, TraceName
 
@@ -102,6 +102,7 @@ class Scope:
             self._seen.setdefault(name, _Trace()).labels |= labels
         self._recall()
         found = self._found() | self._record.erased_before(str(self._subject), self._seen)
+        found = self._with_forks(found)
         self.traces = {name for name in found if tenant in (None, name.tenant)}
         self.tenants = {name.tenant for name in self.traces} | {t for t in self._loose if tenant in (None, t)}
         for name in self.traces if self._subject.kind is Kind.USER else ():
@@ -170,6 +171,18 @@ class Scope:
             own = _of(RUN, trace.labels) or _of(LINK, trace.labels)
             if own and not _of(USER, trace.labels) and all((name.tenant, tie) in ties for tie in own):
                 found.add(name)
+        return found
+
+    def _with_forks(self, found: set[TraceName]) -> set[TraceName]:
+        """A fork holds its origin's content, under no user's name."""
+        forks: dict[TraceName, list[TraceName]] = {}
+        for name, trace in self._seen.items():
+            for label in _of(FORK, trace.labels):
+                forks.setdefault(TraceName(name.tenant, label.removeprefix(FORK)), []).append(name)
+        waiting = list(found)
+        while waiting:
+            waiting += (more := forks.pop(waiting.pop(), []))
+            found.update(more)
         return found
 
     def _of_others(self, trace: _Trace) -> set[str]:

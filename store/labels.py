@@ -9,13 +9,18 @@ from seamline.processor.masking import Masker
 from seamline.processor.spans import plain_value
 from seamline.processor.steps import Step
 
-USER, RUN, LINK = "user:", "id:", "link:"
+USER, RUN, LINK, FORK = "user:", "id:", "link:", "fork:"
 
 _USER_KEYS = {"user.id", "enduser.id", "enduser.pseudo.id", "user.hash", "user.email"}
 
 
 def step_labels(step: Step, masker: Masker) -> set[str]:
-    named = [(USER, step.user), (RUN, step.correlation_id), (RUN, step.conversation_id)]
+    named = [
+        (USER, step.user),
+        (RUN, step.correlation_id),
+        (RUN, step.conversation_id),
+        (FORK, step.forked_from),
+    ]
     labels = {kind + name for kind, name in (*named, *((LINK, link) for link in step.links)) if name}
     if b"user." in step.source.resource:
         labels |= user_labels(Resource.FromString(step.source.resource).attributes, masker)

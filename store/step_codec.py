@@ -28,6 +28,7 @@ _NAMES = (
     "instrumentation",
     "scores",
     "judged",
+    "forked_from",
     "model",
     "provider",
     "ceiling",

@@ -11,7 +11,6 @@ from typing import Self
 import orjson
 
 from seamline.cli.gate.baseline import accepting, line_for, read_baseline
-from seamline.cli.gate.capture import Capture
 from seamline.cli.inputs import FAILING, UnusableError, configured, write_file
 from seamline.cli.text import Text
 from seamline.exporters.otlp_json import encode
@@ -19,6 +18,7 @@ from seamline.processor.display import one_line
 from seamline.processor.offline import analyse
 from seamline.processor.report import Finding, HandoffReport, Report, Severity, Verdict
 from seamline.processor.settings import Settings
+from seamline.service.capture import Capture
 from seamline.service.extensions import installed_extensions
 from seamline.service.kinds import detected_kinds, nearest_kind
 

@@ -10,9 +10,10 @@ import pytest
 
 if TYPE_CHECKING:
     from seamline.cli.gate.fixture import Gate
+    from seamline.processor.settings import Settings
 
-_GATE = pytest.StashKey["Gate"]()
-_SETTINGS = pytest.StashKey["Settings"]()
+_GATE: pytest.StashKey[Gate] = pytest.StashKey()
+_SETTINGS: pytest.StashKey[Settings] = pytest.StashKey()
 _OPTIONS = {
     "config": "a YAML config, for its analysis section",
     "baseline": "a file of accepted findings",

@@ -32,6 +32,8 @@ _TELLING_RUNS = 4
 
 
 def detect(case: Case) -> Iterator[Accusation]:
+    if case.run.forked_from:
+        return
     found = (
         _leak(case, party) or _leaked_error(case, party) or _not_made_up(case, party)
         for party in case.ledger.parties

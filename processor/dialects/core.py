@@ -4,19 +4,24 @@ import re
 
 from seamline.processor.spans import Span
 from seamline.processor.steps import Ending, Step
-from seamline.semconv.attributes import CORRELATION_ID
+from seamline.semconv.attributes import CORRELATION_ID, FORK_ORIGIN_TRACE_ID
 
 # Frameworks raise exceptions to pause for a person and to pass control. Neither is a failure.
 _PAUSE = re.compile(r"(?<!Keyboard)Interrupt(?!ed)|Approval(Required|Needed)|Deferred|Suspend|InputRequired")
 _CANCEL = re.compile(r"Cancel|KeyboardInterrupt|GeneratorExit|AbortError|ClientDisconnect")
 _CONTROL = re.compile(r"ParentCommand|Handoff(Signal|Exception|Request)|GraphBubbleUp|StopAgentRun")
 _TYPE_NAME = re.compile(r"[\w.]{1,200}(?=[(:]|$)")
+_TRACE_ID = re.compile("[0-9a-f]{32}")
 _NOBODY = {"anonymous", "default", "guest", "none", "null", "unknown", "undefined", "user", "default_user"}
 
 
 def read(span: Span, step: Step) -> None:
     step.correlation_id = span.text(CORRELATION_ID)
     step.conversation_id = span.text("gen_ai.conversation.id", "session.id")
+    if FORK_ORIGIN_TRACE_ID in span.attributes and _TRACE_ID.fullmatch(
+        origin := span.text(FORK_ORIGIN_TRACE_ID)
+    ):
+        step.forked_from = origin
     set_user(step, span.text("user.id", "enduser.id", "enduser.pseudo.id", "user.hash", "user.email"))
     if span.failed or span.text("error.type"):
         _read_failure(span, step)

@@ -25,6 +25,8 @@ class Dossier:
     """None if it is past a limit of analysis, or none of its turns is left."""
     content: Content = Content.FULL
     """The least that the record has kept of any of its traces."""
+    steps: tuple[Step, ...] = ()
+    """As they were read. The run's own are mended copies."""
 
     @cached_property
     def lineage(self) -> Lineage | None:
@@ -76,4 +78,5 @@ def dossier(report: Report, traces: Iterable[Iterable[Step]], content: Content =
         return Dossier(report, None, content)
     pieces = [piece for steps in traces for piece in split(steps) if piece.user in ("", report.user)]
     run = assemble(Group(pieces, report.user)) if pieces else None
-    return Dossier(report, run if run and run.turns else None, content)
+    steps = tuple(step for piece in pieces for step in piece.steps)
+    return Dossier(report, run if run and run.turns else None, content, steps)

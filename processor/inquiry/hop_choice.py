@@ -12,10 +12,11 @@ class NoSuchHopError(Exception):
     """The message says why, and lists the hops on lines that are indented."""
 
 
-def chosen_hop(report: Report, at: str | None = None) -> HandoffReport:
+def chosen_hop(report: Report, at: str | None = None, *, first: bool = False) -> HandoffReport:
     """By its number or its receiver's name; or else the first broken hop, or the only one.
 
-    Of several hops to one agent, it is the first that is broken, or else the first that is no return.
+    Of several hops to one agent, it is the first that is broken, or else the first that is no return. With
+    `first`, it is simply the first.
     """
     hops = report.handoffs
     if not hops:
@@ -40,4 +41,6 @@ def chosen_hop(report: Report, at: str | None = None) -> HandoffReport:
         raise NoSuchHopError(
             "\n".join([f"{lack}. Give --at with a hop's number or its receiver's name.", *rows])
         )
+    if first:
+        return fitting[0]
     return min(fitting, key=lambda hop: (hop.verdict is not Verdict.BROKEN, hop.mode is Mode.RETURN))

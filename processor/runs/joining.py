@@ -55,6 +55,11 @@ class Piece:
         return min(step.start for step in self.steps)
 
     @cached_property
+    def is_fork(self) -> bool:
+        """It says and hears what its origin did, and is no part of that run."""
+        return any(step.forked_from for step in self.steps)
+
+    @cached_property
     def links(self) -> list[str]:
         return sorted({link for step in self.steps for link in step.links})
 
@@ -70,11 +75,13 @@ class Piece:
     def starts_from(self) -> list[str]:
         """Its first message, unless that is a new request beside replayed history."""
         given = [s for s in self.steps if s.inputs and s.kind in (StepKind.MODEL, StepKind.AGENT)]
-        first = min(given, key=in_order).inputs if given else ()
+        first = min(given, key=in_order).inputs if given and not self.is_fork else ()
         return [] if texts(first, Role.ASSISTANT, Role.RESULT) else texts(first, Role.USER)
 
     @cached_property
     def sends(self) -> list[tuple[str, Step]]:
+        if self.is_fork:
+            return []
         answers = [s for s in self.steps if s.outputs and s.kind in (StepKind.MODEL, StepKind.AGENT)]
         last = max(answers, key=lambda step: (step.end, step.span_id), default=None)
         sent = [(text, last) for text in texts(last.outputs, Role.ASSISTANT)[-1:]] if last else []

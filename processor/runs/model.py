@@ -385,6 +385,11 @@ class Run:
         return tuple(dict.fromkeys(step.trace_id for step in self.tree.steps))
 
     @cached_property
+    def forked_from(self) -> str:
+        """The trace that it is a fork of, if it is one."""
+        return next((step.forked_from for step in self.tree.steps if step.forked_from), "")
+
+    @cached_property
     def last_failure(self) -> int | None:
         """When the last span that failed ended."""
         return max((step.end for step in self.tree.steps if step.ending is Ending.FAILED), default=None)

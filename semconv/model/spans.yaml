@@ -61,6 +61,7 @@ spans:
     attributes:
       - {ref: openinference.span.kind, requirement_level: required}
       - {ref: handoff.correlation.id, requirement_level: required}
+      - {ref: handoff.fork.origin.trace_id, requirement_level: {conditionally_required: If the run is a fork.}}
       - {ref: handoff.finding.kind, requirement_level: required}
       - {ref: handoff.finding.severity, requirement_level: required}
       - {ref: handoff.finding.agent, requirement_level: required}
