@@ -102,15 +102,21 @@ def offered_transfer(tool: str) -> str:
     return found.name if found and found.is_sure and found.mode is Mode.TRANSFER else ""
 
 
+def _as_in(tool: str, name: str) -> str:
+    """Without the spaces that were put between its words."""
+    return name if name in tool else name.replace(" ", "")
+
+
 @by_text
 def _by_name(tool: str) -> Address | None:
-    spelled = _CAMEL.sub("_", tool)
+    spelled = _CAMEL.sub(" ", tool)
     if len(words := name_words(tool)) > 2 and words[0] in _RECORD_VERBS - _SENDING_VERBS:
         return None
     if found := _HANDS.search(spelled):
-        return Address(found[2] or "", Mode.DELEGATE if found[1].lower() == "delegate" else Mode.TRANSFER)
+        name = _as_in(tool, found[2] or "")
+        return Address(name, Mode.DELEGATE if found[1].lower() == "delegate" else Mode.TRANSFER)
     if found := _ASKS.fullmatch(spelled):
-        name = found[1] or found[2]
+        name = _as_in(tool, found[1] or found[2])
         if found[2] and words[0] in _SENDING_VERBS:
             return Address("agent", Mode.DELEGATE)
         return Address(name, Mode.DELEGATE, words[-1] in _ANY_AGENT)

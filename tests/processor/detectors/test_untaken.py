@@ -106,6 +106,12 @@ def test_near_misses_raise_no_alarm(name):
     assert set(severities(*played(HEALTHY[name]))) <= {"info"}
 
 
+@pytest.mark.parametrize("tool", ["handoff_to_BikeShop", "transferToBikeShop"])
+def test_the_receiver_is_named_as_the_tool_spells_it(tool):
+    (finding,) = findings(*played(f"desk calls {tool} {{}} -> ok"))
+    assert finding.edge == ("desk", "BikeShop")
+
+
 def test_a_promise_in_words_is_info():
     assert severities(*played("desk says: I am transferring you to the workshop.")) == ["info"]
 
