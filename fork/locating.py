@@ -93,10 +93,10 @@ def refusal(hop: HandoffReport, why: str, fix: str, what: str = "fork") -> ForkE
 
 def _messages(handoff: Handoff) -> tuple[Message, ...]:
     step = handoff.opened_by
+    given = step.inputs_as_sent or step.inputs
     if step.kind is not StepKind.MODEL:
         # An agent's own span shows what it was asked, though not its instructions.
-        return step.inputs if step.kind is StepKind.AGENT and not _state(handoff) else ()
-    given = step.inputs_as_sent or step.inputs
+        return given if step.kind is StepKind.AGENT and not _state(handoff) else ()
     if not _was_left(handoff):
         return given
     asked = handoff.receiver.asked_at.get(step, [])

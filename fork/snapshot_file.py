@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, ValidationInfo, field_validator
 
 from seamline.fork.errors import ForkError
 from seamline.fork.point import Origin, Point, RecordedCall, Tool
@@ -34,6 +34,12 @@ _LISTED = 5
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _emptied(cls, value: Any, about: ValidationInfo) -> Any:
+        """YAML reads a text that was deleted as null."""
+        return "" if value is None and cls.model_fields[about.field_name or ""].annotation is str else value
 
 
 class _Origin(_Section):
@@ -142,8 +148,8 @@ def from_text(text: str) -> Point:
     data = _loaded(text)
     if not isinstance(data, dict):
         raise ForkError("the snapshot is empty." if data is None else "the snapshot is not a YAML mapping.")
-    if (version := data.get("version", VERSION)) != VERSION:
-        raise ForkError(f"the snapshot has version {name(str(version))}, and this Seamline reads {VERSION}.")
+    if (version := str(data.get("version", VERSION))) != str(VERSION):
+        raise ForkError(f"the snapshot has version {name(version)}, and this Seamline reads {VERSION}.")
     try:
         read = _File.model_validate(data)
     except ValidationError as error:

@@ -43,6 +43,10 @@ def test_lines_of_a_message_are_lines_of_the_file():
     assert "    Refund it.\n    Today.\n" in FILE
 
 
+def test_a_text_that_was_deleted_is_empty():
+    assert from_text(FILE + "goal:\n").goal == ""
+
+
 @pytest.mark.parametrize("typed", ["no", "12:30", "2027-03-01", "007"])
 def test_what_a_person_types_stays_text(typed):
     assert from_text(FILE.replace("soon", typed)).state == {"due": typed}
