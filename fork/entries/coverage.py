@@ -1,6 +1,8 @@
 """Sorts the tools that an entry leads to by what a fork can do about them."""
 
 import inspect
+import re
+import sys
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
@@ -10,11 +12,15 @@ from seamline.fork.entries.graph_entry import graphs_among
 from seamline.fork.entries.reach import instances, reach
 from seamline.fork.entries.start import Start
 from seamline.fork.errors import ForkError
-from seamline.fork.point import Point
+from seamline.fork.point import Point, RecordedCall
 from seamline.fork.runner import Coverage
+from seamline.processor.facts.words import name_words
+from seamline.processor.runs.effects import changes_things
 
 _PLAIN_CODE = "Code that is not a tool runs as it is: nodes, hooks, guardrails and the entry itself."
 _NOT_FOUND = "the recording calls it, but the entry leads to no such tool; as plain code, it would run"
+_NO_RECEIPT = "[1, 2]"
+"""A result by which nothing has changed, so that a tool is judged by its name alone."""
 _WAYS_IN = {"invoke", "ainvoke", "run", "arun"}
 
 
@@ -44,22 +50,18 @@ def survey(start: Start, point: Point, served: list[str]) -> Coverage:
         instances(found, "langchain_core.tools.base", "BaseTool"),
     )
     given = [tool for agent in agents for tool in agent.tools]
-    guarded = [
-        *(agents_calls.name_of(each) for each in given if agents_calls.can_guard(each)),
-        *(each.name for each in chained),
-        *filter(None, map(sdk_calls.name_of, found)),
-        *served,
+    tools = [
+        *((agents_calls.name_of(each), each) for each in given if agents_calls.can_guard(each)),
+        *((each.name, each) for each in chained),
+        *((name, each) for each in found if (name := sdk_calls.name_of(each))),
     ]
-    # A tool whose agent is in another process is guarded like any other: that agent's tools are out of reach.
-    here = {each.name for each in agents} | {
-        n for each in graphs_among(found) for n in (each.name, *each.nodes)
-    }
-    recorded = [each for each in (*point.later, *point.earlier) if each.hands_to]
+    guarded, here = [*(name for name, _ in tools), *served], _agents_among(found)
+    recorded = {each.tool: each for each in (*point.earlier, *point.later) if each.hands_to in here}
     handing = [
         *(agents_calls.name_of(each) for each in given if agents_calls.runs_an_agent(each)),
         *(name for agent in agents for name in _handoffs(agent)),
         *(each.name for each in chained if langchain_calls.is_a_handoff(each)),
-        *(each.tool for each in recorded if each.hands_to in here and each.tool in guarded),
+        *(name for name, tool in tools if name in recorded and _only_hands_over(tool, recorded[name])),
     ]
     unguarded = dict(_out_of_reach(found, given, chained))
     outside_tools = reach(start.root, stop_at=lambda each: bool(sdk_calls.name_of(each)))
@@ -71,7 +73,7 @@ def survey(start: Start, point: Point, served: list[str]) -> Coverage:
         each.tool: _NOT_FOUND for each in point.later if each.tool not in known and each.hands_to not in here
     }
     notes = [
-        f"{each.tool} is guarded, so {each.hands_to} does not run again unless that tool is allowed."
+        f"{each.tool} is guarded, since it may do more than hand over to {each.hands_to} in this process."
         for each in point.later
         if each.hands_to and each.tool in guarded and each.tool not in handing
     ]
@@ -83,6 +85,27 @@ def survey(start: Start, point: Point, served: list[str]) -> Coverage:
         tuple(sorted(unguarded.items())),
         tuple(dict.fromkeys([_PLAIN_CODE, *start.notes, *notes])),
     )
+
+
+def _agents_among(found: list[Any]) -> set[str]:
+    nodes = {name for graph in graphs_among(found) for name in (graph.name, *graph.nodes)}
+    return nodes | {each.name for each in instances(found, "agents", "Agent")}
+
+
+def _only_hands_over(tool: Any, call: RecordedCall) -> bool:
+    """The recording's word is not enough to run a tool's code.
+
+    Analysis takes a turn's last call for its handoff, if nothing answered it. And an agent in another
+    process has tools that are out of our reach.
+    """
+    to = re.escape("_".join(name_words(call.hands_to)))
+    is_addressed = re.fullmatch(
+        rf"[^_]+(_back|_off|_over)?_to_{to}(_agent)?", "_".join(name_words(call.tool))
+    )
+    if call.has_effect or (not is_addressed and changes_things(call.tool, "{}", _NO_RECEIPT)):
+        return False
+    found, command = reach(tool), getattr(sys.modules.get("langgraph.types"), "Command", None)
+    return call.hands_to in _agents_among(found) or any(each is command for each in found if command)
 
 
 def _handoffs(agent: Any) -> Iterator[str]:

@@ -63,6 +63,7 @@ def start(root: Any, options: Mapping[str, Any], point: Point) -> Start:
     is_sync = any(map(_is_sync_only, instances(found, "langchain.agents.middleware", "AgentMiddleware")))
 
     def run(watch: Watch, patches: Patches) -> Result | Awaitable[Result]:
+        watch.owes_instructions = point.instructions_replaced
         for stage in path:
             _redirect(stage, point, patches, is_last=stage is path[-1])
         given = {**options, "config": _config(top, options.get("config") or {})}

@@ -124,7 +124,7 @@ def _sent(point: Point) -> sdk.Handoff:
             point.state,
             sender=point.origin.sender,
             mode=point.origin.mode.value,
-            instructions=point.instructions if point.instructions_replaced else None,
+            instructions=point.instructions if point.instructions_replaced else point.declared_instructions,
             scope=_scope(point),
         )
     finally:

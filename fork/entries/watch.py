@@ -72,6 +72,8 @@ class Watch:
         self.tracer = tracer
         self.instrumented = {Framework.SDK}
         """Those whose work is described without us."""
+        self.owes_instructions = False
+        """Replaced instructions have yet to reach a model call of the receiver's."""
         self._coverage = coverage
         self._guard = guard
         self._allowance = allowance
@@ -102,6 +104,11 @@ class Watch:
         if isinstance(self._ending, ForkError):
             raise self._ending
         self._ending = self._ending or own
+        if self.owes_instructions and self._ending.stop not in (Stop.FAILED, Stop.CAPPED):
+            raise ForkError(
+                f"the instructions could not be replaced: {self.point.origin.receiver} called no chat model "
+                "of LangChain's.\n  Change them in its code"
+            )
         return self._ending
 
     def is_receiver(self, agent: str) -> bool:
@@ -138,6 +145,7 @@ class Watch:
         self.go_on()
         if not self._allowance.take():
             self.end(Result(Stop.CAPPED))
+        self.owes_instructions &= not self.is_receiver(agent)
         if inside := _inside.get():
             inside.has_agent = True
         with ExitStack() as spans:

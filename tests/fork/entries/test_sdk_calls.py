@@ -218,7 +218,7 @@ def test_a_block_that_could_not_be_seen_is_stopped_before_its_body():
 
 def test_a_tool_whose_agent_is_elsewhere_is_guarded_like_any_other():
     from_here = start(recorded("send", '"done"', hands_to="remote", to="ann"))
-    assert "remote does not run again" in coverage(sending, from_here).notes[-1]
+    assert "may do more than hand over to remote" in coverage(sending, from_here).notes[-1]
     assert (attempt(sending, from_here).calls, ran) == ([("send", "recorded")], [])
 
 

@@ -273,6 +273,33 @@ def test_a_marked_handoff_leads_on_to_the_next_agent():
     assert all(span.status.is_ok for span in outcome.spans)
 
 
+def test_a_tool_that_may_do_more_than_hand_over_stays_guarded():
+    @tool
+    def transfer_to_next() -> Command:
+        """Only passes control."""
+        return Command(graph=Command.PARENT, goto="next")
+
+    @tool
+    def issue_refund() -> Command:
+        """Acts, and then passes control."""
+        return Command(graph=Command.PARENT, goto="next")
+
+    @tool
+    def ping():
+        """Answers nothing, and an edge leads on."""
+
+    tools = [transfer_to_next, issue_refund, ping]
+    graph = chain(("worker", agent(tools=tools)), "next", state=MessagesState)
+    start = point("worker", *(recorded(each.name, None, hands_to="next") for each in tools), said="ping")
+    found = coverage(graph, start)
+    assert (found.handing_over, found.guarded) == (("transfer_to_next",), ("issue_refund", "ping"))
+
+
+def test_instructions_that_reach_no_model_are_not_passed_over_in_silence():
+    with pytest.raises(ForkError, match="instructions could not be replaced"):
+        attempt(chain("worker"), point(said="find", state={}, instructions_replaced=True))
+
+
 def test_the_allowance_ends_a_long_run():
     start = point("worker", recorded("find", "nothing"), said="find\n" * 9)
     assert (attempt(agent(), start, most=3).result.stop, len(asked)) == (Stop.CAPPED, 3)
