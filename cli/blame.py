@@ -70,12 +70,11 @@ def _trail(dossier: Dossier, value: str, masker: Masker) -> Trail:
 
 def _next(arguments: argparse.Namespace, trail: Trail) -> str:
     hops = [each for each in trail.events if each.accused or each.fate in (Fate.CHANGED, Fate.DROPPED)]
-    words = ["explain", arguments.name]
     if hops:
-        words = ["diff", arguments.name, "--at", str(min(hops, key=lambda each: not each.accused).hop)]
-    elif trail.suggestions:
-        words = ["blame", arguments.name, trail.suggestions[0]]
-    return command(arguments, *words, pick=arguments.pick)
+        at = ["--at", str(min(hops, key=lambda each: not each.accused).hop)]
+        return command(arguments, "diff", arguments.name, flags=at, pick=arguments.pick)
+    verb = "blame" if trail.suggestions else "explain"
+    return command(arguments, verb, arguments.name, *trail.suggestions[:1], pick=arguments.pick)
 
 
 def _json(report: Report, trail: Trail) -> str:

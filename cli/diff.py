@@ -48,7 +48,7 @@ def _one_hop(arguments: argparse.Namespace) -> str:
     dossier = the_run(arguments, arguments.name)
     report, veil = dossier.report, Veil(dossier)
     hop = veil.handoff(chosen_hop(report, arguments.at))
-    rows, findings = facing(dossier, hop, veil), dossier.findings_at(hop)
+    rows, findings = facing(dossier, hop, veil), list(map(veil.finding, dossier.findings_at(hop)))
     notices = [*veil.notices, *([hop.unknown] if hop.unknown else [])]
     if arguments.format == "json":
         messages = [
@@ -102,8 +102,10 @@ def _two_runs(arguments: argparse.Namespace) -> str:
         notices
     )
     at = found.parting.bad if found.parting else None
-    words = ["diff", arguments.bad, "--at", str(at.hop)] if at else ["explain", arguments.bad]
-    return "\n".join(lines + view.next(command(arguments, *words, pick=pick))) + "\n"
+    verb, flags = ("diff", ["--at", str(at.hop)]) if at else ("explain", [])
+    return (
+        "\n".join(lines + view.next(command(arguments, verb, arguments.bad, flags=flags, pick=pick))) + "\n"
+    )
 
 
 def _both(arguments: argparse.Namespace) -> list[tuple[Dossier, int | None]]:

@@ -2,14 +2,17 @@
 
 import argparse
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from seamline.cli.explain_text import explanation_lines
 from seamline.cli.inputs import UnusableError, refuse, show
-from seamline.cli.json_report import finding_json
+from seamline.cli.json_report import finding_json, suspect_json
 from seamline.cli.lookup import RUN_HELP, add_source_flags, the_run
 from seamline.cli.screen import command, hop_of, screen
+from seamline.fork.errors import ForkError
+from seamline.fork.restoring import differences
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.explanation import Explanation, explain
 from seamline.processor.inquiry.veil import is_leak
@@ -37,12 +40,14 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         dossier = the_run(arguments, arguments.name)
         found = explain(dossier, failed=arguments.failed)
-        commands = _next(arguments, dossier, found)
+        commands, fork = _next(arguments, dossier, found), _fork(arguments, dossier, found)
         if arguments.format == "json":
-            show(_json(dossier.report, found, commands))
+            show(_json(dossier.report, found, commands, fork))
         else:
             view = screen()
-            lines = explanation_lines(view, dossier.report, found, _general_fix(found), full=arguments.full)
+            lines = explanation_lines(
+                view, dossier.report, found, _general_fix(found), fork, full=arguments.full
+            )
             lines += ["", *(view.next(each)[-1] for each in commands)] if commands else []
             show("\n".join(lines) + "\n")
     except UnusableError as error:
@@ -57,15 +62,27 @@ def _general_fix(found: Explanation) -> str:
 
 
 def _next(arguments: argparse.Namespace, dossier: Dossier, found: Explanation) -> list[str]:
-    def line(verb: str, *words: str) -> str:
-        return command(arguments, verb, arguments.name, *words, pick=arguments.pick)
+    def line(verb: str, *words: str, flags: Sequence[str] = ()) -> str:
+        return command(arguments, verb, arguments.name, *words, flags=flags, pick=arguments.pick)
 
     if not found.divergence and not arguments.failed:
-        # The flag goes first, since what follows can end in `--` and a name that starts with a dash.
-        return [line("explain").replace(" explain ", " explain --failed ", 1)] if dossier.run else []
+        return [line("explain", flags=["--failed"])] if dossier.run else []
     value, hop = _to_follow(dossier, found), _to_compare(dossier, found)
     lines = [line("blame", value)] if value else []
-    return lines + ([line("diff", "--at", str(hop))] if hop else [])
+    return lines + ([line("diff", flags=["--at", str(hop)])] if hop else [])
+
+
+def _fork(arguments: argparse.Namespace, dossier: Dossier, found: Explanation) -> str:
+    """Only where a fork can put back the very thing that a finding is about."""
+    if not (found.divergence and (number := found.divergence.hop)):
+        return ""
+    try:
+        if not any(edit.accused for edit in differences(dossier, dossier.report.handoffs[number - 1])):
+            return ""
+    except ForkError:
+        return ""
+    flags = ["--at", str(number), "--restore"]
+    return command(arguments, "fork", arguments.name, flags=flags, pick=arguments.pick)
 
 
 def _to_compare(dossier: Dossier, found: Explanation) -> int | None:
@@ -92,7 +109,7 @@ def _to_type(text: str) -> str:
     return start if start.isprintable() and any(map(str.isalnum, start)) else ""
 
 
-def _json(report: Report, found: Explanation, commands: list[str]) -> str:
+def _json(report: Report, found: Explanation, commands: list[str], fork: str) -> str:
     divergence = None
     if first := found.divergence:
         divergence = {
@@ -107,13 +124,14 @@ def _json(report: Report, found: Explanation, commands: list[str]) -> str:
         "headline": found.headline,
         "divergence": divergence,
         "other_findings": [finding_json(each, hop_of(report, each)) for each in found.other_findings],
-        "suspects": list(map(_plain, found.suspects)),
+        "suspects": list(map(suspect_json, found.suspects)),
         "requests": list(map(_plain, found.requests)),
         "timeline": list(map(_plain, found.timeline)),
         "scope": _plain(found.scope) if found.scope else None,
         "recovery": _plain(found.recovery),
         "notices": list(map(asdict, found.notices)),
         "next": commands,
+        "fork": fork or None,
     }
     return json.dumps(document, indent=2) + "\n"
 

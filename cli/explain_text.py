@@ -10,7 +10,7 @@ from seamline.cli.explain_timeline import STATUS_STYLES, timeline_lines
 from seamline.cli.lookup import moment
 from seamline.cli.screen import Screen
 from seamline.cli.terminal import Style
-from seamline.processor.diagnostic import name
+from seamline.processor.diagnostic import evidence_sentence, name
 from seamline.processor.display import counted, one_line
 from seamline.processor.facts.words import likeness, stems
 from seamline.processor.inquiry.expectations import Expectation
@@ -29,8 +29,10 @@ _SAME_ADVICE = 0.6
 _NOT_SHOWN = "unknown: the telemetry does not show it"
 
 
-def explanation_lines(view: Screen, report: Report, found: Explanation, fix: str, *, full: bool) -> list[str]:
-    """`fix` is the rule book's, for the kind of finding at which the run diverged."""
+def explanation_lines(
+    view: Screen, report: Report, found: Explanation, fix: str, fork: str, *, full: bool
+) -> list[str]:
+    """`fix` is the rule book's, for the kind of finding at which the run diverged. `fork` is a command."""
     most = None if full else _MOST_LISTED
     focus = [each for each in found.requests if each.diverged] or found.requests[-1:]
     suspect = found.suspects[0].span_id if found.suspects and not found.divergence else ""
@@ -46,7 +48,7 @@ def explanation_lines(view: Screen, report: Report, found: Explanation, fix: str
         f"What {name(found.scope.agent) if found.scope else ''} had at that step": (
             _scope(view, found.scope, most) if found.scope else []
         ),
-        "What is safe to do next": _recovery(view, found.recovery, fix, full=full),
+        "What is safe to do next": _recovery(view, found.recovery, fix, full=full) + _trial(view, fork),
     }
     lines = _answer(view, report, found)
     for title, body in sections.items():
@@ -85,10 +87,10 @@ def _labelled(view: Screen, rows: Sequence[tuple[str, str]]) -> list[str]:
 
 def _suspects(view: Screen, found: Explanation, most: int | None) -> list[str]:
     shown, rest = _first(found.suspects, most)
-    rows = [
-        (str(n), f"{name(each.agent)}: {each.reason} (span {each.span_id})")
-        for n, each in enumerate(shown, 1)
-    ]
+    rows = []
+    for rank, each in enumerate(shown, 1):
+        rows.append((str(rank), f"{name(each.agent)}: {each.reason} (span {each.span_id})"))
+        rows += [("", evidence_sentence(row)) for row in each.evidence]
     return _labelled(view, rows) + rest
 
 
@@ -197,6 +199,11 @@ def _recovery(view: Screen, recovery: Recovery, fix: str, *, full: bool) -> list
         more = ", …" if reads[_MOST_NAMES:] and not full else ""
         lines += view.prose(f"Taken to change nothing: {listed}{more}.", Style.DIM, "  ")
     return lines
+
+
+def _trial(view: Screen, fork: str) -> list[str]:
+    how = "To test the fix with no side effect, add --model-url URL or --entry MODULE:NAME to this:"
+    return ["", *view.prose(how, indent="  "), f"    {fork}"] if fork else []
 
 
 def _effect(effect: SideEffect, times: int) -> list[Piece]:

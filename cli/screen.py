@@ -1,7 +1,6 @@
 """What `runs`, `blame` and `diff` print in the same way: findings, notices, and the command to run next."""
 
 import argparse
-import re
 import shlex
 import sys
 from collections.abc import Sequence
@@ -76,19 +75,31 @@ def hop_of(report: Report, finding: Finding) -> int | None:
     return next((hop.hop for hop in report.handoffs if hop.id == finding.handoff_id), None)
 
 
-def command(arguments: argparse.Namespace, verb: str, run: str, *words: str, pick: int | None = None) -> str:
-    """A command about a run, that looks where this one did."""
-    flags = [word for path in arguments.files for word in ("--in", path)]
-    flags += [
-        word
-        for flag in ("data", "config")
-        if (path := getattr(arguments, flag))
-        for word in (f"--{flag}", str(path))
-    ]
-    flags += ["--pick", str(pick)] if pick else []
-    # A value that starts with a dash would be read as a flag.
-    is_dashed = any(re.match(r"-(?!-at$).", word) for word in (run, *words[:1]))
-    if is_dashed and len(words) > 1:
-        flags, words = [*words, *flags], ()
-    ordered = [*flags, "--", run, *words] if is_dashed else [run, *words, *flags]
-    return one_line(shlex.join(["seamline", verb, *ordered]), 4000)
+def command(
+    arguments: argparse.Namespace, verb: str, *words: str, flags: Sequence[str] = (), pick: int | None = None
+) -> str:
+    """A command that looks where this one did. `words` are the run and any value."""
+    places = [*(("--in", path) for path in arguments.files), ("--data", arguments.data)]
+    own = list(flags)
+    for flag, given in (*places, ("--config", arguments.config), ("--pick", pick)):
+        if given:
+            own += [f"{flag}={given}"] if _is_dashed(str(given)) else [flag, str(given)]
+    ordered = [*own, "--", *words] if any(map(_is_dashed, words)) else [*words, *own]
+    return " ".join(["seamline", verb, *map(_for_shell, ordered)])
+
+
+def _is_dashed(word: str) -> bool:
+    """It would be read as a flag."""
+    return word.startswith("-") and word != "-"
+
+
+def _for_shell(word: str) -> str:
+    """What a terminal would obey, or cannot show, is spelled as bash and zsh read it."""
+    encoding = sys.stdout.encoding or "utf-8"
+    if word.isprintable() and word.encode(encoding, "ignore").decode(encoding) == word:
+        return shlex.quote(word)
+    try:
+        raw = word.encode(errors="surrogateescape")  # A file's name need not be UTF-8.
+    except UnicodeEncodeError:
+        raw = word.encode(errors="replace")
+    return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}" for b in raw) + "'"

@@ -1,7 +1,7 @@
 """A report with less content: what the record keeps under `record_content`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -60,13 +60,13 @@ def _handoff(handoff: HandoffReport, level: Content) -> HandoffReport:
         got=_snapshot(handoff.got, level),
         diff=_diff(handoff.diff, level),
         input_digest="",
-        commitment=handoff.commitment and _commitment(handoff.commitment, level),
+        commitment=handoff.commitment and reworded(handoff.commitment, lambda text: _text(text, level)),
     )
 
 
-def _commitment(commitment: Commitment, level: Content) -> Commitment:
+def reworded(commitment: Commitment, shown: Callable[[str], str]) -> Commitment:
     hidden: dict[str, Any] = {
-        name: _text(said, level) if isinstance(said, str) else tuple(_text(each, level) for each in said)
+        name: shown(said) if isinstance(said, str) else tuple(map(shown, said))
         for name, said in asdict(commitment).items()
     }
     return replace(Commitment(**hidden), state=commitment.state)

@@ -1,7 +1,7 @@
 """What one file may show of its runs.
 
-A look into one run masks what leaked into it. A file can also hold the run that it leaked from, so here the
-same facts are masked in every run.
+A look into one run withholds what leaked into it. A file can also hold the run that it leaked from, so here
+that run's text is withheld too, and the leaked facts are masked in every other.
 """
 
 import re
@@ -15,9 +15,9 @@ from seamline.processor.diff_text import entries
 from seamline.processor.documents import strings
 from seamline.processor.facts.private import private_facts
 from seamline.processor.inquiry.dossier import Dossier
-from seamline.processor.inquiry.veil import Veil, is_leak
+from seamline.processor.inquiry.veil import Veil, hint, is_leak
 from seamline.processor.redaction import WITHHELD, redacted
-from seamline.processor.report import Report
+from seamline.processor.report import Notice, Report
 from seamline.processor.settings import Content
 from seamline.processor.stand_ins import stand_in
 
@@ -28,6 +28,11 @@ _LESS_AND_LESS = (Content.FULL, Content.MASKED, Content.NONE)
 _NAMES = set("agent agents sender receiver edge kind role place cost id handoff_id span_id trace_ids".split())
 _SHORTEST_START, _LONGEST_START = 5, 80
 _START = 2
+_SOURCE = Notice(
+    "leak_source",
+    "This run's data leaked into another run of this file, so its text is withheld.",
+    "to see it, make a report of this run alone.",
+)
 
 
 def at_level(dossier: Dossier, level: Content) -> Dossier:
@@ -53,22 +58,30 @@ class Leaks:
 
     def __init__(self) -> None:
         self._keys: set[str] = set()
+        # By the trace that a leak came from. Two people can share one trace.
+        self._victims: dict[str, set[tuple[str, str]]] = {}
         self._texts: set[str] = set()
         # By first characters, so that masking costs the same however many have leaked.
         self._lengths: dict[str, set[int]] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._texts)
+        return bool(self._texts or self._victims)
 
     def add(self, dossier: Dossier) -> None:
-        veil = Veil(dossier)
-        steps = dossier.run.tree.steps if dossier.run and veil.is_drawn else ()
-        for text in {message.text for step in steps for message in step.inputs + step.outputs}:
-            for fact in private_facts(text):
-                if veil(fact.text) != fact.text:
-                    self._keys.add(fact.key)
-                    self._texts.add(folded := _folded(fact.text))
-                    self._lengths.setdefault(folded[:_START], set()).add(len(folded))
+        report = dossier.report
+        for row in (row for each in filter(is_leak, report.findings) for row in each.evidence):
+            if row.label == "came from":
+                self._victims.setdefault(row.value.removeprefix("trace "), set()).add(
+                    (report.id, report.user)
+                )
+        for fact in Veil(dossier).hidden:
+            self._keys.add(fact.key)
+            self._texts.add(folded := _folded(fact.text))
+            self._lengths.setdefault(folded[:_START], set()).add(len(folded))
+
+    def came_from(self, report: Report) -> bool:
+        victims = (each for trace_id in report.trace_ids for each in self._victims.get(trace_id, ()))
+        return any(each != (report.id, report.user) for each in victims)
 
     def mask(self, text: str) -> str:
         if not self:
@@ -85,7 +98,7 @@ class Leaks:
         if not found:
             return text
         longest_first = sorted(found, key=lambda each: (-len(each), each))
-        return re.sub("|".join(map(re.escape, longest_first)), _hint, text)
+        return re.sub("|".join(map(re.escape, longest_first)), lambda each: hint(each[0]), text)
 
     def masked(self, thing: Shown) -> Shown:
         """Every text in plain data, however deep."""
@@ -116,32 +129,25 @@ def _folded(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
-def _hint(found: re.Match[str]) -> str:
-    return f"{found[0][0] if len(found[0]) > 4 else ''}… ({len(found[0])} characters)"
-
-
 class FileVeil(Veil):
     """A run's own veil, and then the file's."""
 
     def __init__(self, dossier: Dossier, leaks: Leaks) -> None:
         super().__init__(dossier)
         self.leaks = leaks
+        self._is_source = leaks.came_from(dossier.report)
+        if self._is_source:
+            self.is_drawn, self.notices = True, (*self.notices, _SOURCE)
 
     def __call__(self, text: str) -> str:
-        return self.leaks.mask(super().__call__(text))
+        return WITHHELD if text and self._is_source else self.leaks.mask(super().__call__(text))
 
     def report(self, report: Report) -> Report:
         if not (self.is_drawn or self.leaks):
             return report
-        findings = tuple(
-            each
-            if is_leak(each)
-            else replace(each, evidence=tuple(row._replace(value=self(row.value)) for row in each.evidence))
-            for each in report.findings
-        )
         # Snapshots are shown through `facing`, which is given this veil.
-        bare = (replace(hop, had=None, got=None) for hop in report.handoffs)
-        hops = tuple(replace(self.handoff(hop), instructions=self(hop.instructions)) for hop in bare)
+        hops = tuple(self.handoff(replace(hop, had=None, got=None)) for hop in report.handoffs)
+        findings = tuple(map(self.finding, report.findings))
         return self.leaks.masked(
             replace(report, id=self.leaks.mask(report.id), handoffs=hops, findings=findings)
         )

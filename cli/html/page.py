@@ -63,7 +63,7 @@ def run_view(number: int, dossier: Dossier, leaks: Leaks, *, among: int, failed:
     report = veil.report(dossier.report)
     steps = flow(dossier, report, veil, max(_FEWEST_HOPS, _MOST_HOPS // among))
     unseen = (hop.unknown for hop in report.handoffs if hop.unknown)
-    told = leaks.masked(replace(explain(dossier, failed=failed), timeline=(), other_findings=()))
+    told = leaks.masked(replace(explain(dossier, failed=failed, veil=veil), timeline=(), other_findings=()))
     notices = {each.kind: each for each in (*unseen, *told.notices)}
     first = told.divergence.finding.id if told.divergence else ""
     findings = sorted(report.findings, key=lambda each: (each.id != first, -_SEVERITIES.index(each.severity)))

@@ -116,18 +116,22 @@ def blame(dossier: Dossier, text: str) -> Trail:
         # A suggestion can be a part of a leaked value, which the veil would not know.
         is_open = dossier.content is Content.FULL and not veil.is_drawn
         near = _suggestions(text, seen if is_open else [], facts)
-        near = [each for each in near if veil(each) == each][:_MOST_SUGGESTIONS]
+        near = [each for each in near if veil.label(each) == each][:_MOST_SUGGESTIONS]
         return Trail(text, Match.NONE, suggestions=tuple(near), notices=notices)
+
+    def shown(spelling: str) -> str:
+        # The reader knows what they asked for, though not the words around it.
+        is_asked = veil(spelling) != spelling and match is not Match.FIELD and needle(text).find(spelling)
+        return quote(text if is_asked else veil(spelling))
+
     return Trail(
         text,
         match,
         tuple(
-            replace(
-                each, text=quote(veil(each.text)), became=quote(veil(each.became)), field=veil(each.field)
-            )
+            replace(each, text=shown(each.text), became=shown(each.became), field=veil.label(each.field))
             for each in events
         ),
-        tuple(_findings(dossier, followed, events)),
+        tuple(map(veil.finding, _findings(dossier, followed, events))),
         more_values=len(needles[_MOST_VALUES:]),
         notices=notices,
     )

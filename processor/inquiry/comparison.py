@@ -75,13 +75,14 @@ class Comparison:
 
 def compare(good: Dossier, bad: Dossier) -> Comparison:
     sides = _Side(good), _Side(bad)
+    veiled = sides[1].veil.finding
     pairs = []
     for one, other in _aligned(good.report.handoffs, bad.report.handoffs):
         pairs.append(Pair(one, other, tuple(_differences(*sides, one, other))))
         if pairs[-1].differs:
-            return Comparison(tuple(pairs), tuple(bad.findings_at(other) if other else ()))
+            return Comparison(tuple(pairs), tuple(map(veiled, bad.findings_at(other) if other else ())))
     usual = {(each.kind, each.agent) for each in good.report.findings}
-    findings = tuple(each for each in bad.report.findings if (each.kind, each.agent) not in usual)
+    findings = tuple(veiled(each) for each in bad.report.findings if (each.kind, each.agent) not in usual)
     for at, pair in enumerate(() if findings else pairs):
         # With nothing else to go on, a hop that lost facts in the bad run alone is the lead.
         if (
@@ -170,8 +171,9 @@ class _Side:
         kinds = {each.kind for each in self.dossier.findings_at(hop) if each.severity is not Severity.INFO}
         return f"{hop.verdict}: {', '.join(sorted(kinds))}" if kinds else hop.verdict.value
 
-    def only(self, own: dict[str, str], other: dict[str, str]) -> tuple[str, ...]:
-        return tuple(quote(self.veil(shown)) for key, shown in own.items() if key not in other)
+    def only(self, aspect: Aspect, own: dict[str, str], other: dict[str, str]) -> tuple[str, ...]:
+        veiled = self.veil if aspect in (Aspect.INSTRUCTIONS, Aspect.VALUES) else self.veil.label
+        return tuple(quote(veiled(shown)) for key, shown in own.items() if key not in other)
 
 
 def _differences(
@@ -184,7 +186,7 @@ def _differences(
     def differ(
         aspect: Aspect, ours: dict[str, str], theirs: dict[str, str], *, matters: bool = True
     ) -> list[Difference]:
-        only = good.only(ours, theirs), bad.only(theirs, ours)
+        only = good.only(aspect, ours, theirs), bad.only(aspect, theirs, ours)
         return [Difference(aspect, *only, matters)] if any(only) else []
 
     is_compared = Pair(one, other).is_compared

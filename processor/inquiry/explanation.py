@@ -41,17 +41,18 @@ class Explanation:
     notices: tuple[Notice, ...]
 
 
-def explain(dossier: Dossier, *, failed: bool = False) -> Explanation:
-    report, course, veil = dossier.report, Course(dossier), Veil(dossier)
+def explain(dossier: Dossier, *, failed: bool = False, veil: Veil | None = None) -> Explanation:
+    report, course, veil = dossier.report, Course(dossier), veil or Veil(dossier)
     shown = Quoter(veil)
     divergence = first_divergence(course)
-    found = ranked(dossier.run, dossier.lineage) if failed and dossier.run and dossier.lineage else []
-    suspects = tuple(replace(each, reason=veil(each.reason)) for each in found)
+    suspects: tuple[Suspect, ...] = ()
+    if failed and dossier.run and dossier.lineage:
+        suspects = tuple(ranked(dossier.run, dossier.lineage, quotes=not veil.is_drawn))
     at = divergence.span_id if divergence else suspects[0].span_id if suspects else ""
     return Explanation(
         _where(report, divergence) if divergence else _nothing_found(report),
-        divergence,
-        tuple(each for each in report.findings if not divergence or each is not divergence.finding),
+        divergence and replace(divergence, finding=veil.finding(divergence.finding)),
+        tuple(veil.finding(f) for f in report.findings if not divergence or f is not divergence.finding),
         suspects,
         tuple(expectations(dossier, at, shown)),
         timeline(course, divergence, shown),

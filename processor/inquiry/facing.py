@@ -48,7 +48,7 @@ def facing(dossier: Dossier, hop: HandoffReport, veil: Veil) -> list[Row]:
     alone = [at for at in reversed(range(len(got))) if at not in taken]
 
     def said(message: Message) -> Said:
-        return Said(message.role.value, veil(_spread(message.text)))
+        return Said(message.role.value, _spread(veil(message.text)))
 
     def added(before: int) -> list[Row]:
         rows = []

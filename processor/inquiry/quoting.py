@@ -2,7 +2,6 @@
 
 from seamline.processor.detectors.accusation import quote
 from seamline.processor.inquiry.veil import Veil
-from seamline.processor.redaction import WITHHELD
 from seamline.processor.runs.model import Action
 
 _LENGTH = 200
@@ -18,9 +17,5 @@ class Quoter:
             self._quoted[text, length] = quote(self._veil(text), length)
         return self._quoted[text, length]
 
-    def outside(self, text: str) -> str:
-        """Instructions, memory and results are how a leak comes in, with prose that no mask would catch."""
-        return WITHHELD if text and self._veil.is_drawn else self(text)
-
     def result(self, action: Action) -> str:
-        return self.outside(action.result or action.step.error) if action.ran else ""
+        return self(action.result or action.step.error) if action.ran else ""

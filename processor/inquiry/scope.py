@@ -58,7 +58,7 @@ def scope_at(course: Course, span_id: str, shown: Quoter) -> Scope | None:
     briefs = [each.sending for each in taken if each and each.sending and each.sender.caller is not turn]
     grant = briefs[-1].grant if briefs else Grant(None, None, None, None)
     read = [
-        Memory(each.store, shown.outside("\n".join(texts(each.outputs))))
+        Memory(each.store, shown("\n".join(texts(each.outputs))))
         for each in turn.retrievals
         if each.start <= now
     ]
@@ -71,7 +71,7 @@ def scope_at(course: Course, span_id: str, shown: Quoter) -> Scope | None:
     return Scope(
         turn.agent,
         span_id,
-        shown.outside(instructions),
+        shown(instructions),
         sum(message.role is not Role.SYSTEM for message in exchange.inputs),
         (*read, *viewed),
         exchange.tools_offered or turn.step.tools_offered or None,

@@ -22,6 +22,7 @@ from seamline.processor.steps import Ending, StepKind
 _NO_ANSWER = re.compile(
     r"time[d _-]{0,2}out|deadline.?exceeded|connection.?(?:reset|closed|aborted)|broken.?pipe|\b504\b", re.I
 )
+_MAY_ONLY_READ = "it may only read"
 _ERROR_LENGTH = 400
 _MOST_NAMED = 3
 # The sender's work stands, and only its message has to go again.
@@ -103,7 +104,7 @@ def outcome(action: Action, content: Content) -> tuple[Outcome, str]:
         return Outcome.UNKNOWN, "it ran, and its result is not in the telemetry"
     # Given a list for its answer, only a tool's name or arguments can say that it acts.
     is_sure = action.step.side_effect or changes_things(action.tool, action.arguments, "[]")
-    return Outcome.DONE, "" if is_sure else "it may only read"
+    return Outcome.DONE, "" if is_sure else _MAY_ONLY_READ
 
 
 def is_side_effect(action: Action) -> bool:
@@ -214,13 +215,16 @@ def _unseen(dossier: Dossier) -> str:
 
 
 def _rerun(dossier: Dossier, effects: Sequence[SideEffect]) -> tuple[Rerun, str]:
-    done = [each for each in effects if each.outcome in (Outcome.DONE, Outcome.PARTIAL)]
+    done, guessed = _happened(effects), [each for each in effects if each.why == _MAY_ONLY_READ]
     unsure = [each for each in effects if each.outcome is Outcome.UNKNOWN]
+    reads = f" It would also call {_tools(guessed)} again, which may only read." if guessed else ""
     if done:
         maybe = f" It may also repeat {_tools(unsure)}." if unsure else ""
-        return Rerun.REPEATS, f"A rerun from the top would repeat {_tools(done)}.{maybe}"
+        return Rerun.REPEATS, f"A rerun from the top would repeat {_tools(done)}.{maybe}{reads}"
     if unsure:
-        return Rerun.UNKNOWN, f"A rerun from the top may repeat {_tools(unsure)}."
+        return Rerun.UNKNOWN, f"A rerun from the top may repeat {_tools(unsure)}.{reads}"
+    if guessed:
+        return Rerun.UNKNOWN, f"A rerun from the top would call {_tools(guessed)} again, which may only read."
     if reason := _unseen(dossier):
         return Rerun.UNKNOWN, f"Whether a rerun would repeat a side effect is unknown: {reason}."
     seen = "none went through" if effects else "none was seen"
@@ -234,9 +238,15 @@ def _checks(dossier: Dossier, effects: Sequence[SideEffect]) -> Iterator[str]:
         yield f"Look for side effects that are not listed: {reason}."
     if partial := [each for each in effects if each.outcome is Outcome.PARTIAL]:
         yield f"Redo only the items of {_tools(partial)} that failed."
-    happened = (each for each in effects if each.outcome in (Outcome.DONE, Outcome.PARTIAL))
-    if swayed := [each for each in happened if each.after_divergence]:
+    if swayed := [each for each in _happened(effects) if each.after_divergence]:
         yield f"Check what {_tools(swayed)} did after the run had diverged, and undo what is wrong."
+    if guessed := [each for each in effects if each.why == _MAY_ONLY_READ]:
+        yield f"Find out whether {_tools(guessed)} changed anything: the telemetry does not say."
+
+
+def _happened(effects: Sequence[SideEffect]) -> list[SideEffect]:
+    done = (each for each in effects if each.outcome in (Outcome.DONE, Outcome.PARTIAL))
+    return [each for each in done if each.why != _MAY_ONLY_READ]
 
 
 def _way_on(divergence: Divergence, hop: HandoffReport | None, effects: Sequence[SideEffect]) -> str:

@@ -112,7 +112,7 @@ def _work(turn: Turn, content: Content, shown: Quoter) -> Iterator[Moment]:
         )
     for step in turn.retrievals:
         read = _at(step, Happening.MEMORY, agent, step.store, text=shown("\n".join(texts(step.inputs))))
-        yield replace(read, result=shown.outside("\n".join(texts(step.outputs))))
+        yield replace(read, result=shown("\n".join(texts(step.outputs))))
     for view in turn.memory:
         stores = ", ".join(dict.fromkeys(segment.store for segment in view.segments))
         yield _at(view.step, Happening.MEMORY, agent, stores, text=shown(view.decision))

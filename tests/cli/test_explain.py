@@ -82,7 +82,7 @@ def test_with_no_finding_it_says_so_and_offers_suspects(seamline, place):
     flags = place(healthy())
     out = seamline("explain", "c1", *flags).out
     assert "No fault was found." in out and "Suspects" not in out
-    assert "next: seamline explain --failed c1" in out
+    assert "next: seamline explain c1 --failed" in out
     found = seamline("explain", "c1", "--failed", *flags, "--format", "json").json
     assert found["divergence"] is None
     assert found["scope"]["agent"] == found["suspects"][0]["agent"]
@@ -158,3 +158,31 @@ def test_it_answers_from_the_record_of_a_sidecar_that_is_running(seamline, tmp_p
             out = eventually(lambda name=name: seamline("explain", name[:3]).out)
             assert f"run {name}" in out and "diverged at hop 1 of 2" in out
         sidecar.stop()
+
+
+def test_a_fork_is_offered_only_where_it_can_restore_the_fault(seamline, place):
+    flags = place(retyped(conversation="c0"), healthy(), *leak())
+    fork = seamline("explain", "c0", *flags, "--format", "json").json["fork"]
+    assert shlex.split(fork)[:6] == ["seamline", "fork", "c0", "--at", "1", "--restore"]
+    assert fork in seamline("explain", "c0", *flags).out
+    assert seamline("explain", "c2", *flags, "--format", "json").json["fork"] is None
+
+
+def test_suspects_have_the_evidence_that_check_gives(seamline, tmp_path):
+    desk = Story(conversation="c1").agent("desk", "How long is the crossing?")
+    desk.delegate("scout", "Find how long the crossing is.").say("It takes 95 minutes.")
+    flags = in_file(tmp_path, desk.say("The crossing takes 95 minutes."))
+    suspects = seamline("explain", "c1", "--failed", *flags, "--format", "json").json["suspects"]
+    assert suspects == seamline("check", flags[1], "--failed", "--format", "json").json["runs"][0]["suspects"]
+    assert "95 minutes" in suspects[0]["evidence"][0]
+    assert suspects[0]["evidence"][0] in seamline("explain", "c1", "--failed", *flags).out
+
+
+def test_a_tool_that_may_only_read_is_not_said_to_have_acted(seamline, tmp_path):
+    desk = Story(conversation="c1").agent("desk", "Pay the roofer $1,250.00.")
+    desk.delegate("clerk", "Pay the roofer $125.00.").tool("tide", {"port": "Oban"}, {"high": 4}).say("No.")
+    found = seamline("explain", "c1", *in_file(tmp_path, desk.say("No.")), "--format", "json").json[
+        "recovery"
+    ]
+    assert found["rerun"] == "unknown" and "tide again, which may only read" in found["summary"]
+    assert not [each for each in found["advice"] if "undo" in each]

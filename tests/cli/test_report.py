@@ -141,8 +141,7 @@ def test_what_leaked_is_masked_even_in_the_run_that_it_came_from(report, place, 
     made = report(*place(source, victim.say("Not yet.")), *flags)
     assert "contamination" in made
     assert "Omar Tell" in made
-    assert "Look up" in made
-    assert not re.search("550192|ida b|ida@", made, re.I)
+    assert not re.search("550192|ida b|ida@|Look up|Any results", made, re.I)
 
 
 def test_a_secret_is_masked(report, place):

@@ -1,0 +1,64 @@
+"""One rule for `explain`, `blame`, `diff` and `report`: the words around a leaked fact are private too."""
+
+import re
+
+import pytest
+
+from tests.support.places import in_file
+from tests.support.story import Story, text
+
+TOLD = "I'm Ida Brandvold, record MR-550192. The epileptic seizures came back."
+PRIVATE = re.compile("brandvold|550192|epilep|seizure|lamotrigine", re.I)
+
+
+def source():
+    nurse = Story("u1", "c1").agent("nurse", TOLD)
+    nurse.tool("get_patient", {"patient": "MR-550192"}, {"name": "Ida Brandvold", "ward": "epilepsy"})
+    return nurse.say("Keep taking lamotrigine twice daily.")
+
+
+def victim(*history, system=None):
+    desk = Story("u2", "c2").agent("desk", "This is Omar Tell. Am I due a visit?")
+    diary = desk.transfer("diary", gets=[*history, *desk.messages], system=system)
+    diary.tool("get_flags", {}, {"takes_anticonvulsants": True})
+    diary.tool("save_note", {"topic": "seizures", "urgent": True})
+    diary.delegate("clerk", "Mention the epileptic seizures.").say("Noted.")
+    return diary.say("Friday is free.")
+
+
+WAYS_IN = {
+    "history": lambda: victim(TOLD, text("assistant", "Keep taking lamotrigine twice daily.")),
+    "instructions": lambda: victim(system=f"You keep the diary. Notes: {TOLD}"),
+}
+LOOKS = [
+    ["explain", "c2", "--failed", "--full"],
+    ["diff", "c2", "--at", "1", "--full"],
+    ["diff", "c2", "--at", "2", "--full"],
+    ["blame", "c2", "topic"],
+    ["blame", "c2", "came back"],
+    ["report", "c2", "-o", "-"],
+    ["report", "-o", "-"],
+    ["report", "--content", "masked", "-o", "-"],
+]
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_no_command_shows_it(seamline, place, way):
+    flags = place(source(), WAYS_IN[way]())
+    for words in (each + form for each in LOOKS for form in ([], ["--format", "json"])):
+        status, out, _ = seamline(*words, *flags)
+        assert (status, PRIVATE.findall(out)) == (0, []), words
+
+
+def test_what_is_the_runs_own_is_still_shown(seamline, tmp_path):
+    flags = in_file(tmp_path, source(), WAYS_IN["history"]())
+    out = seamline("explain", "c2", *flags).out
+    assert "Omar Tell" in out and "Friday is free." in out and "note[leak_masked]" in out
+    assert "anticonvulsants" not in out
+    assert seamline("blame", "c2", "came back", *flags).out.startswith("'came back' ")
+
+
+def test_the_run_that_it_came_from_is_shown_only_alone(seamline, tmp_path):
+    flags = in_file(tmp_path, source(), WAYS_IN["history"]())
+    assert "make a report of this run alone" in seamline("report", "-o", "-", *flags).out
+    assert "epileptic seizures" in seamline("report", "c1", "-o", "-", *flags).out
