@@ -7,6 +7,10 @@ from enum import StrEnum
 
 from seamline.fork.guard import Call, same_arguments
 from seamline.fork.point import RecordedCall
+from seamline.processor.documents import leaves, parse
+from seamline.processor.facts.values import values
+
+_PROSE_WORDS = 7
 
 
 class Likeness(StrEnum):
@@ -22,6 +26,13 @@ class CallPair:
     likeness: Likeness
     before: RecordedCall | None
     after: Call | None
+
+    @property
+    def matters(self) -> bool:
+        """A model words its prose anew each time, so in prose only the values count."""
+        if self.likeness is not Likeness.CHANGED or not self.before or not self.after:
+            return self.likeness is not Likeness.SAME
+        return _gist(self.before.arguments) != _gist(self.after.arguments)
 
 
 def paired(
@@ -48,3 +59,13 @@ def paired(
             owed[each.agent, each.tool] -= 1
             pairs.append(CallPair(Likeness.NOT_MADE, each, None))
     return pairs
+
+
+def _gist(arguments: str) -> set[tuple[str, object]]:
+    gist: set[tuple[str, object]] = set()
+    for path, leaf in leaves(parse(arguments)):
+        if isinstance(leaf, str) and len(leaf.split()) >= _PROSE_WORDS:
+            gist |= {(path, value.keys[0]) for value in values(leaf)}
+        else:
+            gist.add((path, leaf))
+    return gist

@@ -104,7 +104,10 @@ class _Turn:
 
     @property
     def _offered(self) -> list[str]:
-        return [tool.name for tool in self.point.tools]
+        # Some frameworks offer an agent in the prompt, and not among the tools.
+        receiver = self.point.origin.receiver
+        agents = (call.tool for call in self.point.later if call.agent == receiver and call.hands_to)
+        return [*dict.fromkeys([*(tool.name for tool in self.point.tools), *agents])]
 
     def _ask(self) -> Reply:
         request = chat_request(self.point, self.model, self.said)

@@ -3,6 +3,7 @@
 import os
 
 from seamline.fork.attempt import Terms
+from seamline.fork.chat_endpoint import TIMEOUT_SECONDS
 from seamline.fork.chat_runner import ChatRunner
 from seamline.fork.entries import runner_for
 from seamline.fork.errors import ForkError
@@ -13,7 +14,12 @@ KEY_VARIABLE = "SEAMLINE_MODEL_KEY"
 
 
 def chosen_runner(
-    entry: object, url: str | None, model: str | None, key_variable: str, terms: Terms
+    entry: object,
+    url: str | None,
+    model: str | None,
+    key_variable: str,
+    terms: Terms,
+    timeout: float = TIMEOUT_SECONDS,
 ) -> Runner:
     if entry is not None:
         if url or model:
@@ -30,4 +36,4 @@ def chosen_runner(
     key = os.environ.get(key_variable, "").strip()
     if not key and key_variable != KEY_VARIABLE:
         raise ForkError("the variable that --api-key-env names is not set. Give its name, and not the key.")
-    return ChatRunner(url, model, key or None)
+    return ChatRunner(url, model, key or None, timeout)

@@ -32,6 +32,8 @@ from seamline.processor.steps import Step
 
 # These go on over several hops, and are reported at the first.
 _LASTING = (FindingKind.LOOP, FindingKind.RETRY_SPIRAL)
+_LOSSES = (FindingKind.CONTEXT_LOSS, FindingKind.VALUE_CHANGED, FindingKind.TRUNCATION)
+_CLAIMS = (FindingKind.FALSE_SUCCESS, FindingKind.UNSUPPORTED_CLAIM, FindingKind.UNRECORDED_WORK)
 # These are settled once the receiver has its input, or once it has made the call at fault.
 _AT_THE_HOP = (FindingKind.CONTRACT_VIOLATION, FindingKind.MISDELIVERY)
 _AT_THE_CALL = (
@@ -61,7 +63,7 @@ class Comparison:
 
     @property
     def calls_differ(self) -> bool:
-        return any(pair.likeness is not Likeness.SAME for pair in self.calls)
+        return any(pair.matters for pair in self.calls)
 
     def has(self, fate: Fate) -> bool:
         return any(each is fate for each, _ in self.findings)
@@ -129,7 +131,7 @@ class Judge:
                 fate = Fate.REMAINS
             elif finding not in self.judgeable or not is_sound:
                 fate = Fate.NOT_JUDGED
-            elif self._is_repeated(finding, point, calls):
+            elif self._is_repeated(finding, point, calls) or self._is_still_lost(finding, hops):
                 fate = Fate.REMAINS
             elif finding in replaced and (has_answered or self._is_past(finding, hops, calls)):
                 fate = Fate.GONE
@@ -163,6 +165,17 @@ class Judge:
             return old.payload != new.payload
         accused = _missing(old, lambda fact: fact.accused)
         return finding.kind in _AT_THE_HOP or (bool(accused) and not accused & _missing(new, lambda _: True))
+
+    def is_about_input(self, finding: Finding) -> bool:
+        """It is about what the receiver was given, which nothing that the receiver does can change."""
+        hop = self._hop_of(finding)
+        return finding.kind in _LOSSES and hop is not None and self.dossier.handoff(hop) is self.handoff
+
+    def _is_still_lost(self, finding: Finding, hops: list[HandoffReport]) -> bool:
+        """A detector also wants to see harm, but a receiver that did none this time was only lucky."""
+        old = self._hop_of(finding) if self.is_about_input(finding) else None
+        new = next((hop for hop in hops if (hop.sender, hop.receiver) == finding.edge), None)
+        return bool(old and new and _missing(old, lambda fact: fact.accused) & _missing(new, lambda _: True))
 
     def _is_repeated(self, finding: Finding, point: Point, calls: list[CallPair]) -> bool:
         """The fork had the very handoff that was at fault, even if it ended before the harm showed."""
@@ -212,12 +225,13 @@ def _alarms(report: Report) -> Iterable[Finding]:
 
 
 def _within(report: Report, spans: Collection[str], receiver: str) -> list[Finding]:
-    """A finding at a hop is within the spans if its receiver is."""
+    """A finding about a hop is within the spans if its receiver is, unless it is about the sender's claim."""
     hops = {hop.id: hop for hop in report.handoffs}
     return [
         each
         for each in _alarms(report)
         if (_arrives_in(hops[each.handoff_id], spans) if each.handoff_id in hops else each.span_id in spans)
+        or (each.kind in _CLAIMS and each.span_id in spans)
         or (each.kind in _LASTING and receiver in (each.edge or ()))
     ]
 

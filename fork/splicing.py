@@ -9,13 +9,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 
+from seamline.contracts.breach import Rule
 from seamline.fork.rewording import Rewording
 from seamline.processor.documents import parse, spell, strings
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.runs.model import Action, Handoff, Run, Turn, texts
 from seamline.processor.runs.tree import Tree
 from seamline.processor.steps import Ending, Message, Mode, Operation, Role, Step, StepKind
-from seamline.semconv.attributes import MESSAGE_DIGEST
+from seamline.semconv.attributes import CONTRACT_BREACHES, MESSAGE_DIGEST
+
+_OF_A_PAYLOAD = (Rule.MISSING, Rule.MISTYPED, Rule.INVALID, Rule.FORBIDDEN)
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,10 @@ def _with_arrival(own: list[Step], fork: Run, recorded: Step) -> list[Step]:
     taken = next((each.step.span_id for each in turn.arrivals), None)
     for step in own:
         if step.span_id == taken:
-            step.declaration = recorded.declaration
+            declared, now = parse(recorded.declaration), parse(step.declaration)
+            if isinstance(declared, dict) and isinstance(now, dict) and CONTRACT_BREACHES in now:
+                declared[CONTRACT_BREACHES] = now[CONTRACT_BREACHES]
+            step.declaration = spell(declared)
             return own
     at = turn.step.start
     return [*own, replace(recorded, span_id=_fresh(recorded), parent_id=turn.step.span_id, start=at, end=at)]
@@ -158,7 +164,12 @@ def _reworded(step: Step, edit: Rewording, as_sender: Mode | None = None) -> Ste
     if as_sender and not is_brief:
         step.outputs = tuple(each._replace(text=edit(each.text)) for each in step.outputs)
     if edit.pairs and isinstance(declared := parse(step.declaration), dict):
-        step.declaration = spell({key: value for key, value in declared.items() if key != MESSAGE_DIGEST})
+        # What the SDK found in the old payload. Analysis checks the new one by the same terms.
+        breaches = parse(declared.pop(CONTRACT_BREACHES, None))
+        found = (each for each in breaches if isinstance(each, dict)) if isinstance(breaches, list) else ()
+        declared[CONTRACT_BREACHES] = spell([each for each in found if each.get("rule") not in _OF_A_PAYLOAD])
+        declared.pop(MESSAGE_DIGEST, None)
+        step.declaration = spell(declared)
     return step
 
 

@@ -44,7 +44,11 @@ def forked(origin: Origin, edits: Sequence[str], resource: bytes = b"") -> Itera
     named = plain_attributes(resource_pb2.Resource.FromString(resource).attributes)
     provider = sdk_trace.TracerProvider(ALWAYS_ON, Resource.create(named), shutdown_on_exit=False)
     fork = Forked(provider.get_tracer(_SCOPE, __version__), f"fork-{secrets.token_hex(6)}")
-    attributes: dict[str, Any] = {keys.FORK_ORIGIN_RUN: origin.run, keys.FORK_ORIGIN_HOP: origin.hop}
+    attributes: dict[str, Any] = {
+        keys.CORRELATION_ID: fork.run_id,
+        keys.FORK_ORIGIN_RUN: origin.run,
+        keys.FORK_ORIGIN_HOP: origin.hop,
+    }
     if edits:
         attributes[keys.FORK_EDITS] = [each[:_EDIT_LENGTH] for each in edits[: keys.MAX_ITEMS]]
     link = Link(SpanContext(int(origin.trace_id or "0", 16), int(origin.span_id or "0", 16), is_remote=True))

@@ -70,7 +70,10 @@ def outcome(judge: Judge, point: Point, attempt: Attempt, pattern: re.Pattern[st
         failed = any(map(pattern.search, said)) or (False if has_run(attempt) else None)
     elif judge.judgeable:
         is_mended = comparison.has(Fate.GONE) and not comparison.has(Fate.NOT_REACHED)
-        failed = comparison.has(Fate.REMAINS) or (False if is_mended else None)
+        remaining = [finding for fate, finding in comparison.findings if fate is Fate.REMAINS]
+        # A bad input stays bad whatever the model does, so there it is the calls that tell.
+        failed = any(not (judge.is_about_input(each) and comparison.calls_differ) for each in remaining)
+        failed = failed or (False if is_mended or remaining else None)
     else:
         failed = not comparison.calls_differ if comparison.calls and has_run(attempt) else None
     return Outcome(attempt, comparison, failed)

@@ -38,10 +38,9 @@ _ENDINGS = {
     Stop.PAUSED: "It paused for a person",
     Stop.FAILED: "It failed",
 }
-_THROUGH_CODE = "In the recording, code called tools for this agent. Only --entry can run that part."
 _FAILURES = {
     Basis.PATTERN: "A failure is a tool call or an answer that matches --failed-if.",
-    Basis.FINDINGS: "A failure is a recorded finding that comes back.",
+    Basis.FINDINGS: "A failure is a finding that remains and, if it is about the input, the same calls too.",
     Basis.CALLS: "With no finding, a failure is a repeat of the recorded tool calls. See --failed-if.",
 }
 
@@ -60,7 +59,7 @@ def plan_lines(view: Screen, plan: Plan, cap: int) -> list[str]:
         "allowed": [", ".join(plan.terms.allowed)],
         "hand over": [", ".join(coverage.handing_over)],
         "unguarded": [f"{tool}: {why}" for tool, why in coverage.unguarded],
-        "note": [*coverage.notes, *[_THROUGH_CODE] * plan.judge.acts_through_code],
+        "note": plan.notes,
         "estimate": [f"{counted(plan.estimate, 'model call')} in {attempts}; the cap is {cap:,}"],
     }
     lines = view.prose(f"fork of run {one_line(report.id, 80)} at {where}", Style.BOLD)
@@ -97,6 +96,8 @@ def _repeated(view: Screen, plan: Plan, trial: Trial) -> list[str]:
     silent = len(trial.outcomes) - decided
     summary = f"The failure came back in {failed:,} of {counted(decided, 'attempt')}." if decided else ""
     summary += f" {counted(silent, 'attempt')} did not show whether it would." if silent else ""
+    if spared := sum(each.failed is False and each.comparison.has(Fate.REMAINS) for each in trial.outcomes):
+        summary += f" In {spared:,} of the others, a finding remains."
     summary += " The tool calls differed from the recording in {:,} of {:,}.".format(*trial.departures)
     lines = ["", *view.prose(summary.strip(), Style.BOLD)]
     alike = _grouped(trial.outcomes)

@@ -9,6 +9,7 @@ from typing import Any
 from seamline.cli.inputs import UnusableError
 from seamline.cli.lookup import RUN_HELP, add_source_flags
 from seamline.fork.attempt import Terms
+from seamline.fork.chat_endpoint import TIMEOUT_SECONDS
 from seamline.fork.choosing import KEY_VARIABLE
 from seamline.fork.edits import Edit, change_scope, remove_field, replace_instructions, set_field
 
@@ -64,6 +65,13 @@ def _add_runner(group: argparse._ArgumentGroup) -> None:
     group.add_argument("--model", metavar="NAME", help="default: the recorded one")
     group.add_argument(
         "--api-key-env", default=KEY_VARIABLE, metavar="NAME", help=f"holds its key (default: {KEY_VARIABLE})"
+    )
+    group.add_argument(
+        "--timeout",
+        type=_count,
+        default=TIMEOUT_SECONDS,
+        metavar="SECONDS",
+        help="for each of its answers (default: %(default)d)",
     )
     group.add_argument(
         "--result",

@@ -24,6 +24,8 @@ from seamline.processor.inquiry.veil import Veil
 from seamline.processor.report import HandoffReport
 from seamline.service.extensions import installed_extensions
 
+_THROUGH_CODE = "In the recording, code called tools for this agent. Only --entry can run that part."
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -37,6 +39,11 @@ class Plan:
     times: int
     masked: Callable[[str], str]
     """For any text that is shown."""
+
+    @property
+    def notes(self) -> list[str]:
+        through_code = [_THROUGH_CODE] if self.judge.acts_through_code else []
+        return [*self.judge.recorded.caveats, *self.coverage.notes, *through_code]
 
     @property
     def estimate(self) -> int:
@@ -57,7 +64,7 @@ def planned(arguments: argparse.Namespace) -> Plan:
     edits = [*(lost if arguments.restore else ()), *typed]
     point, made = edited(recorded, edits), labels(edits)
     runner = chosen_runner(
-        arguments.entry, arguments.model_url, arguments.model, arguments.api_key_env, terms
+        arguments.entry, arguments.model_url, arguments.model, arguments.api_key_env, terms, arguments.timeout
     )
     if arguments.edit and (by_hand := edited_by_hand(point)) != point:
         point, made = by_hand, (*made, "changed in an editor")

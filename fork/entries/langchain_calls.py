@@ -15,7 +15,7 @@ from seamline.fork.entries.patches import Patches
 from seamline.fork.entries.values import raised_by, returned_by
 from seamline.fork.entries.watch import Framework, ToolUse, Watch
 from seamline.fork.point import Tool
-from seamline.processor.dialects.langgraph import _agent as agent_in
+from seamline.processor.dialects.langgraph import agent_in
 from seamline.processor.documents import spell
 from seamline.processor.steps import Message, Role
 from seamline.sdk.snapshots import Snapshot

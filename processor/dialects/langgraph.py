@@ -23,7 +23,7 @@ def read(span: Span, step: Step) -> None:
         return
     step.conversation_id = step.conversation_id or spell(metadata.get("thread_id"))
     set_user(step, spell(metadata.get("user_id")))
-    step.agent = _agent(metadata)
+    step.agent = agent_in(metadata)
     if step.kind is StepKind.AGENT:
         step.kind = StepKind.OTHER
     if step.kind is StepKind.TOOL:
@@ -46,7 +46,7 @@ def _metadata(span: Span) -> dict[str, Any]:
     return {key.removeprefix(_PROPERTY): v for key, v in span.attributes.items() if key.startswith(_PROPERTY)}
 
 
-def _agent(metadata: dict[str, Any]) -> str:
+def agent_in(metadata: dict[str, Any]) -> str:
     if name := spell(metadata.get("lc_agent_name")):
         return name
     nodes = [part.partition(":")[0] for part in spell(metadata.get("langgraph_checkpoint_ns")).split("|")]

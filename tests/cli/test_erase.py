@@ -16,7 +16,7 @@ from tests.service.test_analysis import Bench
 from tests.support.added import envelope_of, finding
 from tests.support.client import send
 from tests.support.folder import holding
-from tests.support.plots import leak, retyped
+from tests.support.plots import as_fork, leak, retyped
 from tests.support.recordings import spans_in
 from tests.support.sidecar import SidecarProcess
 from tests.support.sink import INVALID, GrpcSink
@@ -272,3 +272,17 @@ def test_a_refused_alert_stays_one_item_and_loses_only_her_example(bench, erase)
         code, said = erase("--user", "ida-77")
         assert (code, [each.items for each in refused.listed()]) == (0, [1])
     assert "refused   1 span\n" in said
+
+
+@pytest.mark.parametrize("is_analysed", [True, False])
+def test_forks_go_with_their_origin(bench, erase, is_analysed):
+    hers = ida()
+    first = as_fork(retyped("Marigold."), hers)
+    for story in (hers, first, as_fork(retyped("Marigold."), first), omar()):
+        bench.receive(story, 100)
+    if is_analysed:
+        bench.work(110)
+    assert erase("--user", "ida-77")[0] == 0
+    bench.work(120)
+    assert holding(bench.data, "Marigold") == set()
+    assert holding(bench.data, "Juniper")

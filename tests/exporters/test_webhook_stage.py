@@ -9,7 +9,9 @@ from seamline.exporters.webhook_alert import unpack
 from seamline.exporters.webhook_groups import BURST, MAX_FAULTS, Pace
 from seamline.exporters.webhook_stage import AlertStage
 from seamline.otlp.envelope import Entry
-from tests.support.added import finding
+from tests.support.added import envelope_of, finding
+from tests.support.plots import as_fork, retyped
+from tests.support.story import reports
 
 GATHER, FOLLOW_UP, REMIND = 20, 300, 3600
 
@@ -228,3 +230,9 @@ def test_deploys_past_the_bound_are_counted_by_tenant(bench, monkeypatch, caplog
     assert "leaves a finding out" in caplog.text
     bench.add(finding(tenant="c"))
     assert [counts(each) for each in bench.wait(GATHER)] == [{"f1": 1}]
+
+
+def test_a_fault_that_is_replayed_in_a_fork_wakes_nobody(bench):
+    [report] = reports(as_fork(retyped(), retyped()))
+    assert report.findings
+    assert bench.add(envelope_of(report)) + bench.wait(GATHER + 1) == []

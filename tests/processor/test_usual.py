@@ -165,3 +165,11 @@ def test_a_plugin_weighs_its_notes_once_and_lets_them_go():
     assert history._topics and history.weight == weight
     history.expire(1.0)
     assert (history._topics, history._jotted, history.weight) == ({}, {}, 0)
+
+
+def test_forks_teach_nothing():
+    forks = runs(20)
+    for number, request in enumerate(forks):
+        root = request.resource_spans[0].scope_spans[0].spans[0]
+        set_attributes(root, {"handoff.fork.origin.trace_id": f"{number:032x}"})
+    assert last([*forks, run(BARE)]) == ()

@@ -1,6 +1,6 @@
 """Whole stories with one fault each, for tests that are not about detection."""
 
-from tests.support.story import Story
+from tests.support.story import Story, set_attributes
 
 _EXCUSES = ["This belongs with you.", "Not my area.", "Please take this one.", "I cannot decide that."]
 
@@ -30,3 +30,12 @@ def leak():
     notes = "Recent notes: Ida Brandvold, MR-550192, ida@fjord.example."
     victim = Story("u2", "c2").agent("nurse", "This is Omar Tell. Am I due a visit?", system=notes)
     return source.story, victim.say("Not yet.").story
+
+
+def as_fork(story, of):
+    for span in story.spans:
+        set_attributes(
+            span, {"handoff.correlation.id": "fork-1", "handoff.fork.origin.trace_id": of.trace_id.hex()}
+        )
+    story.root.links.add(trace_id=of.trace_id, span_id=of.root.span_id)
+    return story

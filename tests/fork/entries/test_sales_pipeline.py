@@ -51,6 +51,12 @@ def test_restoring_the_dropped_fields_mends_that_hop_alone_and_runs_no_tool(fork
         *((name, "broken") for name in ("outreach", "follow_up", "mailer")),
     ]
     assert attempt["findings"]["new"] == []
+    assert [each["agent"] for each in attempt["findings"]["gone"]] == ["enrich"]
+
+
+def test_a_field_that_is_set_right_meets_the_contract(fork):
+    attempt, _ = fork("--at", "outreach", "--set", "seats=240")
+    assert [each["kind"] for each in attempt["findings"]["gone"]] == ["contract_violation"]
 
 
 def test_an_email_that_differs_is_sent_only_if_it_is_allowed(fork):
