@@ -63,7 +63,7 @@ def paired(
 
 def _gist(arguments: str) -> set[tuple[str, object]]:
     gist: set[tuple[str, object]] = set()
-    for path, leaf in leaves(parse(arguments)):
+    for path, leaf, _ in leaves(parse(arguments)):
         if isinstance(leaf, str) and len(leaf.split()) >= _PROSE_WORDS:
             gist |= {(path, value.keys[0]) for value in values(leaf)}
         else:

@@ -17,7 +17,9 @@ from seamline.fork.runner import Stop
 from seamline.fork.splicing import replaced_turns, splice
 from seamline.processor.analysis import Analyst
 from seamline.processor.dialects import DIALECTS
+from seamline.processor.documents import spell
 from seamline.processor.extension import NO_EXTENSIONS, Extensions
+from seamline.processor.facts.words import share, stems
 from seamline.processor.history import MemoryHistory
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.masking import Masker
@@ -30,6 +32,8 @@ from seamline.processor.runs.model import Handoff, Run
 from seamline.processor.settings import Settings
 from seamline.processor.steps import Step
 
+# An edit that has this share of a lost statement's words may have said it again.
+_RESTATED = 0.3
 # These go on over several hops, and are reported at the first.
 _LASTING = (FindingKind.LOOP, FindingKind.RETRY_SPIRAL)
 _LOSSES = (FindingKind.CONTEXT_LOSS, FindingKind.VALUE_CHANGED, FindingKind.TRUNCATION)
@@ -131,7 +135,7 @@ class Judge:
                 fate = Fate.REMAINS
             elif finding not in self.judgeable or not is_sound:
                 fate = Fate.NOT_JUDGED
-            elif self._is_repeated(finding, point, calls) or self._is_still_lost(finding, hops):
+            elif self._is_repeated(finding, point, calls) or self._is_still_lost(finding, point, hops):
                 fate = Fate.REMAINS
             elif finding in replaced and (has_answered or self._is_past(finding, hops, calls)):
                 fate = Fate.GONE
@@ -171,11 +175,21 @@ class Judge:
         hop = self._hop_of(finding)
         return finding.kind in _LOSSES and hop is not None and self.dossier.handoff(hop) is self.handoff
 
-    def _is_still_lost(self, finding: Finding, hops: list[HandoffReport]) -> bool:
+    def _is_still_lost(self, finding: Finding, point: Point, hops: list[HandoffReport]) -> bool:
         """A detector also wants to see harm, but a receiver that did none this time was only lucky."""
-        old = self._hop_of(finding) if self.is_about_input(finding) else None
+        if not (old := self._hop_of(finding)) or not self.is_about_input(finding):
+            return False
+        accused = _missing(old, lambda fact: fact.accused)
         new = next((hop for hop in hops if (hop.sender, hop.receiver) == finding.edge), None)
-        return bool(old and new and _missing(old, lambda fact: fact.accused) & _missing(new, lambda _: True))
+        if new and accused & _missing(new, lambda _: True):
+            return True
+        # A diff lists a statement only if it looks like a condition, or a finding is about it.
+        had = {spell(self.recorded.state), *(each.text for each in self.recorded.messages)}
+        given = {spell(point.state), *(each.text for each in point.messages)}
+        added = stems(self.masker.mask("
+".join(given - had)))
+        statements = (fact.text for fact in old.diff.dropped if fact.accused and fact.kind == "statement")
+        return given == had or any(share(stems(text), added) < _RESTATED for text in statements)
 
     def _is_repeated(self, finding: Finding, point: Point, calls: list[CallPair]) -> bool:
         """The fork had the very handoff that was at fault, even if it ended before the harm showed."""
