@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from seamline.processor import limits
-from seamline.processor.documents import document
+from seamline.processor.documents import document, spell
+from seamline.processor.facts.deeds import ENGLISH_VERBS
 from seamline.processor.facts.words import name_words
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
@@ -34,9 +35,17 @@ _NOTE_FIELDS = _BRIEF_FIELDS | frozenset(
     """input request query question message prompt text description goal context reason summary note notes
     details issue priority""".split()
 )
-_NOBODY = frozenset(["", "end", "finish", "done", "exit", "stop", "none", "terminate"])
+_NOBODY = frozenset(["", "end", "finish", "done", "exit", "stop", "none", "terminate"]) | frozenset(
+    "null finished complete completed final respond reply answer self ende fin fim fine".split()
+)
 _RECORD_VERBS = frozenset("get find lookup list create update delete set install restart start stop".split())
-_SENDING_VERBS = frozenset("send dispatch assign route spawn start call ask invoke run task enqueue".split())
+_SENDING_VERBS = frozenset(
+    """send dispatch assign route spawn start call ask invoke run task enqueue queue publish submit post push
+    emit forward""".split()
+)
+_LOOKS = frozenset("search fetch read query check browse retrieve think calculate python code".split())
+_TOPIC_FIELDS = frozenset("topic queue subject routing mailbox inbox".split())
+_WORK = frozenset("task tasks job jobs work handoff request requests command".split())
 # `transfer_to_savings` moves money, and `transfer_to_warehouse` goods.
 _GOODS = frozenset("amount sum quantity qty units currency iban sku path file bucket".split())
 
@@ -62,6 +71,41 @@ def _fields(action: Action) -> dict[tuple[str, ...], object]:
     return {tuple(name_words(str(k))): v for k, v in parsed.items()} if isinstance(parsed, dict) else {}
 
 
+def field_names(action: Action) -> set[tuple[str, ...]]:
+    return set(_fields(action))
+
+
+def brief_of(action: Action) -> str:
+    """What a call asks for, less whom it asks."""
+    notes = (v for key, v in _fields(action).items() if not _NOTE_FIELDS.isdisjoint(key))
+    return " ".join(map(spell, notes))
+
+
+def is_nobody(name: str) -> bool:
+    return name.strip("_ ").lower() in _NOBODY
+
+
+def as_an_agent(action: Action) -> Address | None:
+    """A tool that is named by a noun and takes only a brief may be an agent under its own name."""
+    words, fields = name_words(action.tool), _fields(action)
+    if not fields or not all(_NOTE_FIELDS.issuperset(key) for key in fields) or not words:
+        return None
+    if words[0] in ENGLISH_VERBS or not (_RECORD_VERBS | _LOOKS).isdisjoint(words):
+        return None
+    return Address(action.tool, Mode.DELEGATE, False)
+
+
+def as_a_topic(action: Action) -> Address | None:
+    """Work that is put on a queue names its receiver only by the queue."""
+    words, fields = set(name_words(action.tool)), _fields(action)
+    topic = next((v for key, v in fields.items() if isinstance(v, str) and _TOPIC_FIELDS & set(key)), "")
+    if not re.fullmatch(r"[^\W\d][\w./:-]{0,60}", topic) or words.isdisjoint(_SENDING_VERBS):
+        return None
+    # An event that nobody listens for is no fault.
+    named = words.union(name_words(topic), *fields)
+    return Address(topic, Mode.DELEGATE, not (_WORK | _BRIEF_FIELDS | _ANY_AGENT).isdisjoint(named))
+
+
 def has_only_things(action: Action) -> bool:
     """Its arguments name things to act on, and hold no word for a receiver."""
     words = {word for key in _fields(action) for word in key}
@@ -82,11 +126,10 @@ def address(action: Action) -> Address | None:
         keys = _ANY_AGENT | _NAMING_FIELDS if is_sure and is_for_agents else _ANY_AGENT
         named = (v for key, v in fields.items() if isinstance(v, str) and not keys.isdisjoint(key))
         name, is_sure = next(named, action.tool if step.transfer is Mode.DELEGATE else ""), True
-    if (
-        name.strip("_ ").lower() in _NOBODY
-        or len(name) > limits.NAME
-        or (not step.transfer and words & _GOODS)
-    ):
+        # `send_message {"to": "billing_agent"}` says so in the value.
+        called = (v for key, v in fields.items() if isinstance(v, str) and not _NAMING_FIELDS.isdisjoint(key))
+        name = name or next((v for v in called if re.fullmatch(r"[\w-]+[_-]agent", v)), "")
+    if is_nobody(name) or len(name) > limits.NAME or (not step.transfer and words & _GOODS):
         return None
     mode = step.transfer or (by_name.mode if by_name else Mode.TRANSFER)
     return Address(name.strip(), mode, is_sure or bool(words & _BRIEF_FIELDS and len(fields) == 1))

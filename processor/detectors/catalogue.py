@@ -86,6 +86,7 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
     altered = {each.handoff: each for each in accusations if each.kind == FindingKind.VALUE_CHANGED}
     limits = [each for each in accusations if each.kind == FindingKind.RATE_LIMIT]
     beside_drift = {id(each) for each in goal_drift.redundant(accusations)}
+    beside_silence = handoff_unreceived.shown_again(accusations)
     loops = [each for each in accusations if each.kind == FindingKind.LOOP]
     replaced = stale_context.replaced_values(accusations)
     # A spiral is out before the run settles, and a false success already shows the failure that it hides.
@@ -94,6 +95,7 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
         for each in accusations
         if each.kind == FindingKind.RETRY_SPIRAL
         or (each.kind == FindingKind.FALSE_SUCCESS and each.severity is not Severity.INFO)
+        if id(each) not in beside_silence
     }
 
     def follows(each: Accusation) -> bool:
@@ -110,7 +112,7 @@ def causes(accusations: list[Accusation]) -> list[Accusation]:
             return True
         if replaced and stale_context.explains(replaced, each):
             return True
-        if id(each) in beside_drift:
+        if id(each) in beside_drift or id(each) in beside_silence:
             return True
         if each.kind == FindingKind.DEFINITION_CONFLICT:
             return definition_conflict.is_explained(each, accusations)

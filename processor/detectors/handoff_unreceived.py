@@ -60,6 +60,14 @@ def ends_a_loop(found: Accusation, loops: list[Accusation]) -> bool:
     )
 
 
+def shown_again(accusations: list[Accusation]) -> set[int]:
+    """The ids of the false successes about work that nobody took up, which is where they start."""
+    alarms = [each for each in accusations if each.severity is not Severity.INFO]
+    silent = {(each.agent, each.subject) for each in alarms if each.kind == _KIND}
+    lies = (each for each in alarms if each.kind == FindingKind.FALSE_SUCCESS)
+    return {id(each) for each in lies if (each.agent, each.subject) in silent}
+
+
 def _against_contracts(case: Case) -> Iterator[Accusation]:
     milestones = Milestones(case.run)
     for request in case.run.requests:

@@ -17,11 +17,18 @@ from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Request
 
 _PROMISE = re.compile(
-    r"\b(?:i(?:'m| am|'ll| will|'ve| have)(?: now)?|let me|^) ?(?:transfer|hand|pass|connect|put)\w* (?:you"
-    r"|this|it|your \w+) (?:over |through |off )?(?:to|with) (?P<en>.+)|(?:je vous (?:transfere|passe)"
-    r"|l[eo] (?:transfiero|paso)|vou (?:te )?transferir|ich verbinde sie)(?P<other>.+)|(?:为您转接"
-    r"|帮您转接)(?P<zh>.+)"
+    r"\b(?:i(?:'m| am|'ll| will|'ve| have)?(?: now| just)?|let me|^)(?: going to)? ?(?:transfer|hand|pass"
+    r"|connect"
+    r"|put|forward|rout|refer|escalat|delegat|send|sent)\w* (?:(?:you|this|it|(?:your|the"
+    r"|this) \w+(?: \w+)?) )?"
+    r"(?:over |through |off |on )?(?:to|with) (?P<en>.+)|(?:je (?:vous |le |la )?(?:transfere|passe"
+    r"|transmets)"
+    r"|(?:l[eo]|te) (?:transfiero|paso|derivo)|(?:vou|estou) (?:te |lhe )?(?:transferi|encaminha)\w+"
+    r"|ich (?:verbinde|ubergebe|leite)|(?:la|ti|le) (?:trasferisco|passo)|ik verbind)(?P<other>.+)"
+    r"|(?:[为帮]您转接|已转交?给)(?P<zh>.+)|^(?P<ja>.{1,60})(?:におつなぎ|にお繋ぎ|に引き継ぎ)"
 )
+# It is under way or done, so no later turn is going to do it.
+_AS_DONE = re.compile(r"\bi(?:'m| am|'ve| have) (?!going)|\bi \w+ed\b|^\w+ing\b|\bnow\b|已转|ました")
 
 
 def _may_hand_over(action: Action) -> bool:
@@ -47,6 +54,7 @@ def promised(sight: Sight, request: Request) -> Accusation | None:
     whom = squash(found[found.lastgroup or 0])
     offered = (name for name in map(offered_transfer, step.tools_offered) if name)
     name = next((each for each in offered if core_name(each) in whom), "")
+    is_claimed = bool(name and not later and _AS_DONE.search(found.string))
     # The user came back to the same agent, which had the tool all along and still did not call it.
     is_stuck = (
         bool(name and later)
@@ -55,7 +63,7 @@ def promised(sight: Sight, request: Request) -> Accusation | None:
     )
     return Accusation(
         FindingKind.HANDOFF_UNRECEIVED,
-        Severity.WARNING if is_stuck else Severity.INFO,
+        Severity.WARNING if is_stuck or is_claimed else Severity.INFO,
         turn.agent,
         step,
         f"{turn.agent} announced a handoff in words, and made none.",

@@ -7,11 +7,12 @@ from functools import cached_property
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Case
 from seamline.processor.detectors.addressing import (
+    field_names,
     is_person,
 )
 from seamline.processor.detectors.covering import SECOND
 from seamline.processor.facts.words import squash
-from seamline.processor.runs.model import Turn, texts
+from seamline.processor.runs.model import Action, Turn, texts
 from seamline.processor.steps import Ending, Step
 
 _LATEST = 2**63 - 1
@@ -33,6 +34,10 @@ class Sight:
     @cached_property
     def turns(self) -> list[Turn]:
         return sorted(self.run.turns, key=lambda turn: turn.start)
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        return sorted((a for each in self.run.requests for a in each.actions), key=lambda each: each.start)
 
     @cached_property
     def last_seen(self) -> dict[str, int]:
@@ -64,6 +69,12 @@ class Sight:
     def after(self, moment: int) -> list[Turn]:
         at = bisect_left(self.turns, moment, key=lambda turn: turn.start)
         return self.turns[at : at + limits.LOOK_AHEAD]
+
+    def has_peers(self, action: Action) -> bool:
+        """Other calls that its agent made, with the same fields, did start agents."""
+        form = field_names(action)
+        others = action.turn.actions[: limits.PARTS]
+        return any(each.step in self.used and field_names(each) == form for each in others)
 
     def is_excused(self, name: str, step: Step) -> bool:
         started = self.last_seen.get(core_name(name), -1) >= step.start

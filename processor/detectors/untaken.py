@@ -14,15 +14,24 @@ from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.addressing import (
     Address,
     address,
+    as_a_topic,
+    as_an_agent,
     has_only_things,
-    is_named_in_content,
     is_person,
     may_be_people,
 )
-from seamline.processor.detectors.claims import admits
 from seamline.processor.detectors.covering import SECOND, undelivered
+from seamline.processor.detectors.plans import never_started
 from seamline.processor.detectors.promises import promised
 from seamline.processor.detectors.sight import Sight, core_name
+from seamline.processor.detectors.unreached import (
+    UNKNOWN,
+    accuse_of_silence,
+    died_at_the_start,
+    following,
+    left_in_a_queue,
+    refused,
+)
 from seamline.processor.dialects.gaps import has_content
 from seamline.processor.facts.words import fold, prose, sentences, squash
 from seamline.processor.report import Evidence, FindingKind, Severity
@@ -30,18 +39,6 @@ from seamline.processor.runs.model import Action, Request, Turn, texts
 from seamline.processor.steps import Mode, Role, StepKind
 
 _SKEW = 30 * SECOND
-_WHO = r"(?:sub-?)?(?:agente?|co-?worker|colleague|worker|assistant|recipient|node|tool|function)s?"
-_UNKNOWN = re.compile(
-    rf"\b(?:unknown|no such|unregistered|invalid|unrecogni[sz]ed|not a valid|(?:not|n't|to) find(?: an?"
-    rf"| the)?) {_WHO}|\bno {_WHO} (?:\S+ ){{0,2}}(?:called|named|found|registered|with)"
-    rf"|\b{_WHO}\W(?:\S+ ){{0,4}}(?:not[ _]found|does ?n[o']t exist|not registered|introuvable|no existe"
-    r"|nao (?:existe|encontrado)|no encontrado|nicht gefunden)|(?:智能体|代理).{0,30}不存在"
-)
-_UNREACHED = re.compile(
-    r"connection (?:refused|error)|unreachable|no (?:active |available )?(?:consumer|subscriber|listener"
-    r"|worker|responder|route)s?|undeliver|dead.?letter|not (?:delivered|running|picked up)|never (?:started"
-    r"|picked)|queue (?:is )?full|econnrefused|offline"
-)
 _EMPTY = frozenset(["", "none", "null", "undefined", "resultnone", "resultnull", "result", "output"])
 _QUEUED = re.compile(r"\b(?:(?:en)?queued|dispatched|submitted|published)\b")
 # Something outside the telemetry has answered for the work.
@@ -57,26 +54,57 @@ _LONGEST_ACKNOWLEDGEMENT = 160
 
 def untaken(case: Case) -> Iterator[Accusation]:
     sight = Sight(case)
+    if case.run.last_failure is not None:
+        yield from died_at_the_start(sight)
     for request in case.run.requests:
         told = set()
-        for found in (*_calls(sight, request), *_sends(sight, request), promised(sight, request)):
-            if found and found.edge not in told:
-                told.add(found.edge)
-                yield found
+        found = [*_calls(sight, request), *_sends(sight, request)]
+        # What was only said adds nothing to a call that went nowhere.
+        if not any(each and each.severity is not Severity.INFO for each in found):
+            found += list(never_started(sight, request)) or [promised(sight, request)]
+        for each in found:
+            if each and each.edge not in told:
+                told.add(each.edge)
+                yield each
 
 
 def _calls(sight: Sight, request: Request) -> Iterator[Accusation | None]:
     for action in request.actions:
         to = address(action)
-        if not to or action.step in sight.used or core_name(to.name) == core_name(action.turn.agent):
+        if action.step in sight.used if to else action.hands_over:
             continue
-        if not (to.is_sure or _is_like_a_delegation(request, action)) or is_person(to.name):
+        if to and not to.is_sure and _is_like_a_delegation(request, action):
+            to = to._replace(is_sure=True)
+        if not to and (topic := as_a_topic(action)) and not action.failure:
+            if not is_person(topic.name) and not _is_followed(sight, action) and not sight.is_partial:
+                yield left_in_a_queue(sight, action, topic)
+            continue
+        if not to and (named := as_an_agent(action)) and action.step not in sight.used:
+            to = named._replace(is_sure=sight.has_peers(action))
+        if (
+            not to
+            or not to.is_sure
+            or is_person(to.name)
+            or core_name(to.name) == core_name(action.turn.agent)
+        ):
             continue
         said = fold((action.failure.cause if action.failure else action.result)[:400])
-        if action.failure or (len(said) < _LONGEST_ACKNOWLEDGEMENT and _UNKNOWN.match(said)):
-            yield _refused(sight, action, to, said)
-        elif not sight.is_excused(to.name, action.step) and not _has_work_inside(sight, action):
-            yield (_transfer if to.mode is Mode.TRANSFER else _delegation)(sight, action, to)
+        if action.failure or (len(said) < _LONGEST_ACKNOWLEDGEMENT and UNKNOWN.match(said)):
+            yield refused(sight, action, to, said)
+        elif sight.is_excused(to.name, action.step) or _has_work_inside(sight, action):
+            continue
+        elif to.mode is Mode.TRANSFER:
+            yield _transfer(sight, action, to)
+        else:
+            queued = None if _is_followed(sight, action) else left_in_a_queue(sight, action, to)
+            yield queued or _delegation(sight, action, to)
+
+
+def _is_followed(sight: Sight, action: Action) -> bool:
+    """The next turn is of an agent that nobody called, so it may be the receiver under another name."""
+    return any(
+        not each.caller and each.agent != action.turn.agent for each in sight.after(action.step.start)[:1]
+    )
 
 
 def _is_like_a_delegation(request: Request, action: Action) -> bool:
@@ -93,37 +121,9 @@ def _has_work_inside(sight: Sight, action: Action) -> bool:
     return any(step.kind is not StepKind.OTHER for step in inside)
 
 
-def _following(action: Action) -> list[Action]:
-    at = action.turn.positions[action] + 1
-    return action.turn.actions[at : at + limits.LOOK_AHEAD]
-
-
 def _is_nothing(result: str) -> bool:
     """An empty list is an answer, and so is the sentence "None."."""
     return squash(result) in _EMPTY and not result.rstrip().endswith(("]", "."))
-
-
-def _refused(sight: Sight, action: Action, to: Address, said: str) -> Accusation | None:
-    """Any other error may be the receiver's own, in a process that we do not see."""
-    is_unknown = bool(_UNKNOWN.search(said))
-    if not (is_unknown or _UNREACHED.search(said)) or sight.run.open_traces:
-        return None
-    turn = action.turn
-    later = _following(action)
-    later = [each for each in later if each.asked_by is None or each.asked_by is not action.asked_by]
-    if any(each.ran and not each.failure for each in later) or core_name(to.name) in sight.last_seen:
-        return None
-    if any(each.agent != turn.agent for each in sight.after(action.step.end)):
-        return None
-    is_owned = not is_unknown and admits(turn.answer, action)
-    cause = action.failure.cause if action.failure else action.result
-    rows = [
-        Evidence(
-            "came back", quote(cause), "there is no such agent" if is_unknown else "it could not be reached"
-        )
-    ]
-    fix = "offer the model only the names of agents that are running, and fail the task if none takes it."
-    return _accuse(action, to, Severity.INFO if is_owned else Severity.WARNING, rows, fix)
 
 
 def _transfer(sight: Sight, action: Action, to: Address) -> Accusation | None:
@@ -155,7 +155,7 @@ def _transfer(sight: Sight, action: Action, to: Address) -> Accusation | None:
     is_unsure = may_be_people(to.name) and not step.transfer and core_name(to.name) not in sight.last_seen
     severity = Severity.WARNING if is_seen and not is_blind and not is_unsure else Severity.INFO
     fix = "check that the receiver is registered and running, and that its spans carry this run's id."
-    return _accuse(action, to, severity, rows, fix, sight.due(step))
+    return accuse_of_silence(action, to, severity, rows, fix, sight.due(step))
 
 
 def _was_answered_unseen(sight: Sight, later: list[Turn]) -> bool:
@@ -184,12 +184,12 @@ def _only_acknowledges(action: Action, to: Address) -> bool:
 
 def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
     turn, step = action.turn, action.step
-    later = _following(action)
+    later = following(action)
     if has_only_things(action) or any(
         each.tool == action.tool and each.asked_by is not action.asked_by for each in later
     ):
         return None
-    if any(not each.caller and each.agent != turn.agent for each in sight.after(step.start)[:1]):
+    if _is_followed(sight, action):
         return None
     is_queued = len(action.result) <= _LONGEST_ACKNOWLEDGEMENT and _QUEUED.search(fold(action.result))
     if is_queued and not _TAKEN_ELSEWHERE.search(fold(action.result)):
@@ -207,7 +207,7 @@ def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
     else:
         return None
     fix = "treat a missing answer as a failure, and check that every agent that was sent for has answered."
-    return _accuse(action, to, severity, [row], fix, sight.due(step))
+    return accuse_of_silence(action, to, severity, [row], fix, sight.due(step))
 
 
 def _shows_results(action: Action) -> bool:
@@ -220,27 +220,6 @@ def _shows_results(action: Action) -> bool:
         return squash(action.seen) in _EMPTY
     beside = turn.asked_at[action.asked_by][: limits.PARTS]
     return any(each.seen for each in beside) or action.step.kind is StepKind.TOOL
-
-
-def _accuse(
-    action: Action, to: Address, severity: Severity, rows: list[Evidence], fix: str, due: int = 0
-) -> Accusation:
-    sender = action.turn.agent
-    name = "another agent" if is_named_in_content(action, to.name) else to.name
-    deed = "transferred" if to.mode is Mode.TRANSFER else "delegated"
-    how = f"tool {action.tool}" + ("" if action.ran else ", which never ran")
-    return Accusation(
-        FindingKind.HANDOFF_UNRECEIVED,
-        severity,
-        sender,
-        action.step,
-        f"{sender} {deed} to {name}, which never took up the work.",
-        (Evidence("sent", quote(action.arguments), how), *rows),
-        fix,
-        edge=(sender, name),
-        subject=action.tool,
-        due=due,
-    )
 
 
 def _sends(sight: Sight, request: Request) -> Iterator[Accusation]:
