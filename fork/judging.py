@@ -186,8 +186,7 @@ class Judge:
         # A diff lists a statement only if it looks like a condition, or a finding is about it.
         had = {spell(self.recorded.state), *(each.text for each in self.recorded.messages)}
         given = {spell(point.state), *(each.text for each in point.messages)}
-        added = stems(self.masker.mask("
-".join(given - had)))
+        added = stems(self.masker.mask(" ".join(given - had)))
         statements = (fact.text for fact in old.diff.dropped if fact.accused and fact.kind == "statement")
         return given == had or any(share(stems(text), added) < _RESTATED for text in statements)
 
