@@ -14,6 +14,8 @@ from seamline.cli.lookup import RUN_HELP, add_source_flags, find, is_file, opene
 from seamline.cli.screen import command, hop_of, screen
 from seamline.processor.diff_text import entries
 from seamline.processor.inquiry.comparison import Pair, compare
+from seamline.processor.inquiry.course import Course
+from seamline.processor.inquiry.divergence import first_divergence
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.facing import facing
 from seamline.processor.inquiry.hop_choice import NoSuchHopError, chosen_hop
@@ -29,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="RUN", help=f"{RUN_HELP}. With BAD, the good run")
     parser.add_argument("bad", nargs="?", metavar="BAD", help="a run that went wrong, to compare with RUN")
     parser.add_argument(
-        "--at", metavar="HOP", help="a hop's number or its receiver's name (default: the first broken hop)"
+        "--at", metavar="HOP", help="a hop's number or its receiver's name (default: where the run diverged)"
     )
     add_source_flags(parser)
     parser.add_argument("--full", action="store_true", help="show everything, with nothing folded")
@@ -47,7 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _one_hop(arguments: argparse.Namespace) -> str:
     dossier = the_run(arguments, arguments.name)
     report, veil = dossier.report, Veil(dossier)
-    hop = veil.handoff(chosen_hop(report, arguments.at))
+    hop = veil.handoff(
+        chosen_hop(report, _where_it_diverged(dossier) if arguments.at is None else arguments.at)
+    )
     rows, findings = facing(dossier, hop, veil), list(map(veil.finding, dossier.findings_at(hop)))
     notices = [*veil.notices, *([hop.unknown] if hop.unknown else [])]
     if arguments.format == "json":
@@ -71,6 +75,12 @@ def _one_hop(arguments: argparse.Namespace) -> str:
     value = _to_follow(hop) if dossier.content is Content.FULL and not veil.is_drawn else None
     words = ["blame", arguments.name, value] if value else ["explain", arguments.name]
     return "\n".join(lines + view.next(command(arguments, *words, pick=arguments.pick))) + "\n"
+
+
+def _where_it_diverged(dossier: Dossier) -> str | None:
+    """The hop that `explain` points to. A loop, for one, breaks none."""
+    found = first_divergence(Course(dossier))
+    return str(number) if found and (number := found.hop or found.after_hop) else None
 
 
 def _to_follow(hop: HandoffReport) -> str | None:

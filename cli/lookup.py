@@ -1,6 +1,7 @@
 """How every command that looks into runs is told where they are, and which one is meant."""
 
 import argparse
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from seamline.cli.analysing import analysed_files
 from seamline.cli.data_folder import data_folder
+from seamline.cli.handles import meant
 from seamline.cli.inputs import UnusableError, configured
 from seamline.processor.display import counted, one_line
 from seamline.processor.inquiry.dossier import Dossier
@@ -15,6 +17,7 @@ from seamline.processor.report import Report
 from seamline.receivers.files import MissingPathError
 from seamline.service.archive import EVER, Archive
 from seamline.store.database import StoreError
+from seamline.store.record_schema import FILE_NAME
 from seamline.store.recorded_runs import RecordedRuns
 
 RUN_HELP = "the start of a run's correlation, session or trace id; or a file that holds the run"
@@ -48,6 +51,9 @@ def opened(arguments: argparse.Namespace, paths: Sequence[str] = ()) -> Iterator
     files = [*paths, *arguments.files]
     if files and arguments.data:
         raise UnusableError("give either telemetry files or --data DIR.")
+    for path in files:
+        if os.access(Path(path, FILE_NAME), os.F_OK):
+            raise UnusableError(f"{path} is a data folder. Give it with --data.")
     try:
         with closing(_files(files, arguments.config) if files else _record(arguments)) as archive:
             yield archive
@@ -90,12 +96,11 @@ def is_file(arguments: argparse.Namespace, name: str) -> bool:
 
 
 def find(archive: Archive, name: str, pick: int | None = None) -> Dossier:
-    """A whole id wins over the longer ones that start with it."""
     name = name.strip().encode(errors="replace").decode()
     if not name:
         raise UnusableError("RUN is empty.")
     most = max(_LISTED, min(pick or 0, 10**6)) + 1
-    keys = archive.named(name, most, whole=True) or archive.named(name, most, whole=False)
+    keys = meant(archive, name, most)
     if not keys:
         raise UnusableError(
             f"no run has an id that starts with {name!r}, and no file has that name. A sidecar records a run "
@@ -112,7 +117,7 @@ def moment(nanoseconds: int) -> str:
 
 def _one(archive: Archive, keys: list[int], pick: int | None, which: str, how: str) -> Dossier:
     if pick is not None and not 1 <= pick <= len(keys):
-        raise UnusableError(f"--pick {pick} is none of the {counted(len(keys), 'run')} that fit.")
+        raise UnusableError(f"--pick {pick} is out of range: the name fits {counted(len(keys), 'run')}.")
     if len(keys) > 1 and pick is None:
         reports = (archive.report(key) for key in keys[:_LISTED])
         rows = [f"  {number}  {_summary(each)}" for number, each in enumerate(reports, 1) if each]

@@ -2,10 +2,8 @@
 
 import argparse
 import json
-import os
 from collections import Counter
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from seamline.cli.columns import Piece
@@ -20,7 +18,6 @@ from seamline.processor.diagnostic import name
 from seamline.processor.display import one_line
 from seamline.processor.inquiry.sieve import Sieve, run_verdict
 from seamline.processor.report import Report, Severity
-from seamline.store.record_schema import FILE_NAME
 
 _LIMIT = 20
 _SEVERITIES = list(Severity)
@@ -56,9 +53,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     arguments.files = [*arguments.paths, *arguments.files]
     try:
-        for path in arguments.files:
-            if os.access(Path(path, FILE_NAME), os.F_OK):
-                raise UnusableError(f"{path} is a data folder. Give it with --data.")
         sieve = chosen_sieve(arguments)
         if arguments.follow:
             follow(arguments, sieve)
@@ -97,13 +91,15 @@ def _table(arguments: argparse.Namespace, listed: list[_Listed], *, is_more: boo
     ]
     lines = view.table([header, *rows], indent="", whole=4)
     lines += [f"… and more. These are the latest {len(listed):,}; --limit 0 lists all."] if is_more else []
-    first = min(listed, key=lambda each: not each.fields["findings"]).handle
+    first = min(
+        listed, key=lambda each: (each.fields["verdict"] != "broken", not each.fields["findings"])
+    ).handle
     return "\n".join(lines + view.next(command(arguments, "explain", first.name, pick=first.pick))) + "\n"
 
 
 def _listed(report: Report, short: Handle) -> _Listed:
     findings = sorted(report.findings, key=lambda each: -_SEVERITIES.index(each.severity))
-    kinds = Counter(name(each.kind) for each in findings)
+    kinds = Counter(name(each.kind) + " [info]" * (each.severity is Severity.INFO) for each in findings)
     verdict = run_verdict(report)
     state = "running" if report.running else "unchecked" if not report.checked else verdict or "-"
     row = [

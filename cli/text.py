@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from seamline.cli.cost_text import cost_lines, headline
+from seamline.cli.screen import STYLES
 from seamline.cli.terminal import Style, paint
 from seamline.processor.diagnostic import column_width, diagnostic, edge, evidence_table, label, name
 from seamline.processor.diff_text import tally
@@ -15,15 +16,6 @@ from seamline.processor.report import Finding, HandoffReport, Notice, Report, Se
 _MOST_HOPS = 12
 _MOST_SUSPECTS = 3
 _WIDTH = 100
-_STYLES: dict[Severity | Verdict, Style] = {
-    Severity.ERROR: Style.RED,
-    Severity.WARNING: Style.YELLOW,
-    Severity.INFO: Style.CYAN,
-    Verdict.BROKEN: Style.RED,
-    Verdict.CHANGED: Style.PLAIN,
-    Verdict.INTACT: Style.GREEN,
-    Verdict.UNKNOWN: Style.YELLOW,
-}
 
 
 @dataclass(frozen=True)
@@ -75,7 +67,7 @@ class Text:
         edges = [edge(handoff.sender, handoff.receiver) for handoff in shown]
         width, digits = column_width(edges), len(str(shown[-1].hop))
         for handoff, names in zip(shown, edges, strict=True):
-            verdict = self._paint(f"{handoff.verdict:7}", _STYLES[handoff.verdict])
+            verdict = self._paint(f"{handoff.verdict:7}", STYLES[handoff.verdict])
             detail = name(handoff.unknown.kind).replace("_", " ") if handoff.unknown else tally(handoff.diff)
             detail = self._paint(detail, Style.DIM)
             yield f"  {handoff.hop:{digits}}  {names:{width}}   {handoff.mode:8}   {verdict}   {detail}"
@@ -87,7 +79,7 @@ class Text:
     def _finding(self, finding: Finding, position: str) -> list[str]:
         headline, *lines = diagnostic(finding, position)
         tag = label(finding)
-        lines.insert(0, self._paint(tag, _STYLES[finding.severity]) + headline.removeprefix(tag))
+        lines.insert(0, self._paint(tag, STYLES[finding.severity]) + headline.removeprefix(tag))
         if self.span_ids:
             where = f"at: span {finding.span_id}, trace {finding.place.trace_id}"
             lines.append(f"  {self._paint(where, Style.DIM)}")
@@ -119,7 +111,7 @@ class Text:
             read += f" ({unknown:,} not compared)"
         nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "remark"}
         found = [
-            self._paint(counted(severities[severity], noun), _STYLES[severity])
+            self._paint(counted(severities[severity], noun), STYLES[severity])
             for severity, noun in nouns.items()
             if severities[severity]
         ]

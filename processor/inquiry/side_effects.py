@@ -13,7 +13,7 @@ from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.fault_side import IN_THE_MESSAGE, Side
 from seamline.processor.inquiry.quoting import Quoter
 from seamline.processor.report import FindingKind, HandoffReport
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import changes_things, may_act
 from seamline.processor.runs.model import Action, Turn
 from seamline.processor.settings import Content
 from seamline.processor.steps import Ending, StepKind
@@ -97,19 +97,25 @@ def outcome(action: Action, content: Content) -> tuple[Outcome, str]:
     if failure := action.failure:
         if failure.partial:
             return Outcome.PARTIAL, "some of its items failed"
-        if action.has_effect and _NO_ANSWER.search(failure.cause[:_ERROR_LENGTH]):
+        if is_side_effect(action) and _NO_ANSWER.search(failure.cause[:_ERROR_LENGTH]):
             return Outcome.UNKNOWN, "no answer came, so it may have gone through"
         return Outcome.FAILED, ""
     if not action.result:
         return Outcome.UNKNOWN, "it ran, and its result is not in the telemetry"
+    return Outcome.DONE, "" if surely_acts(action) else _MAY_ONLY_READ
+
+
+def surely_acts(action: Action) -> bool:
     # Given a list for its answer, only a tool's name or arguments can say that it acts.
-    is_sure = action.step.side_effect or changes_things(action.tool, action.arguments, "[]")
-    return Outcome.DONE, "" if is_sure else _MAY_ONLY_READ
+    return bool(action.step.side_effect) or changes_things(action.tool, action.arguments, "[]")
 
 
 def is_side_effect(action: Action) -> bool:
     if action.ran or action.hands_over or action.step.transfer:
-        return action.has_effect and not action.step.transfer
+        # A detector needs reason to think that a tool acts. Advice needs reason to think that it does not.
+        is_open = action.step.side_effect is None and not action.hands_over
+        acts = action.has_effect or (is_open and may_act(action.tool, action.arguments))
+        return acts and not action.step.transfer
     declared = action.step.side_effect
     return changes_things(action.tool, action.arguments) if declared is None else declared
 

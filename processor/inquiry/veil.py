@@ -131,8 +131,9 @@ class _Outside:
             for part in _parts(text):
                 if squash(part) not in self._is_foreign:
                     stems = ordered_stems(part)
-                    for key in (squash(part), *zip(stems), *pairwise(stems)):
-                        self._is_foreign.setdefault(key, is_given)
+                    self._is_foreign[squash(part)] = is_given
+                    for phrase in (*zip(stems), *pairwise(stems)):
+                        self._is_foreign.setdefault(phrase, is_given)
             # A document can say it all in the names of its fields.
             self._is_foreign.setdefault(squash(text), is_given)
 

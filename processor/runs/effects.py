@@ -73,6 +73,12 @@ def changes_things(tool: str, arguments: str, result: str = "") -> bool:
     return not _WRITING.isdisjoint(words) or _is_receipt(result, arguments)
 
 
+def may_act(tool: str, arguments: str) -> bool:
+    """It is taken to read, for its last word. Yet `order_title_search` orders something."""
+    words = name_words(tool)
+    return len(words) > 2 and _RUNNERS.isdisjoint(words) and changes_things(words[0], arguments, "[]")
+
+
 def only_tells(tool: str) -> bool:
     return not _TELLS.isdisjoint(name_words(tool))
 

@@ -172,3 +172,9 @@ def test_two_files_are_two_runs_and_a_long_likeness_is_folded(seamline, tmp_path
     assert len(seamline("diff", good, bad).out.splitlines()) < 30
     assert "… 34 hops" in seamline("diff", good, good).out
     assert seamline("diff", good, bad, "--at", "1").status == 2
+
+
+def test_by_default_it_shows_the_hop_that_explain_points_to(seamline, tmp_path):
+    file = in_file(tmp_path, bounced(9))[1]
+    hop = seamline("explain", file, "--format", "json").json["divergence"]["hop"]
+    assert seamline("diff", file).out.startswith(f"hop {hop} of 9 ")

@@ -178,11 +178,12 @@ def test_suspects_have_the_evidence_that_check_gives(seamline, tmp_path):
     assert suspects[0]["evidence"][0] in seamline("explain", "c1", "--failed", *flags).out
 
 
-def test_a_tool_that_may_only_read_is_not_said_to_have_acted(seamline, tmp_path):
+@pytest.mark.parametrize(("tool", "result"), [("tide", {"high": 4}), ("book_credit_check", {"job": "J-71"})])
+def test_a_tool_in_doubt_is_said_neither_to_have_acted_nor_to_be_safe(seamline, tmp_path, tool, result):
     desk = Story(conversation="c1").agent("desk", "Pay the roofer $1,250.00.")
-    desk.delegate("clerk", "Pay the roofer $125.00.").tool("tide", {"port": "Oban"}, {"high": 4}).say("No.")
+    desk.delegate("clerk", "Pay the roofer $125.00.").tool(tool, {"port": "Oban"}, result).say("No.")
     found = seamline("explain", "c1", *in_file(tmp_path, desk.say("No.")), "--format", "json").json[
         "recovery"
     ]
-    assert found["rerun"] == "unknown" and "tide again, which may only read" in found["summary"]
+    assert found["rerun"] == "unknown" and f"{tool} again, which may only read" in found["summary"]
     assert not [each for each in found["advice"] if "undo" in each]

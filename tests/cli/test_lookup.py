@@ -72,3 +72,25 @@ def test_a_record_is_read_while_it_is_being_written(tmp_path):
     with closing(Record(tmp_path / "data")) as record, record.transaction():
         record.advance(5)
         assert the_run(parsed(flags), "chat").report.id == "chat-1"
+
+
+def test_a_run_is_found_by_its_own_id_although_it_shares_its_trace(seamline, place):
+    worker = Story()
+    for user, chat, brief in (("u1", "chat-a", "Pay $125.00."), ("u2", "chat-b", "Pay $1,250.00.")):
+        job = worker.span("job", worker.root, {"user.id": user, "gen_ai.conversation.id": chat})
+        desk = worker.agent("desk", "Pay $1,250.00.", parent=job)
+        desk.delegate("clerk", brief).tool("submit_entry", {"amount": brief[5:-1]}).say("Entered.")
+        desk.say("It is in.")
+    flags = place(worker)
+    assert [the_run(parsed(flags), name).report.id for name in ("chat-a", "chat-b")] == ["chat-a", "chat-b"]
+    with pytest.raises(UnusableError, match="several runs"):
+        the_run(parsed(flags), worker.trace_id.hex())
+    listed = seamline("runs", *flags).out
+    assert "contamination [info]" in listed and "--pick" not in listed
+    assert "next: seamline explain chat-a " in listed
+
+
+@pytest.mark.parametrize("verb", ["runs", "explain", "diff", "report"])
+def test_a_data_folder_is_not_taken_for_telemetry(seamline, tmp_path, verb):
+    status, _, err = seamline(verb, in_record(tmp_path, story("chat-1"))[1])
+    assert status == 2 and "is a data folder. Give it with --data." in err
