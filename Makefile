@@ -21,7 +21,7 @@ demo: $(INSTALLED) ## Run a small multi-agent app through a sidecar, and print w
 test: $(INSTALLED) ## Run the tests that need only Python
 	$(BIN)/pytest -q
 
-test-integration: $(INSTALLED) ## Test against real Phoenix, Jaeger, Collector, Prometheus, Chromium and agent frameworks (needs Go, Node and Chromium)
+test-integration: $(INSTALLED) ## Test against real backends, agent frameworks, a browser and a model (needs more: see docs/backends.md)
 	$(BIN)/python -m tests.integration.components
 	$(BIN)/pytest -q --maxfail=5 tests/integration
 
