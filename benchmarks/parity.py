@@ -66,7 +66,11 @@ def cases_in(folder: Path) -> list[Path]:
 
 def compare(cases: Sequence[Path], scratch: Path, *, flushing: bool = False) -> Outcome:
     config, everything = scratch / "seamline.yaml", scratch / "all.jsonl"
-    settings = {"receivers": {"tenant_attribute": _CASE}, "shutdown": {"settle_seconds": _PATIENCE_SECONDS}}
+    settings = {
+        "receivers": {"tenant_attribute": _CASE},
+        "analysis": {"one_process": True},  # As in every plugin.
+        "shutdown": {"settle_seconds": _PATIENCE_SECONDS},
+    }
     config.write_text(yaml.safe_dump(settings))
     with (
         HttpSink() as sink,

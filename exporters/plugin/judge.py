@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from math import inf
 from secrets import token_bytes
 from typing import Any, TypeVar
@@ -40,7 +41,8 @@ class Judge:
     def __init__(self, options: Options, outlet: Outlet | None, losses: Losses) -> None:
         self._options, self._outlet, self._losses = options, outlet, losses
         self._history = BoundedHistory(token_bytes(32), options.history_mib * 2**20)
-        self.processor = Processor(options.settings, self._history, options.extensions)
+        settings = replace(options.settings, one_process=True)
+        self.processor = Processor(settings, self._history, options.extensions)
         self._lost_at = -inf
 
     def read(self, items: Sequence[Any], now: float) -> None:

@@ -14,8 +14,9 @@ from seamline.processor.extension import Extensions
 from seamline.semconv import attributes as keys
 from seamline.service.config_file import ConfigError
 from seamline.service.plugin import SeamlineExporter, SeamlineSpanProcessor
+from tests.support.declaring import Task
 from tests.support.plots import bounced, leak, retyped
-from tests.support.story import Story
+from tests.support.story import Story, alarms
 from tests.support.waiting import PATIENCE_SECONDS, eventually
 
 FINDING = "finding value_changed"
@@ -301,3 +302,13 @@ def test_contracts_come_from_the_config(make, backend):
     tell(plugin, retyped())
     plugin.shutdown()
     assert "finding misdelivery" in backend.added()
+
+
+def test_a_message_to_an_agent_of_another_process_is_no_alarm(make):
+    task, seen = Task(), []
+    task.agent("desk").send("billing", {"ticket": "T-1001"})
+    plugin = make(yaml="analysis: {quiet_seconds: 0.1, handoff_grace_seconds: 0.1}", on_finding=seen.append)
+    tell(plugin, task.story)
+    eventually(lambda: seen)
+    assert [(each.kind, each.severity) for each in seen] == [("handoff_unreceived", "info")]
+    assert alarms(task) == [("handoff_unreceived", "desk")]
