@@ -130,11 +130,7 @@ def _judge(run: Run, request: Request, stall: list[_Hop], *, is_last: bool) -> A
         return None
     start = stall[0].handoff
     agents = list(dict.fromkeys(hop.handoff.sender.agent for hop in stall))
-    began, ended = start.sent_by.start, stall[-1].handoff.opened_by.end
-    evidence = [
-        Evidence("cycle", " → ".join([*agents, agents[0]]), f"{len(stall)} handoffs"),
-        _spent(request, began, ended),
-    ]
+    evidence = [Evidence("cycle", " → ".join([*agents, agents[0]]), f"{len(stall)} handoffs")]
     evidence += [
         Evidence(f"{hop.handoff.sender.agent} said", quote(hop.text, 120)) for hop in stall[-2:] if hop.text
     ]
@@ -149,7 +145,7 @@ def _judge(run: Run, request: Request, stall: list[_Hop], *, is_last: bool) -> A
         "give one agent the authority to decide, and cap the handoffs for a request.",
         # In a longer cycle, no one edge is more at fault than the rest.
         edge=start.edge if len(agents) <= 2 else None,
-        until=ended,
+        until=stall[-1].handoff.opened_by.end,
         repeats=rounds,
     )
 
@@ -302,11 +298,7 @@ def _repeated_call(run: Run, request: Request) -> Accusation | None:
         first.step,
         f"{first.turn.agent} called {first.tool} {len(worst)} times with the same arguments, and got the "
         f"same result.",
-        (
-            Evidence("arguments", quote(first.arguments)),
-            Evidence("result", quote(first.result)),
-            _spent(request, first.start, worst[-1].step.end),
-        ),
+        (Evidence("arguments", quote(first.arguments)), Evidence("result", quote(first.result))),
         "stop an agent that repeats a call, or tell it in the result that it has had this answer.",
         subject=first.tool,
         until=worst[-1].step.end,
@@ -331,11 +323,3 @@ def _last_times(request: Request) -> tuple[float, dict[tuple[str, _Arguments], i
     """When an agent last used a tool that waits, and when each call was last made."""
     waits = (action.start for action in request.actions if not _WAITS.isdisjoint(name_words(action.tool)))
     return max(waits, default=-inf), {(each.tool, arguments_of(each)): each.start for each in request.actions}
-
-
-def _spent(request: Request, began: int, ended: int) -> Evidence:
-    calls = [call for turn in request.turns for call in turn.calls if began <= call.start <= ended]
-    tokens = sum(call.input_tokens + call.output_tokens for call in calls)
-    return Evidence(
-        "spent", f"{tokens:,} tokens" if tokens else "no recorded tokens", f"in {len(calls)} model calls"
-    )

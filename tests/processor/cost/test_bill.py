@@ -100,6 +100,9 @@ def test_a_loop_wastes_nothing_from_before_it_began():
     (report,) = reports(agent.say("Sorry."))
     assert [each.kind for each in report.findings] == ["loop"]
     assert (report.model_calls, report.cost.wasted.model_calls) == (10, 8)
+    assert [row[:2] for row in report.findings[0].evidence if "tokens" in row.value] == [
+        ("wasted", "1,200 tokens")
+    ]
 
 
 def test_a_healthy_run_wastes_nothing():
