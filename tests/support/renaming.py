@@ -170,4 +170,6 @@ def outcome(reports, renaming=None, *, graded=True):
 
 
 def agents_in(reports):
-    return {agent for report in reports for agent in report.agents}
+    """A receiver that never started is named only by a finding's edge."""
+    edges = (finding.edge or () for report in reports for finding in report.findings)
+    return {agent for report in reports for agent in report.agents}.union(*edges)
