@@ -7,6 +7,7 @@ from seamline.processor.settings import Content, Settings
 from seamline.processor.stream import Processor
 from seamline.store.record import Record, read_reports
 from seamline.store.recorded_traces import recorded_traces
+from tests.processor.detectors.test_quality_drop import chain, logged, scored
 from tests.service.test_analysis import Bench
 from tests.support.client import send
 from tests.support.folder import holding
@@ -217,3 +218,26 @@ def test_real_runs_raise_no_new_alarm_when_each_trace_is_sealed_before_the_next(
                 for report in reports:
                     record.save(report)
     assert tried > 4
+
+
+@pytest.mark.parametrize("level", Content)
+@pytest.mark.parametrize("is_logged", [False, True])
+def test_an_evaluators_words_and_tool_definitions_are_content(tmp_path, level, is_logged):
+    writer, said = chain(), ("tone", "fail", "It mocks the beekeeper over parcel ZX-77120.")
+    tool = {"type": "function", "name": "weigh", "description": "Weighs marmalade."}
+    set_attributes(writer.last_call, {"gen_ai.tool.definitions": [tool]})
+    requests = [logged(writer, *said)] if is_logged else []
+    requests.append((writer if is_logged else scored(writer, *said)).story.request())
+    (tmp_path / "seamline.yaml").write_text(f"analysis: {{record_content: {level}}}")
+    with (
+        GrpcSink() as sink,
+        SidecarProcess(tmp_path, "--config", "seamline.yaml", "--export", sink.url) as sidecar,
+    ):
+        for request in requests:
+            send(sidecar, request)
+        sidecar.analysis()
+        sidecar.stop()
+    data, words = tmp_path / "seamline-data", {"beekeeper", "ZX-77120", "marmalade"}
+    assert [each.kind for report in read_reports(data) for each in report.findings] == ["quality_drop"]
+    expected = {Content.FULL: words, Content.MASKED: {"beekeeper"}, Content.NONE: set()}
+    assert in_record(data, *words) == expected[level]
