@@ -2,7 +2,8 @@
 
 Waits and holds are replayed in time. As each wait begins, the agents that it depends on are searched for a
 cycle that no agent outside could break. Cycles come and go in healthy runs, between a reply and the moment
-when its reader wakes. So one counts only if none of its waits ends, or the first to end gives up.
+when its reader wakes. So one counts only if none of its waits ends, or the first to end gives up. Even
+then, a brief one that did no harm is only a remark.
 """
 
 from collections import Counter
@@ -31,19 +32,20 @@ def detect(case: Case) -> Iterator[Accusation]:
     scene = Scene(tree)
     if not any(wait.end == inf or wait.outcome in _ENDINGS for wait in scene.waits):
         return
-    first: dict[object, _Cycle] = {}
+    quiet = int(case.settings.quiet_seconds * 1e9)
+    first: dict[tuple[frozenset[str], Severity], _Cycle] = {}
     counts: Counter[object] = Counter()
     accused: set[Wait] = set()
     for wait in scene.replay():
         cycle = _cycle(scene, wait)
         if cycle and _is_real(cycle) and accused.isdisjoint(each for each, _ in cycle):
             accused.update(each for each, _ in cycle)
-            key = frozenset(each.actor.name for each, _ in cycle), _breaker(cycle).end == inf
+            key = frozenset(each.actor.name for each, _ in cycle), _severity(scene, cycle, quiet)
             first.setdefault(key, cycle)
             counts[key] += 1
     last = max(step.end for step in tree.steps)
     for alike, cycle in first.items():
-        accusation = _accusation(cycle, counts[alike], last, int(case.settings.quiet_seconds * 1e9))
+        accusation = _accusation(cycle, alike[1], counts[alike], last, quiet)
         if not (accusation.due and case.is_arriving):
             yield accusation
 
@@ -94,7 +96,17 @@ def _is_real(cycle: _Cycle) -> bool:
     return breaker.end == inf or (breaker.outcome in _ENDINGS and breaker.end - cycle[0][0].said.time > least)
 
 
-def _accusation(cycle: _Cycle, count: int, last: int, quiet: int) -> Accusation:
+def _severity(scene: Scene, cycle: _Cycle, quiet: int) -> Severity:
+    breaker = _breaker(cycle)
+    if breaker.end == inf:
+        return Severity.ERROR
+    # Agents with no work left listen for each other until they are shut down.
+    was_idle = breaker.outcome == "cancelled" and not any(blocker.resource for _, blocker in cycle)
+    is_brief = breaker.end - cycle[0][0].said.time < quiet
+    return Severity.INFO if is_brief and (was_idle or scene.is_met_later(breaker)) else Severity.WARNING
+
+
+def _accusation(cycle: _Cycle, severity: Severity, count: int, last: int, quiet: int) -> Accusation:
     closing, breaker = cycle[0][0], _breaker(cycle)
     actors = [wait.actor for wait, _ in cycle]
     names = [shown(actor, *actors) for actor in actors[:_SHOWN]]
@@ -110,7 +122,7 @@ def _accusation(cycle: _Cycle, count: int, last: int, quiet: int) -> Accusation:
     has_locks = any(blocker.resource for _, blocker in cycle)
     return Accusation(
         FindingKind.DEADLOCK,
-        Severity.ERROR if is_stuck else Severity.WARNING,
+        severity,
         closing.actor.name,
         closing.said.step,
         f"{len(cycle)} agents wait on each other: {' → '.join([*names, *more, names[0]])}.",

@@ -1,7 +1,9 @@
 """Who waits, and who could end each wait, at each moment of a run."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from math import inf
 from typing import NamedTuple
@@ -9,7 +11,7 @@ from typing import NamedTuple
 from seamline.processor import declarations, limits
 from seamline.processor.runs.tree import Tree
 from seamline.processor.sharing import ACCESSES, WAITS, Actor, Declared, declared, ended, name_key
-from seamline.processor.steps import Gap, Operation, StepKind
+from seamline.processor.steps import Gap, Operation, Step, StepKind
 from seamline.semconv import attributes as keys
 
 
@@ -25,6 +27,10 @@ class Wait:
     @property
     def actor(self) -> Actor:
         return self.said.actor
+
+    @property
+    def aim(self) -> object:
+        return self.actor, self.said.resource, self.said.texts(keys.WAIT_AGENTS)
 
 
 class Blocker(NamedTuple):
@@ -44,7 +50,7 @@ class Scene:
         self._tree = tree
         said = declared(tree, (*WAITS, *ACCESSES))
         is_whole = not any(step.operation in WAITS and step.gap is Gap.DROPPED for step in tree.declarations)
-        self.waits = _waits(said) if is_whole else []
+        self.waits = _blocking(tree, _waits(said)) if is_whole else []
         self._said = said
         self._now = 0
         self._waiting: dict[Actor, list[Wait]] = {}
@@ -84,6 +90,14 @@ class Scene:
             groups = [[each for group in groups for each in group]] if all(groups) else []
         return [group for group in groups if 0 < len(group) < limits.LOOK_AHEAD]
 
+    def is_met_later(self, wait: Wait) -> bool:
+        """Its agent waited for the same thing again, and got it."""
+        return self._last_met.get(wait.aim, -1) >= wait.end
+
+    @cached_property
+    def _last_met(self) -> dict[object, float]:
+        return {wait.aim: wait.said.time for wait in self.waits if wait.outcome == "ok"}
+
     def _named(self, name: str, wait: Wait) -> list[Blocker]:
         """Any agent of that name could answer. None is needed if the answer is on its way."""
         running = self._running.get(name_key(name), {})
@@ -111,14 +125,36 @@ def _waits(said: list[Declared]) -> list[Wait]:
                 unended.setdefault(each.actor, []).append(wait)
         elif each.step.operation is Operation.RESUME:
             woke[each.actor] = each.time
-        else:
-            # The agent went on, so the span that ended its wait was lost.
+        elif each.step.operation is not Operation.READ:
+            # The agent went on, so the span that ended its wait was lost. A read may be a poll within it.
             for wait in unended.pop(each.actor, ()):
                 if wait.said.time < each.time:
                     wait.end = min(wait.end, each.time)
                 else:
                     unended.setdefault(each.actor, []).append(wait)
     return waits
+
+
+def _blocking(tree: Tree, waits: list[Wait]) -> list[Wait]:
+    """Less those in the background of an agent that went on calling its model."""
+    activations: dict[Step, str] = {}
+    calls: dict[str, list[int]] = {}
+    for step in tree.steps:
+        parent = tree.parent[step]
+        # The span of an agent that is still running has not come, and is only a parent's id.
+        above = activations[parent] if parent else step.parent_id
+        activations[step] = step.span_id if step.kind is StepKind.AGENT else above
+        if step.kind is StepKind.MODEL and above:
+            calls.setdefault(above, []).append(step.start)
+    for starts in calls.values():
+        starts.sort()
+
+    def is_blocking(wait: Wait) -> bool:
+        starts = calls.get(wait.actor.activation, [])
+        at = bisect_right(starts, wait.said.time)
+        return at == len(starts) or starts[at] >= wait.end
+
+    return list(filter(is_blocking, waits))
 
 
 def _holds(said: list[Declared]) -> Iterator[tuple[int, Blocker]]:

@@ -2,10 +2,12 @@ summary: Agents wait on each other in a cycle.
 finds:
   - Two or more agents each wait for the next, or for a resource that the next one holds. This is an `error`, and comes while the run is stuck.
   - Such a cycle stood until a wait timed out, failed or was cancelled. This is a `warning`.
+  - "As `info`: it stood for less than `analysis.quiet_seconds`, and either the wait was tried again and met, or it involved no resource and was cancelled, as when idle agents are shut down."
 quiet:
   - The waits do not overlap, or form a chain that ends at an agent which is working.
   - The first wait of the cycle to end got what it waited for, or a declared message is on its way.
   - An agent outside the cycle could end a wait, such as another of the same name or another holder of a pool.
+  - The agent calls its model during the wait, which is then only a listener in the background.
 mast: []
 plain: nothing
 needs: >-

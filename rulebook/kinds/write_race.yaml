@@ -1,6 +1,6 @@
 summary: Concurrent agents wrote the same state, and one write was lost.
 finds:
-  - Two agents, or two instances of one, read the same version and both write.
+  - Two agents, two instances of one, or two parallel tool calls of one, read the same version and both write.
   - An agent writes from a read that another's write has since made stale, or from an old copy in a cache or replica.
   - An agent writes the whole of a value, over a field that another has written since its read.
 quiet:
@@ -13,8 +13,8 @@ plain: nothing
 needs: >-
   It needs [declared reads and writes](../sdk.md#shared-state-and-waits). It sees within one run, so a race between two
   tasks is found only if they share a correlation ID and have no different users. With versions it is an `error`, and with
-  times alone a `warning`. It is `info` if those times come from two processes, or if the writer was handed the other's
-  work in between.
+  times alone a `warning`. It is `info` if those times come from two processes, if the writer may have been handed the
+  other's work in between, or if the only sign is a repeated version that is no counter, such as a hash or a file's time.
 fix: Hold a lock from the read to the write, or write only if the version is unchanged and retry.
 language: python
 bad: |

@@ -96,6 +96,114 @@ def test_three_tasks_deadlock_on_locks_until_a_timeout(traced):
     assert found(traced.request()) == [("deadlock", "warning")]
 
 
+@pytest.mark.parametrize("is_parallel", [True, False])
+def test_tool_calls_of_one_agent_lose_a_write_if_they_overlap(traced, is_parallel):
+    cart = []
+
+    @sdk.tool()
+    async def add(item):
+        seen = list(cart)
+        sdk.read("cart")
+        await asyncio.sleep(0)
+        cart[:] = [*seen, item]
+        sdk.write("cart")
+
+    async def shop():
+        async with sdk.task("shop"), sdk.agent("buyer"):
+            if is_parallel:
+                await asyncio.gather(add("tea"), add("jam"))
+            else:
+                await add("tea")
+                await add("jam")
+
+    asyncio.run(shop())
+    assert (len(cart), found(traced.request())) == (
+        (1, [("write_race", "warning")]) if is_parallel else (2, [])
+    )
+
+
+def test_threads_that_back_off_and_get_their_locks_raise_no_alarm(traced):
+    locks, barrier = {name: threading.Lock() for name in "xy"}, threading.Barrier(2, timeout=PATIENCE_SECONDS)
+    is_waiting = threading.Event()
+
+    @sdk.agent("patient")
+    def patient():
+        with sdk.hold("x", locks["x"]):
+            barrier.wait()
+            with sdk.wait(resource="y"):
+                is_waiting.set()
+                locks["y"].acquire()
+            locks["y"].release()
+
+    @sdk.agent("polite")
+    def polite():
+        with sdk.hold("y", locks["y"]):
+            barrier.wait()
+            is_waiting.wait(PATIENCE_SECONDS)
+            with sdk.wait(resource="x") as waiting:
+                assert not locks["x"].acquire(blocking=False)
+                waiting.timed_out()
+        with sdk.hold("x", locks["x"]), sdk.hold("y", locks["y"]):
+            pass
+
+    with sdk.task("order"), ThreadPoolExecutor(2) as pool:
+        for job in [pool.submit(sdk.carry(each)) for each in (patient, polite)]:
+            job.result()
+    assert found(traced.request()) == [("deadlock", "info")]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "expected"), [("calls its model", []), ("polls", [("deadlock", "error")])]
+)
+def test_a_wait_blocks_a_task_that_only_polls_and_not_one_that_works(traced, meanwhile, expected):
+    barrier, is_over = asyncio.Barrier(3), asyncio.Event()
+
+    async def work(name, other):
+        async with sdk.agent(name), sdk.wait(on=other):
+            await barrier.wait()
+            if meanwhile == "polls":
+                sdk.read(f"status of {other}")
+            else:
+                traced.tracer.start_span("chat", attributes={"gen_ai.operation.name": "chat"}).end()
+            await barrier.wait()
+            await is_over.wait()
+
+    async def both():
+        async with sdk.task("trip"):
+            working = asyncio.gather(work("flights", "hotels"), work("hotels", "flights"))
+            await barrier.wait()
+            await barrier.wait()
+            so_far = traced.request()
+            is_over.set()
+            await working
+        return so_far
+
+    assert found(asyncio.run(both())) == expected
+
+
+def test_tasks_that_are_shut_down_when_their_work_is_done_raise_no_alarm(traced):
+    inboxes, is_done = {"writer": asyncio.Queue(), "critic": asyncio.Queue()}, asyncio.Event()
+
+    async def serve(name, other):
+        async with sdk.agent(name):
+            while True:
+                async with sdk.wait(on=other):
+                    left = await inboxes[name].get()
+                inboxes[other].put_nowait(left - 1) if left else is_done.set()
+
+    async def both():
+        async with sdk.task("draft"):
+            serving = asyncio.gather(serve("writer", "critic"), serve("critic", "writer"))
+            inboxes["writer"].put_nowait(4)
+            await is_done.wait()
+            serving.cancel()
+            with suppress(asyncio.CancelledError):
+                await serving
+
+    asyncio.run(both())
+    assert found(traced.request()) == [("deadlock", "info")]
+
+
 def test_a_sidecar_reports_threads_while_they_are_deadlocked(traced, tmp_path):
     (tmp_path / "config.yaml").write_text("analysis: {quiet_seconds: 0.3, idle_seconds: 3600}")
     locks, barrier = {"stock": threading.Semaphore(), "ledger": threading.Semaphore()}, threading.Barrier(2)

@@ -51,7 +51,11 @@ def deadlocks(reports):
         ("a any b,c; c on a; b on a", "error", 2),
         ("c on a; a on b; b on a; d on b", "error", 2),
         ("a on b; b on a; a timeout; b ok", "warning", 2),
-        ("a on b; b on a; b cancelled; a cancelled", "warning", 2),
+        ("a on b; b on a; b cancelled; a cancelled", "info", 2),
+        (f"a on b; b on a; {'c read k;' * 60} b cancelled; a cancelled", "warning", 2),
+        ("a on b; b on a; a timeout; b ok; a on b; a ok", "info", 2),
+        (f"a on b; b on a; {'c read k;' * 60} a timeout; b ok; a on b; a ok", "warning", 2),
+        ("a on b; b on a; a read k; b read k", "error", 2),
         ("a acquire x; b acquire y; a for y; b for x; b failed; b release y; a ok", "warning", 2),
     ],
 )

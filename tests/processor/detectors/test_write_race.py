@@ -116,3 +116,18 @@ def test_a_read_that_lost_attributes_supports_nothing():
     del again.attributes[1:]
     again.dropped_attributes_count = 1
     assert alarms(task) == []
+
+
+def test_the_others_work_may_come_by_way_of_a_third():
+    boss = Task().agent("boss").declare("read", resource_name="plan")
+    editor = boss.hand("writer").declare("write", resource_name="plan").hand("editor")
+    boss.receive(editor.send("boss", mode="return")).declare("write", resource_name="plan")
+    assert [(each.kind, each.severity) for each in findings(boss)] == [("write_race", "info")]
+
+
+@pytest.mark.parametrize(
+    ("version", "severity"), [("7", "warning"), ("1767225600", "info"), ("9f3c", "info")]
+)
+def test_a_version_that_is_read_again_after_a_write_is_stale_only_if_it_counts(version, severity):
+    task = played(f"a read v={version}; a write; b read v={version}; b write")
+    assert [each.severity for each in findings(task)] == [severity]
