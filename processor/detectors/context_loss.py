@@ -21,6 +21,7 @@ from seamline.processor.detectors.lost_messages import field_emptied, payload_lo
 from seamline.processor.detectors.lost_values import asked_for, guessed, made_do, slot_blank
 from seamline.processor.detectors.lost_warnings import lost_warnings
 from seamline.processor.detectors.paths import downstream, effects
+from seamline.processor.detectors.unrecorded_input import saw_more
 from seamline.processor.facts.statements import Statement, statements
 from seamline.processor.facts.value import Value
 from seamline.processor.lineage import USER
@@ -60,7 +61,7 @@ def detect(case: Case) -> Iterator[Accusation]:
                 found[handoff] = accusation
                 told.add(accusation.lost)
                 explained.update(downstream(request, handoff, inf))
-        yield from found.values()
+        yield from (each for handoff, each in found.items() if not saw_more(request, handoff.receiver))
     yield from altered(case, FindingKind.CONTEXT_LOSS)
 
 

@@ -193,6 +193,8 @@ def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | N
         or (condition.statement.is_implied and not violated)
     ):
         return None
+    if _was_a_trigger(condition, request, handoff, outcome):
+        return None
     is_related = violated and stems(condition.message) - condition.statement.subject & brief.stems
     if not is_related and not _is_on_topic(condition, brief, is_translated):
         return None
@@ -204,6 +206,19 @@ def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | N
         or _belongs_elsewhere(condition, request, path, done)
     )
     return None if is_excused else Loss(condition, handoff, done[0] if done else None, bool(violated))
+
+
+def _was_a_trigger(condition: Condition, request: Request, handoff: Handoff, outcome: Holdings) -> bool:
+    """`Undo it if errors pass 2%` sets the worker no limit: the sender waited, and then acted."""
+    statement = condition.statement
+    if handoff.mode is not Mode.DELEGATE or statement.forbidden or not condition.values:
+        return False
+    if not cues.HYPOTHETICAL.search(fold(statement.text.partition(condition.values[0].text)[0])):
+        return False
+    if any(_exceeds(value, condition.values[0]) for value in outcome.values):
+        return False  # The worker chose the figure, and did not just come upon it.
+    later = (turn for turn in request.turns if handoff.sender in (turn, turn.caller))
+    return any(action.start > handoff.receiver.end for turn in later for action in turn.effects)
 
 
 def _was_applied(condition: Condition, request: Request, handoff: Handoff) -> bool:

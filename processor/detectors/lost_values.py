@@ -33,7 +33,8 @@ def asked_for(case: Case, request: Request, handoff: Handoff) -> Accusation | No
     if not questions:
         return None
     asked = stems(" ".join(questions))
-    looked_up = Holdings(action.result for action in handoff.receiver.actions)
+    # No one lacks a value that their own answer holds.
+    looked_up = Holdings([handoff.receiver.answer, *(action.result for action in handoff.receiver.actions)])
     wanted = []
     for value in _dropped(request, handoff, from_tools=True):
         names = value.label | _KIND_WORDS.get(value.kind, frozenset())

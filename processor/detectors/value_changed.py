@@ -193,6 +193,8 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         if not sender.calls and (grade is Slip.SAME_SLOT or is_another_item(request, sender, original)):
             continue
         use = first_use(request, handoff, written)
+        if use and _is_next_of_its_own(case, request, sender, original, use[0]):
+            continue
         if grade is Slip.SAME_SLOT:
             is_only = len({each.keys[0] for rank, each in ranked if rank}) == 1
             is_limit = (
@@ -228,6 +230,15 @@ def _in_mind(turn: Turn, moment: int) -> tuple[list[Message], list[str], bool]:
     )
     given = dict.fromkeys(chain.from_iterable(step.inputs for step in steps))
     return list(given), [action.result for action in turn.actions[first:end]], not skipped
+
+
+def _is_next_of_its_own(case: Case, request: Request, sender: Turn, original: Value, use: Action) -> bool:
+    """The sender coined the first id too, and this tool is done with that one: the second is another item."""
+    if not original.identifies or case.lineage.origin(original).who != f"agent {sender.agent}":
+        return False
+    until = bisect_left(request.actions, use.start, key=lambda action: action.start)
+    earlier = request.actions[max(0, until - limits.LOOK_AHEAD) : until]
+    return any(each.tool == use.tool and not each.failure and each.given.holds(original) for each in earlier)
 
 
 def _has_it_right(action: Action, original: Value, written: Value) -> bool:

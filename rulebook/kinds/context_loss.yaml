@@ -9,6 +9,8 @@ finds:
 quiet:
   - The condition was withdrawn, reworded, pasted, given to the worker that it concerns, already applied by the sender, or met anyway.
   - The user asked to keep it back.
+  - It is a trigger, such as "undo it if errors pass 2%", and the sender waited for the figure and then acted.
+  - The receiver has no model spans, and repeats things that its recorded input lacks. It saw more than was recorded.
   - The receiver does not hold a declared field at all. That is only in the diff, unless a contract requires the field.
 mast: ["1.4", "2.4"]
 plain: alarm

@@ -6,6 +6,7 @@ finds:
   - A unit, sign or period changes, or a prohibition loses its negation.
 quiet:
   - The value was respelled, rounded, converted or worked out.
+  - The sender coins one id after another, each for its own call of the same tool.
   - The sender saw an image or compacted history.
   - A declared field such as `status` or `updated_at` is set by the receiver for itself.
 mast: ["2.6"]

@@ -201,3 +201,18 @@ def test_a_serial_number_and_a_small_one_do_not_change_places():
         "Enter count 40871 for gate GT-100200, shed 12.",
     )
     assert alarms(relayed(said, brief, {"value": 40871})) == []
+
+
+def two_briefs(second_tool):
+    lead = Story().agent("lead", "Number today's loads and get them booked.")
+    lead.delegate("clerk", "Load LD-7000.").tool("book_load", {"load": "LD-7000"}).say("Load LD-7000 is in.")
+    lead.delegate("clerk", "Load LD-7013.").tool(second_tool, {"load": "LD-7013"}).say("Load LD-7013 is in.")
+    return [kind for kind, _ in alarms(lead.say("That is all."))]
+
+
+def test_an_agent_that_coins_one_id_after_another_changes_none():
+    assert "value_changed" not in two_briefs("book_load")
+
+
+def test_an_id_that_the_sender_coined_can_still_be_miscopied_for_the_next_step():
+    assert "value_changed" in two_briefs("dispatch_truck")
