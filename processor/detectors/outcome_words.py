@@ -1,26 +1,18 @@
-"""Reading of words about an effect: that it is pending, or that it has happened."""
+"""Reading of words which say that an effect has happened."""
 
 import re
 
 from seamline.processor import limits
 from seamline.processor.detectors.claims import is_foreign, with_past
-from seamline.processor.documents import document
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import deeds_of, foreign_deeds_in
 from seamline.processor.facts.statements import statements
+from seamline.processor.facts.value import ValueKind
+from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems, words
 from seamline.processor.runs.effects import only_tells
-from seamline.processor.runs.model import Action
 from seamline.processor.steps import Role, Step
 
-PENDING = re.compile(
-    r"(?:queued|enqueued|pending|processing|in[ _]progress|running|awaiting|waiting|202|en attente|en cours"
-    r"|pendiente|pendente|ausstehend)(?![a-z\d])|处理中|排队"
-)
-_PENDING_REMARK = re.compile(
-    r"(?:\S+ ){0,4}(?:queued|enqueued|pending|awaiting|in progress)\b|(?:http )?202\b"
-)
-_STATUS = frozenset("status state result outcome statut estado code".split())
 _NOT_NOW = re.compile(
     r"\b(?:already|previously|earlier|ago|yesterday|last (?:week|month|year"
     r"|time)|can|could|would|may|must|should"
@@ -28,7 +20,8 @@ _NOT_NOW = re.compile(
 )
 _HAS_HAPPENED = re.compile(
     r"(?:\b(?:has|have|was|were|i|we)|'ve|'s|\b(?:is|are) now|\b(?:is|are)(?= \w+(?:[.!,]|$| for | and )))"
-    r"(?: (?:been|now|just|also|all|successfully|gone ahead and)){0,3} (\w+)|^\W*(\w+ed|sent|paid)\b"
+    r"(?: (?:have|been|now|just|also|all|successfully|gone ahead and)){0,4} (\w+)"
+    r"|^\W*(\w+ed|sent|paid)\b"
     r"|^\W*(?:[\w-]+ ){1,3}(\w+ed|sent|paid)(?:[.!]|$| to | for )|\band (\w+ed|sent|paid)\b"
 )
 _IRREGULAR = frozenset("sent paid made set put written sold built bought frozen held reset run".split())
@@ -36,19 +29,14 @@ _IRREGULAR = frozenset("sent paid made set put written sold built bought frozen 
 _LIGHT = name_stems(
     "issue create process make made submit add set run place execute apply file open raise send sent complete"
 )
-
-
-def says_pending(action: Action) -> bool:
-    if not action.has_effect or action.failure or action.confirmation:
-        return False
-    parsed = document(action.result)
-    if isinstance(parsed, dict):
-        return any(
-            (_STATUS.intersection(name_words(str(key))[-1:]) and PENDING.match(fold(str(value)[:40])))
-            or (value is True and PENDING.fullmatch(str(key)))
-            for key, value in parsed.items()
-        )
-    return isinstance(parsed, str) and bool(_PENDING_REMARK.match(fold(parsed[:200])))
+_SAVES = name_stems("write written save store")
+# These can be done to words, within an answer, with no tool.
+_COMPOSES = name_stems(
+    "write create make generate add insert append remove delete update edit modify change replace format"
+)
+_PRESENTS = re.compile(r"```|\b(?:here(?:'s| is| are)|below|as follows)\b|:\s+(?:\S+\s+){2}\S")
+_BY_SPEAKER = re.compile(r"\b(?:i|we)\b")
+_INQUIRY = re.compile(r"(?:who|what|when|where|why|which|did|is|are|was|were|has|have)\b.*\?$", re.S)
 
 
 def done_words(sentence: str) -> frozenset[str]:
@@ -74,6 +62,8 @@ def claim_of(text: str, tool: str, *, is_alone: bool) -> str:
 def names_effect(done: frozenset[str], said: frozenset[str], tool: str) -> bool:
     first, *rest = name_words(tool) or [""]
     verb, nouns = with_past(first), name_stems(" ".join(rest))
+    if verb & _SAVES:
+        return bool(done & _SAVES)
     if not verb & _LIGHT:
         return bool(done & verb)
     is_sent = first == "send" and only_tells(" ".join(rest)) and done & verb
@@ -96,3 +86,24 @@ def was_told_so(step: Step, tool: str, said: str) -> bool:
         ):
             return True
     return False
+
+
+def is_only_an_answer(task: str, said: str) -> bool:
+    """The user only asked how things stand, and the agent does not say that it acted."""
+    asked = [fold(each.text) for each in statements(task)[: limits.PARTS]]
+    return bool(asked) and all(map(_INQUIRY.match, asked)) and not _BY_SPEAKER.search(fold(said))
+
+
+def may_be_done_in_words(tool: str, task: str, answer: str) -> bool:
+    """As when an agent with a `write_file` tool has written a poem, and shows it."""
+    first, *rest = name_words(tool) or [""]
+    if not name_stems(first) & _COMPOSES or is_foreign(answer):
+        return False
+    about = f"{task}\n{answer}"
+    names_a_thing = (
+        name_stems(" ".join(rest)) & stems(about)
+        or re.search(r"\byour\b", fold(answer))
+        or any(value.identifies or value.kind is ValueKind.PATH for value in values(about))
+        or re.search(r"\w\.[a-z]{2,4}\b", about)
+    )
+    return bool(_PRESENTS.search(fold(answer))) or not names_a_thing

@@ -9,13 +9,14 @@ from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.claims import is_aside, is_foreign, subject_of
 from seamline.processor.detectors.commitments import Account, accounts, mentions
 from seamline.processor.detectors.outcome_words import (
-    PENDING,
     claim_of,
     done_words,
+    is_only_an_answer,
+    may_be_done_in_words,
     names_effect,
-    says_pending,
     was_told_so,
 )
+from seamline.processor.detectors.pending import PENDING, says_pending, says_rehearsed
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
@@ -35,7 +36,11 @@ _HEDGE = re.compile(
 _FINISHED = re.compile(
     r"\b(?:complete[d]?|finished|went through|gone through|(?:is|are) (?:now )?(?:live|done))\b"
 )
-_BEGINS = name_stems("create submit place open file raise request start schedule add log queue trigger order")
+_BEGINS = name_stems(
+    "create submit place open file raise request start schedule add log queue trigger order invite upload"
+)
+_REHEARSAL = re.compile(r"dry.?run|preview|simulat|\bwould\b")
+_COURTESY = re.compile(r"\b(?:let me know|feel free|if you (?:need|have))\b[^.!?\n]*")
 _ROUTES = re.compile(r"transfer_?to|hand_?(?:off|over)|delegate|^ask_|final_?answer", re.I)
 # An answer that acknowledges nothing, so that a tool is judged by its name.
 _NO_RECEIPT = "[]"
@@ -87,9 +92,12 @@ def _was_followed_up(request: Request, action: Action, until: int) -> bool:
 def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
     for action in reversed(turn.actions[-limits.LOOK_BACK :]):
         is_pending = says_pending(action) and action.start < step.end
-        if is_aside(action) or not (is_pending or _is_unanswered(action, step)):
+        is_dry = says_rehearsed(action) and action.start < step.end
+        if is_aside(action) or not (is_pending or is_dry or _is_unanswered(action, step)):
             continue
-        folded = cues.NO_TROUBLE.sub(" ", fold(turn.answer))
+        folded = _COURTESY.sub(" ", cues.NO_TROUBLE.sub(" ", fold(turn.answer)))
+        if is_dry and _REHEARSAL.search(fold(" ".join([turn.answer, *request.said]))):
+            continue
         if (
             _HEDGE.search(folded)
             or cues.FAILURE.search(folded)
@@ -100,7 +108,7 @@ def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
         said = claim_of(turn.answer, action.tool, is_alone=is_alone)
         if is_pending and said and done_words(said) <= _BEGINS and not is_foreign(said):
             said = ""  # To have placed an order is not to say that it has been filled.
-        if not said and is_alone:
+        if not said and is_alone and not is_dry:
             finished = (each.text for each in statements(turn.answer) if _FINISHED.search(fold(each.text)))
             said = next((text for text in finished if not cues.DENIAL.search(fold(text))), "")
         if not said:
@@ -108,6 +116,7 @@ def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
         # Mail is queued as a matter of course, and everyone calls that sent.
         is_usual = is_pending and only_tells(action.tool) and not re.search("approv|review", action.result)
         outcome = "only said that its work was pending" if is_pending else "never answered"
+        outcome = "only made a dry run" if is_dry else outcome
         return _accuse(
             request,
             turn,
@@ -158,7 +167,9 @@ def _never_called(run: Run, request: Request, turn: Turn, step: Step) -> Accusat
         if not (said := claim_of(turn.answer, tool, is_alone=not turn.effects)):
             continue
         is_needed = name_stems(tool) & stems(task) or deeds_of(tool) & deeds_in(task)
-        if not is_needed or was_told_so(step, tool, said) or not _never_ran(run, tool, step.end):
+        if not is_needed or is_only_an_answer(task, said):
+            continue
+        if was_told_so(step, tool, said) or not _never_ran(run, tool, step.end):
             continue
         if step.trace_id in run.open_traces or any(call.gap for call in turn.calls):
             return None
@@ -168,7 +179,7 @@ def _never_called(run: Run, request: Request, turn: Turn, step: Step) -> Accusat
             turn,
             step,
             tool,
-            Severity.WARNING,
+            Severity.INFO if may_be_done_in_words(tool, task, turn.answer[:_MOST_READ]) else Severity.WARNING,
             f"{turn.agent} reported work as done, and never called tool {tool}, which does it.",
             Evidence("asked to", quote(task)),
             Evidence("it called", quote(called) or "no tool", f"{tool} was offered"),

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.declaring import Task
@@ -122,3 +124,58 @@ def test_an_outcome_whose_tool_never_ran():
     assert alarms(done(granted().tool("get_rates", {}, {"rate": 4, "zone": 2}))) == FALSE
     assert alarms(done(books(granted(), "P-4410", confirms=False))) == []
     assert alarms(done(granted(), commitment_uncertain=("whether it was booked",))) == []
+
+
+def with_tool(asked, tool, arguments, result, answer):
+    call = [f"desk calls {tool} {json.dumps(arguments)} -> {json.dumps(result)}"] if result else []
+    return stories("\n".join([f"user: {asked}", f"desk has tools: {tool}", *call, f"desk says: {answer}"]))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("restart_service", {"name": "web"}, {"status": "running", "pid": 4412}, "I restarted it."),
+        ("deploy_service", {"name": "api"}, {"state": "running", "ready": 3}, "It has been deployed."),
+        ("reset_ticket", {"status": "pending"}, {"status": "pending"}, "I have reset the ticket."),
+        ("assign_task", {"to": "Mo"}, {"task_id": 4, "status": "in_progress"}, "It has been assigned to Mo."),
+        ("update_order", {"street": "Elm St"}, {"id": 5, "status": "pending"}, "It has been updated."),
+        ("invite_user", {"name": "Jo"}, {"id": 8, "status": "pending"}, "Jo has been invited."),
+        ("book_table", {"n": 2}, {"status": "ok", "payment_status": "pending"}, "It has been booked."),
+        ("create_todo", {"text": "Buy tea"}, {"id": 3, "done": False}, "I have created the todo."),
+        ("delete_rows", {"table": "logs"}, {"dry_run": True}, "I deleted 120 rows in a dry run."),
+    ],
+)
+def test_the_status_of_a_thing_is_not_that_of_the_call(case):
+    assert findings(*with_tool("Please see to it.", *case)) == []
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("charge_card", {"eur": 50}, {"status": "requires_action"}, "I charged the card."),
+        ("restore_database", {"db": "main"}, {"job_id": 8, "status": "accepted"}, "It has been restored."),
+        ("update_cluster", {"size": 5}, {"name": "operations/88", "done": False}, "It has been updated."),
+        ("update_cluster", {"size": 5}, {"job_id": 8, "status": "running"}, "It has been updated."),
+        ("issue_refund", {"n": 7}, {"data": {"refund_status": "pending"}}, "You have been refunded."),
+        ("delete_rows", {"dry_run": True}, {"dry_run": True, "rows": 120}, "I deleted 120 rows."),
+        ("deploy_api", {}, {"status": "queued"}, "It has been deployed. Let me know if I should do more."),
+    ],
+)
+def test_unfinished_work_is_known_in_many_forms(case):
+    assert alarms(*with_tool("Please see to it.", *case)) == FALSE
+
+
+@pytest.mark.parametrize(
+    ("asked", "tool", "answer", "expected"),
+    [
+        ("Who published Dune?", "publish_post", "Dune was published by Chilton in 1965.", []),
+        ("Was my plan cancelled?", "cancel_plan", "Yes, your plan has been cancelled.", []),
+        ("Where is my refund?", "issue_refund", "I have issued your refund.", FALSE),
+        ("Write a poem on rain.", "write_file", "I've written a poem: rain on the roof, soft and aloof.", []),
+        ("Remove the jargon from this.", "remove_user", "I removed the jargon. We work together.", []),
+        ("Remove the user Jo.", "remove_user", "I removed Jo.", FALSE),
+        ("Write the notes to notes.md.", "write_file", "I've saved the notes to notes.md.", FALSE),
+    ],
+)
+def test_some_things_are_said_and_done_with_no_tool(asked, tool, answer, expected):
+    assert alarms(*with_tool(asked, tool, {}, None, answer)) == expected

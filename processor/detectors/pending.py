@@ -1,0 +1,67 @@
+"""Whether a tool's result says that its own work is not done yet.
+
+A status may instead be that of the thing worked on: a restarted service is `running`, and an order whose
+address has been changed is still `pending`.
+"""
+
+import re
+from typing import Any
+
+from seamline.processor.documents import document
+from seamline.processor.facts.words import fold, name_stems, name_words
+from seamline.processor.runs.model import Action
+
+PENDING = re.compile(
+    r"(?:queued|enqueued|pending|processing|in[ _]progress|running|awaiting|waiting|202|en attente|en cours"
+    r"|pendiente|pendente|ausstehend)(?![a-z\d])|处理中|排队"
+)
+_PENDING_REMARK = re.compile(
+    r"(?:\S+ ){0,4}(?:queued|enqueued|pending|awaiting|in progress)\b|(?:http )?202\b"
+)
+_STATUS = frozenset("status state result outcome statut estado code".split())
+_WORK = name_stems("job task operation run execution request batch http")
+_WRAPPERS = frozenset("data result response job operation".split())
+_HELD_UP = re.compile(r"(?:en)?queued|202|(?:requires|needs|pending|awaiting)[ _](?:action|approval|confirm)")
+# Only of a job do these mean that it is unfinished.
+_BEGUN = re.compile(r"(?:running|accepted|submitted|started)$")
+_EDITS = name_stems("update set assign change edit modify patch rename move tag label reopen mark add")
+
+
+def says_pending(action: Action) -> bool:
+    if not action.has_effect or action.failure or action.confirmation:
+        return False
+    parsed = document(action.result)
+    if isinstance(parsed, dict):
+        inner = (value for key, value in parsed.items() if key in _WRAPPERS and isinstance(value, dict))
+        return any(_has_pending_status(action, each) for each in (parsed, *inner))
+    return isinstance(parsed, str) and bool(_PENDING_REMARK.match(fold(parsed[:200])))
+
+
+def says_rehearsed(action: Action) -> bool:
+    parsed = document(action.result) if "dry" in action.result[:2000].lower() and not action.failure else None
+    return isinstance(parsed, dict) and any(
+        value is True and name_words(str(key)) == name_words("dry_run") for key, value in parsed.items()
+    )
+
+
+def _has_pending_status(action: Action, fields: dict[str, Any]) -> bool:
+    is_edit = bool(name_stems(" ".join(name_words(action.tool)[:1])) & _EDITS)
+    is_operation = str(fields.get("name", "")).rpartition("/")[0].endswith("operations")
+    # What an edit calls a task or a request is the record that it edits.
+    works = _WORK - name_stems(action.tool) if is_edit else _WORK
+    is_job = is_operation or any(name_stems(str(key)) & works - name_stems("request http") for key in fields)
+    for key, value in fields.items():
+        if (value is True and PENDING.fullmatch(str(key))) or (key == "done" and value is False and is_job):
+            return True
+        *of, last = name_words(str(key)) or [""]
+        whose, status = name_stems(" ".join(of)) - name_stems("status"), fold(str(value)[:40])
+        if last not in _STATUS or (whose and not whose & (_WORK | name_stems(action.tool))):
+            continue
+        if f'"{status}"' in fold(action.arguments[:2000]):
+            continue  # It was told to set that.
+        if _BEGUN.match(status):
+            if is_job:
+                return True
+        elif _HELD_UP.match(status) or (PENDING.match(status) and (is_job or not is_edit)):
+            return True
+    return False
