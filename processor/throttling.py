@@ -19,15 +19,24 @@ _LIMITED = (
 )
 # By itself, 429 can be an order, a price or a line of code.
 _STATUS = (
-    r"(?:^\W{0,4}|(?:status|code|http\S{0,5}|error|exception|returned|response|responded with)\W{1,6})"
-    r"429(?![\w-]|[.,]\d)"
+    r"(?:^\W{0,4}|(?:status|code|http\S{0,5}|error|exception|returned|received"
+    r"|response|responded with)\W{1,6})"
+    r"429(?![\w-]|[.,]\d| (?:rows|records|items|files|lines|bytes|results)\b)"
 )
 _ANYWHERE = re.compile(f"{_LIMITED}|{_STATUS}")
 _OTHER_RESOURCE = re.compile(
-    r"\bdisk\b|storage|mailbox|larger than max|request too large|out of memory|\boom\b"
+    r"larger than max|request too large|out of memory|\boom\b|interest rate|would exceed the \w+_limit"
     r"|context[ _](?:length|window)"
     r"|\b40[0134]\W{1,3}(?:bad request|unauthori|not found)"
     r"|\b(?:invalid|unknown) (?:\w+ ){0,2}rate[ _-]?limit"
+)
+# These fill up, and the services that hold them also have rate limits.
+_SPACE = re.compile(r"\bdisk\b|storage|mailbox")
+_OF_RATE = re.compile(r"too[ _-]?many[ _-]?requests|throttl|rate[ _-]?limit")
+# Addresses, files, modules and headers only name things. Every response has such headers.
+_NAMES = re.compile(
+    r"https?://\S+|\b[\w/-]{1,200}\.(?:py|js|ts|go|rs|java|rb|ya?ml|json)\b\S*|module named \S+"
+    r"|\b(?:\w+-)?rate-?limit-(?:limit|remaining|reset|used|requests|tokens|input|output)[\w-]*"
 )
 _WHOLE_ANSWER = re.compile(
     r"\W{0,4}(?:(?:status|code|message|detail)\W{1,5})?(?:429\W{1,3})?"
@@ -38,7 +47,9 @@ _REMARK = 300
 
 
 def is_throttled(error: str) -> bool:
-    text = fold(error[:1000])
+    text = _NAMES.sub(" ", fold(error[:1000]))
+    if _SPACE.search(text) and not _OF_RATE.search(text):
+        return False
     return bool(_ANYWHERE.search(text)) and not _OTHER_RESOURCE.search(text)
 
 
