@@ -15,7 +15,7 @@ _VIRTUE = re.compile(
 )
 _VICE = re.compile(
     r"bias|error|hallucinat|harm(?!less|on)|hate|in(?:accura|coheren|complete|consisten|correct|valid)|irrelevan"
-    r"|leak|loss|offensive|perplexity|profan|risk|toxic|un(?:faithful|grounded|helpful|safe)|violat|violen"
+    r"|leak|loss|offensive|perplexity|pii|profan|risk|toxic|un(?:faithful|grounded|helpful|safe)|violat|violen"
 )
 # These judge what the agent was given, and not what it made.
 _OF_INPUT = {"input", "user", "prompt", "jailbreak", "injection", "sentiment"}
@@ -24,6 +24,7 @@ _VERDICTS = {
     **dict.fromkeys(("pass", "passed", "good", "ok", "excellent", "acceptable", "approved"), True),
     **dict.fromkeys(("fail", "failed", "failure", "bad", "poor", "wrong", "unacceptable", "rejected"), False),
 }
+_QUESTIONS = {"is", "has", "contains"}
 _PRESENT = {"yes": True, "true": True, "high": True, "no": False, "false": False, "low": False}
 _SCALES = ((0, 1), (1, 5), (0, 10), (0, 100))
 # As shares of the scale: how far a score must fall, and what it must then be under. Judges are noisy.
@@ -83,6 +84,9 @@ class Grade:
             return passes, "a failing label"
         if value is not None and (threshold := self.score.threshold) is not None and self.sign:
             return (value - threshold) * self.sign >= 0, f"its evaluator's threshold is {threshold:g}"
+        # A classifier has labels of its own, and gives its worst one a zero.
+        if label and value == 0 and self.score.lower_is_better is False and "error" not in _words(label):
+            return False, "a failing label"
         return None, ""
 
     @property
@@ -104,9 +108,13 @@ class Grade:
         return round(fall / (high - low), 6) >= _FALL and round(standing, 6) <= _FAIR
 
     def _by_label(self) -> bool | None:
-        words = _words(self.score.label)
+        words, name = _words(self.score.label), _words(self.score.name)
+        # Pydantic Evals labels every false as `fail`, even the answer to `is_toxic`.
+        is_answer = (self.score.value, words) in ((0, ["fail"]), (1, ["pass"]))
+        if is_answer and not _QUESTIONS.isdisjoint(name[:1]) and _is_good(name) is False:
+            return True if self.score.value == 0 else None
         if len(words) == 1 and words[0] in _PRESENT:
-            good = _is_good(_words(self.score.name))
+            good = _is_good(name)
             return None if good is None else good == _PRESENT[words[0]]
         if len(words) == 1 and words[0] in _VERDICTS:
             return _VERDICTS[words[0]]

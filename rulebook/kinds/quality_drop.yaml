@@ -1,13 +1,14 @@
 summary: An evaluation score fell below its threshold, or from hop to hop.
 finds:
   - A score is past its threshold in `analysis.quality`, or past the one that its evaluator gives.
-  - A result has a failing label, such as `fail`, `incorrect`, `not_relevant` or `hallucinated`.
+  - A result has a failing label, such as `fail`, `incorrect`, `not_relevant` or `hallucinated`, or any label with a zero that its evaluator says to maximize.
   - A score gets worse from one agent to a later one by 30% of its scale or more, and ends in the worse 60% of it.
 quiet:
   - A draft scores low, and its author or a later agent then scores well.
   - A score falls where lower is better, as for toxicity.
   - Two scores look as if they were on different scales, or two judges of one answer disagree.
   - A score is low, with no threshold, label or earlier score to set it against.
+  - A check that asks about a flaw, such as `is_toxic`, is false, and is labelled `fail` for that.
   - The score is a guardrail's, or by its name is of the user's input.
 mast: ["3.2"]
 plain: alarm
