@@ -22,6 +22,9 @@ _MAKERS = {
     "anthropic": re.compile(r"claude-"),
     "google": re.compile(r"gemini-"),
     "x-ai": re.compile(r"grok-"),
+    "deepseek": re.compile(r"deepseek-(?:chat|reasoner)$"),
+    # Only Bedrock spells a model so, and a framework may give its own name as the provider.
+    "aws": re.compile(r"(?:[a-z]{2,6}\.)?(?:amazon|anthropic|cohere|meta|mistral)\.[a-z]"),
 }
 # Names in the GenAI conventions that the library spells otherwise.
 _PROVIDERS = {"x_ai": "x-ai", "azure.ai.openai": "azure", "az.ai.openai": "azure", "azure_openai": "azure"}

@@ -58,6 +58,8 @@ def test_a_model_can_be_declared_free():
 @pytest.mark.parametrize(
     ("provider", "model", "host", "listed"),
     [
+        ("strands-agents", "us.amazon.nova-pro-v1:0", "aws", "us.amazon.nova-pro-v1:0"),
+        ("openai", "deepseek-chat", "deepseek", "deepseek-chat"),
         ("openai", "gpt-4o-mini-2024-07-18", "openai", "gpt-4o-mini"),
         ("anthropic", "claude-sonnet-4-5", "anthropic", "claude-sonnet-4-5"),
         ("gcp.gemini", "models/gemini-2.5-pro", "google", "gemini-2.5-pro"),
