@@ -7,8 +7,10 @@ informed a decision leaves no such trace, so the lack of a use accuses no one.
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
+from seamline.processor.documents import document, spell
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.report import Fact
@@ -17,12 +19,14 @@ from seamline.processor.steps import Role
 
 # The receiver's next exchanges and tool calls that are searched.
 _REACH = 24
+_PLAIN = len("false")
 
 
 class _Deed(NamedTuple):
     time: int
     name: str
     held: Holdings
+    arguments: str = ""
 
 
 class Uses:
@@ -34,16 +38,38 @@ class Uses:
 
     def marked(self, fact: Fact, shows: Callable[[Holdings], bool]) -> Fact:
         if not self._deeds or not shows(self._all):
-            return fact
+            return self._by_name(fact)
         # A tool call is the use that matters most, so those come first.
-        found = next((deed for deed in self._deeds if shows(deed.held)), None)
+        return self._used(fact, next((deed for deed in self._deeds if shows(deed.held)), None))
+
+    def _by_name(self, fact: Fact) -> Fact:
+        """A value that is too plain to look for still shows as an argument with its field's name."""
+        if not fact.field or len(fact.text) > _PLAIN:
+            return fact
+        return self._used(fact, self._arguments.get((fact.field.rpartition(".")[2], fact.text.strip('"'))))
+
+    @cached_property
+    def _arguments(self) -> dict[tuple[str, str], _Deed]:
+        return {
+            (name, spell(value)): deed
+            for deed in reversed(self._deeds)
+            if isinstance(given := document(deed.arguments), dict)
+            for name, value in given.items()
+            if isinstance(value, str | int)
+        }
+
+    def _used(self, fact: Fact, found: _Deed | None) -> Fact:
         if found is None:
             return fact
         self.first = min(self.first or found.time, found.time)
         return replace(fact, used_in=found.name)
 
     def of_value(self, fact: Fact, value: Value) -> Fact:
-        return self.marked(fact, lambda held: held.holds(value)) if is_distinctive(value) else fact
+        return (
+            self.marked(fact, lambda held: held.holds(value))
+            if is_distinctive(value)
+            else self._by_name(fact)
+        )
 
 
 def is_distinctive(value: Value) -> bool:
@@ -59,7 +85,9 @@ def _deeds(request: Request, handoff: Handoff) -> list[_Deed]:
         return []  # The caller never took up the result.
     first = bisect_left(turn.actions, since, key=lambda action: action.start)
     calls = [action for action in turn.actions[first : first + _REACH] if not action.hands_over]
-    deeds = [_Deed(each.start, f"tool {each.tool}", Holdings([each.arguments])) for each in calls]
+    deeds = [
+        _Deed(each.start, f"tool {each.tool}", Holdings([each.arguments]), each.arguments) for each in calls
+    ]
     first = turn.exchanges_until(since - 1)
     for step in turn.exchanges[first : first + _REACH]:
         made = request.sent_at.get(step, ())

@@ -38,5 +38,12 @@ def test_declared_fields_are_followed_too():
         "order": "handoff to bill",
         "city": "tool print_label",
         "note": "",
-        "rush": "",
+        "rush": "tool print_label",
     }
+
+
+def test_a_plain_value_is_used_only_under_its_own_name():
+    ship = Task().agent("pack").hand("ship", {"country": "DE", "boxes": 3, "floor": 2, "insured": False})
+    ship.tool("print_label", {"country": "DE", "boxes": 3, "copies": 2, "insured": True})
+    by = "tool print_label"
+    assert used(reports(ship)[0].handoffs[0]) == {"country": by, "boxes": by, "floor": "", "insured": ""}
