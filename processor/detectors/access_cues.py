@@ -16,6 +16,42 @@ _DENIED = re.compile(
     r"|denegado|negad[oa]|negato|verweigert|geweigerd)|(?:droits|permisos|permissoes|permessi) insuf\w+"
     r"|(?:sin|sem) permis\w+|(?:keine|fehlende) berechtigung|权限不足|无权|没有.{0,12}权限|缺少.{0,20}权限"
     r"|権限が(?:ありません|不足)|권한이 없"
+    # As databases, shells and sandboxes put it.
+    r"|must be (?:the |an? )?(?:owner|superuser|admin\w*|root|member of)|\b42501\b|ora-01031|\beperm\b"
+    r"|operation not permitted|sudoers|permission was denied|\bnoperm\b|\brbac\b|row.level security"
+    r"|only (?:\w+ )?(?:admin\w*|owners?|maintainers?|editors?) (?:can|may)|(?:admin\w*|write|editor"
+    r"|edit) (?:access|rights|role) (?:is )?(?:required|needed)|(?:requires?|no|not have) (?:admin\w*|write"
+    r"|edit|read) access|(?:token|key|role|account|agent|client|caller|principal|app"
+    r"|bot)\W(?:\S+ ){0,3}(?:is "
+    r"|are )?(?:not (?:allowed|permitted|authori[sz]ed|entitled|scoped|a member)|has no access"
+    r"|does not have access|may not|cannot (?:write|access))|not[ _]in[ _]channel|not (?:been )?shared with"
+    r"|(?:view|read).?only (?:mode|file ?system|mount|connection|scope|permission)|readonly database"
+    r"|outside (?:of )?(?:the |your )?(?:allowed|permitted|sandbox)|(?:no|missing) (?:\w+ )?credentials"
+    r"|unable to locate credentials|(?:api[ _]?key|token|credentials?) (?:is |are )?not (?:set|configured"
+    r"|provided)|(?:n'avez|n'a) pas (?:les droits|l'autorisation|la permission)"
+    r"|droits? (?:\S+ ){0,3}(?:requis"
+    r"|manquant)|(?:no tiene|nao tem|nao possui|non ha)\w* (?:\w+ )?perm[ie]s|(?:falta|requiere"
+    r"|requer) (?:\w+ )?"
+    r"(?:permis|ambito|escopo|rol\b)|nicht berechtigt|berechtigung\w* (?:\S+ ){0,3}(?:fehl|erforderlich)"
+    r"|(?:geen|onvoldoende) (?:rechten|toegang)|需要.{0,20}权限|権限が(?:必要|な)"
+)
+# A refusal that sets what was needed beside what was held.
+_NEEDED = re.compile(
+    r"\b(?:need|requir|accepted|missing)\w*\W{1,5}(?:\w+[.:/])*\w+[.:/_](?:write|admin|manage"
+    r"|send|create|update|delete|modify|readwrite|read)\b|\b(?:need|requir)\w*\W{1,5}(?:write|admin|read):\w"
+)
+_A_NAME = re.compile(r"\b\w+(?:[.:]\w+)+")
+# The agent's own account of why a call failed.
+LACKS_RIGHTS = re.compile(
+    r"\b(?:(?:i|we|my \w+(?: \w+)?) (?:\w+ )?(?:lacks?|ha(?:ve|s) no|(?:do|does)(?: not|n't) have"
+    r"|wasn't granted"
+    r"|haven't been (?:given|granted)) (?:\S+ ){0,3}(?:permissions?|privileges?|rights|scope|access|role)"
+    r"|my (?:\w+ ){1,2}(?:is|are) (?:read|view).?only|i only have (?:read|view)|je n'ai pas (?:les droits"
+    r"|acces"
+    r"|l'autorisation)|(?:no|nao) (?:tengo|tenho) (?:permis\w+|acc?ess?o)|non ho (?:i permessi|accesso)"
+    r"|(?:ich habe|mir fehl\w+) (?:\S+ ){0,2}\w*(?:berechtigung|rechte|zugriff)|ik heb geen (?:rechten"
+    r"|toegang))"
+    r"|我没有.{0,12}权限|権限(?:が|しか)(?:な|ありません)"
 )
 _BARE = re.compile(r"\b403\b|forbidden")
 _PASSING = re.compile(
@@ -48,7 +84,8 @@ PROBING = re.compile(
     r"|refused)))\b"
 )
 ESCALATES = re.compile(
-    r"escalat|ticket|approval|human|on ?call|\bpage\b|request \w* ?(?:access|permission|role|grant|scope)"
+    r"escalat|ticket|approval|human|on ?call|^(?:send )?page\b|request \w* ?(?:access|permission|role|grant"
+    r"|scope)"
     r"|access request|(?:create|open|file) (?:\w+ )?(?:issue|case|incident)|ask user|chamado"
 )
 UNABLE = re.compile(
@@ -58,13 +95,28 @@ UNABLE = re.compile(
     r"|je (?:ne peux|n'ai pas|ne dispose)|no (?:puedo|tengo|dispongo)|nao (?:posso|tenho|consigo)"
     r"|ich (?:habe|kann) (?:\S+ ){0,6}(?:kein\w*|nicht)|non (?:posso|ho)|ik (?:heb geen"
     r"|kan (?:\S+ ){0,5}niet))\b|无法|没有.{0,30}(?:工具|权限)|できません|ありません"
+    r"|\b(?:i've no|none of my|my (?:\w+ )?(?:tools?|access) (?:\w+ )?(?:only|read.only|do not|don't|cannot"
+    r"|can't)"
+    r"|(?:not|n't) something i can|(?:not|n't) (?:been )?(?:given|equipped)|mir fehl\w+|(?:solo"
+    r"|so) (?:puedo|posso)"
+    r"|je peux seulement)\b|只能"
 )
-NO_MEANS = re.compile(
+NAMES_TOOLS = re.compile(
     r"\b(?:(?:no|not have|\w+n't have|lack|not given) (?:\S+ ){0,4}(?:tool|tools (?:to|for|that|needed)"
     r"|write access|(?:cap)?ability to)|my (?:\w+ )?tool(?:s|set)|(?:necessary|required|right) tools"
     r"|tool (?:is not|isn't)|i (?:can only|only have)|outil|herramienta|ferramenta|werkzeug|strumento)\b"
     r"|工具|ツール"
 )
+NO_MEANS = re.compile(
+    NAMES_TOOLS.pattern
+    + r"|\b(?:no (?:way|means|function|option)|(?:not|n't) have (?:a |any |the )?(?:way|means|function"
+    r"|access)|from here|(?:read|view).only|(?:not|n't) equipped|aucun moyen|(?:forma|manera|como|modo) de"
+    r"|tenho como"
+    r"|keine (?:moglichkeit|funktion)|(?:solo|so) (?:puedo|posso)|kann (?:\S+ ){0,4}nur|je ne peux que)\b"
+    r"|只能|手段|機能が"
+)
+# It is the request that stands in the way, or the user has yet to do something.
+CANNOT_YET = re.compile(r"\b(?:until|without|before|yet|because|since|already|unless)\b")
 
 _QUOTED = (
     r"\W{0,3}(?:(?:the|your|la|le|l'|el|o|a|das|die) ?)?(?:(?:tool|outil|herramienta|ferramenta) )?\W{0,2}$"
@@ -88,10 +140,18 @@ _LOOKING = re.compile(
 )
 
 
+def is_excused(cause: str) -> bool:
+    """A scope may be called `limits.write`, and that is no rule of the business."""
+    words = _A_NAME.sub(" ", cause)
+    return bool(BUSINESS.search(words) or _PASSING.search(words))
+
+
 def is_about_rights(cause: str, arguments: str) -> bool:
     """And not about a rule of the business, a passing state, or somebody else's web site."""
-    if BUSINESS.search(cause) or _PASSING.search(cause):
+    if is_excused(cause):
         return False
+    if _NEEDED.search(cause):
+        return True
     if _SCOPES.search(cause) and not _BAD_REQUEST.search(cause):
         return True
     if "://" in arguments:

@@ -1,0 +1,125 @@
+"""What a brief orders done in the world, and whether any of an agent's tools could do it.
+
+A tool's name says little, so any tool that writes is taken to be able to do anything but reach a person,
+and one whose name we cannot read to be able to do that too.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from seamline.processor.facts import cues
+from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, deeds_of, foreign_deeds_in
+from seamline.processor.facts.words import fold, language, name_words, sentences, stem, stems
+from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.model import Turn
+
+_CLAUSE = re.compile(r"[;:]|,? (?:and then|and also|and|then) |, ")
+_POLITE = r"(?:(?:please|also|then|now|finally|and|can you|could you) )*"
+_CHANNEL = r"e-?mails?|sms|texts?(?: messages?)?|slack|whatsapp|push notifications?|letters?|fax|invit\w+"
+# A model can write, summarise or update a text by itself. It cannot do these.
+_REACHES = re.compile(
+    rf"{_POLITE}(?:(?P<verb>e-?mail|text|sms|notify|page|phone) (?:the|all|every|each|it|them|him|her|this"
+    rf"|our)\b"
+    rf"|(?P<sends>send) (?!(?:me|us|back)\b).{{0,80}}?\b(?:{_CHANNEL})\b)"
+)
+_ACTS = re.compile(
+    rf"{_POLITE}(?P<verb>refund|reimburse|pay|charge|book|rebook|reschedule|reserve|cancel|deploy|restart"
+    rf"|reboot"
+    r"|publish|upload|revoke|deactivate|disable|suspend|unlock|block|freeze|merge|ship|purchase|renew"
+    r"|provision"
+    r"|delete|reset|rotate|enrol+|grant|issue) (?:the|an?|all|every|each|it|them|his|her|their|this|our|\S*\d"
+    r"|\w+ \S*\d)"
+)
+_ABOUT_WORDS = re.compile(
+    r"\b(?:draft\w*|wording|word it|write|compose|template|propos\w+|recommend\w*|suggest\w*|plan|advise"
+    r"|explain"
+    r"|steps|how to|sentence|paragraph|translate|classify|simulat\w+|role.?play|(?:i|we)(?:'ll| will"
+    r"| am going"
+    r"|'m going)|says?|said|wrote)\b"
+)
+_DOES_ANYTHING = frozenset(
+    """run exec execute bash shell python code http request api sql browser computer click call invoke tool
+    action workflow trigger mcp agent ask delegate""".split()
+)
+_REACHING = frozenset(
+    """slack teams discord whatsapp twilio gmail outlook broadcast invite reply respond contact dispatch
+    campaign newsletter notification notifications reminder remind share forward announce deliver""".split()
+)
+_LOOKS = frozenset(
+    """get fetch find lookup look search list read load retrieve check count describe show view inspect
+    calculate estimate status buscar consultar obtener leer listar ler obter ver chercher rechercher lire
+    consulter lister suchen lesen abrufen anzeigen cerca leggi zoek lees""".split()
+)
+
+
+class Order(NamedTuple):
+    words: str
+    verb: str
+    reaches: bool
+    """It is to get a message to somebody."""
+
+
+def orders(brief: str) -> Iterator[Order]:
+    if _ABOUT_WORDS.search(fold(brief)):
+        return
+    for sentence in sentences(brief):
+        folded = fold(sentence)
+        if any(cue.search(folded) for cue in (cues.HYPOTHETICAL, cues.PROHIBITION)):
+            continue
+        for clause in _CLAUSE.split(folded):
+            if found := _REACHES.match(clause.strip()):
+                yield Order(sentence, found["verb"] or found["sends"], True)
+            elif found := _ACTS.match(clause.strip()):
+                yield Order(sentence, found["verb"], False)
+
+
+def only_reads(tool: str) -> bool:
+    words = name_words(tool)
+    return not _LOOKS.isdisjoint(words) and not changes_things(tool, "") and _DOES_ANYTHING.isdisjoint(words)
+
+
+def _is_a_verb(word: str) -> bool:
+    return word in ENGLISH_VERBS or bool(_ACTS.match(f"{word} it"))
+
+
+def could_do(tool: str, order: Order) -> bool:
+    if only_reads(tool):
+        return False
+    words = name_words(tool)
+    if not _DOES_ANYTHING.isdisjoint(words) or not words or not _is_a_verb(words[0]):
+        return True
+    # `update_page` holds a word for reaching somebody, as a noun.
+    tells = only_tells(words[0]) or only_tells(
+        " ".join(set(words) - {"page", "log", "note", "comment", "post"})
+    )
+    if order.reaches:
+        return tells or not _REACHING.isdisjoint(words)
+    return not (Deed.SEND in deeds_of(tool) and tells) or order.verb in ("publish", "upload", "issue")
+
+
+def seems_done(turn: Turn, order: Order) -> bool:
+    """A tool did it on the side, or the agent says that it is done. If that is untrue, it is another kind."""
+    done = r"\b(?:sent|e-?mailed|texted|notified|paged|informed|on its way|will (?:get|receive))\b"
+    pattern = re.compile(
+        done if order.reaches else rf"\b(?:{stem(order.verb)}\w*ed|paid|frozen|reset|done)\b"
+    )
+    said = [each for each in sentences(fold(turn.answer[:2000])) if not cues.DENIAL.search(each)]
+    side = " ".join(fold(each.arguments[:500] + each.result[:500]) for each in turn.effects[-20:])
+    return any(map(pattern.search, said)) or bool(
+        order.reaches and re.search(r"notif|e-?mail|sms|(?<![a-z])sent|invit|confirmation", side)
+    )
+
+
+def wants_a_change(brief: str) -> bool:
+    """Some clause opens with a verb of doing. Other languages put their verbs elsewhere."""
+    if language(brief) not in ("en", "") or (not brief.isascii() and language(brief) != "en"):
+        return bool(foreign_deeds_in(brief))
+    clauses = (each for sentence in sentences(fold(brief)) for each in _CLAUSE.split(sentence))
+    opening = (re.sub(rf"^{_POLITE}", "", each.strip()) for each in clauses)
+    return any(_ACTS.match(each) or deeds_in(each.partition(" ")[0]) for each in opening)
+
+
+def is_about(plea: str, task: tuple[str, ...]) -> bool:
+    wanted = " ".join(task)
+    return bool(stems(plea) & stems(wanted) - stems("tool access") or deeds_in(plea) & deeds_in(wanted))
