@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Case
 from seamline.processor.detectors.readings import (
     LONGEST,
+    are_alike,
     is_same,
 )
-from seamline.processor.facts import cues, units
+from seamline.processor.facts import cues
 from seamline.processor.facts.statements import own_words
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
@@ -19,6 +21,19 @@ from seamline.processor.facts.words import fold
 _CORRECTS = re.compile(
     r"\b(?:make (?:it|that)|change (?:it|that|the \w+) to|(?:has|have|'s|'ve) (?:moved|changed)|(?:is|are"
     r"|'s) now|wrong|errado|rather|not \W?\w*\d)"
+)
+_WEEKDAY = re.compile(
+    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes"
+    r"|martes|miercoles|jueves|viernes|sabado|domingo|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)\b"
+)
+GOES_BACK = re.compile(
+    r"\b(?:first|keep|stick|after all|never ?mind|as (?:before|it was|i said)|initial\w*|leave it"
+    r"|scratch that"
+    r"|(?:forget|ignore|disregard) (?:that|the|my|what)|al principio|primer[oa]?|como (?:estaba|antes|estava)"
+    r"|dejal[oa]|manten\w*|olvid\w+|premiere?|au (?:debut|depart)|comme (?:avant|prevu)|gard(?:ez|ons|e)"
+    r"|laissez|oubliez?|primeir[oa]|no inicio|deix[ae]|esquec\w+|erste[nmrs]?|ursprunglich\w*|wie (?:vorher"
+    r"|zuerst|gehabt)|doch (?:bei|wieder)|bleib\w+|vergiss|prim[oa]|all'inizio|lasci\w+|eerste"
+    r"|oorspronkelijk\w*)\b|还是|最初|一开始|算了|元に戻|やっぱり"
 )
 _ADDS = re.compile(
     r"\b(?:also|too|as well|another|second|both|add|plus|aussi|tambien|tambem|auch|anche)\b|也|还|再"
@@ -36,25 +51,20 @@ def corrections(case: Case) -> Iterator[Correction]:
     standing: list[Value] = []
     for request in case.run.requests if len(case.run.requests) > 1 else ():
         said = own_words("\n".join(request.said)[:LONGEST])
-        given = [each for each in values(said) if not each.spelled and each.kind is not ValueKind.NAME]
         folded = fold(said)
+        given = [each for each in values(said) if not each.spelled and each.kind is not ValueKind.NAME]
+        given += [
+            Value(ValueKind.FIELD, day[0], (day[0],), left=folded[max(0, day.start() - 16) : day.start()])
+            for day in islice(_WEEKDAY.finditer(folded), limits.PARTS)
+        ]
         is_plain = cues.CORRECTION.search(folded) or cues.REVISION.search(folded) or _CORRECTS.search(folded)
         fresh = [each for each in given[: limits.PARTS] if not any(is_same(each, old) for old in standing)]
         for new in fresh if standing and is_plain and not _ADDS.search(folded) else ():
-            olds = {each.keys[0]: each for each in standing if _are_alike(each, new)}
-            if len(olds) == 1 and sum(_are_alike(each, new) for each in fresh) == 1:
+            olds = {each.keys[0]: each for each in standing if are_alike(each, new)}
+            if len(olds) == 1 and sum(are_alike(each, new) for each in fresh) == 1:
                 (old,) = olds.values()
                 again = [each for each in given if is_same(each, old)]
                 if all(cues.NEGATION.search(fold(each.left[-16:])) for each in again):
                     standing = [each for each in standing if not is_same(each, old)]
                     yield Correction(request.turns[0].start, old, new)
         standing = [*standing, *fresh][-limits.PARTS :]
-
-
-def _are_alike(one: Value, other: Value) -> bool:
-    if one.kind is not other.kind:
-        return False
-    if one.kind is ValueKind.NUMBER:
-        nouns_agree = bool(one.unit) or not (one.noun and other.noun) or one.noun == other.noun
-        return units.agree(one.unit, other.unit) and nouns_agree and one.identifies == other.identifies
-    return one.kind is not ValueKind.ID or re.sub(r"\d", "", one.keys[0]) == re.sub(r"\d", "", other.keys[0])

@@ -22,18 +22,25 @@ _WESTMOST = 12 * _HOUR
 # Further back than this, the data's calendar may not be the spans': a replay, a test, an archive.
 _LATELY = 7 * 24 * _HOUR * SECOND
 
-_HINT = re.compile(r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|stale|vence|scad|有效|过期")
+_HINT = re.compile(r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|h[eo]ld|stale|vence|scad|有效|过期")
 _UNTIL = (
     r"expir(?:es|y|ation|e|ed|a)(?: (?:at|on|date|time|le|em|el))?|(?:valid|good|held|hold|locked) (?:until"
     r"|till|to|through|thru)|valid[oa] (?:ate|hasta|fino al?)|valable jusqu.?au|gu?e?ltig bis|geldig tot"
     r"|validade|有效期至?"
 )
 _UNTIL_FIELD = re.compile(rf"(?:\w+ )?(?:{_UNTIL})(?: utc)?")
-_FOR_FIELD = re.compile(r"(?:\w+ )?(?:expires in|ttl|valid for)(?: (s|sec|secs|seconds|min|minutes|hours))?")
+_FOR_FIELD = re.compile(
+    r"(?:\w+ )?(?:expires in|ttl|valid(?: for|ity)?|h[eo]ld(?: for)?(?= [smh]))(?: (s|sec|secs|seconds|min"
+    r"|mins|minutes|hours|days))?"
+)
 _STAMP = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:z| utc|[+-]\d\d:\d\d)?)?"
 _UNTIL_PROSE = re.compile(rf"(?:{_UNTIL}):? ?({_STAMP})")
+_FOR_PROSE = re.compile(
+    r"\b(?:(?:valid|good|held|locked|guaranteed) for|expires in|valable(?: pendant)?|valid[oa] (?:por"
+    r"|durante|per)) (\d{1,5}) ?(sec|seg|min|h|day|dia)"
+)
 # A card or a contract that has run out is still a thing to work on. These are not.
-_PERISHABLE = re.compile(
+PERISHABLE = re.compile(
     r"quot|offer|hold|rate|price|fare|token|lock|lease|cache|coupon|promo|voucher|url|link|session|reserv"
     r"|devis|cota[cz]|cotiz|angebot|报价"
 )
@@ -60,7 +67,7 @@ def leases(actions: list[Action]) -> Iterator[Lease]:
 
 
 def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool) -> Iterator[Lease]:
-    if not _PERISHABLE.search(fold(f"{action.tool} {text}")):
+    if not PERISHABLE.search(fold(f"{action.tool} {text}")):
         return
     is_sure = ends > action.step.end - _LATELY
     for value in values(text)[: limits.PARTS]:
@@ -68,7 +75,7 @@ def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool
         if not can_lapse or value.spelled or value.text in term:
             continue
         # What the call was about outlives the answer, unless it is the quote or the hold itself.
-        is_own = bool(_PERISHABLE.search(fold(value.field)))
+        is_own = bool(PERISHABLE.search(fold(value.field)))
         is_other = (
             value.identifies and not is_own and value.field not in ("", "id", "ref", "reference", "code")
         )
@@ -80,6 +87,8 @@ def _end(record: Any, read: int) -> tuple[int, str, bool] | None:
     if isinstance(record, str):
         found = list(_UNTIL_PROSE.finditer(fold(record)))
         ends = _moment(found[0][1]) if len(found) == 1 else None
+        if not found and len(found := list(_FOR_PROSE.finditer(fold(record)))) == 1:
+            ends = read + (int(found[0][1]) * _seconds_in(found[0][2]) + _SLACK) * SECOND
         return (ends, found[0][0], False) if ends else None
     terms = []
     for path, leaf, _ in leaves(record):
@@ -88,12 +97,18 @@ def _end(record: Any, read: int) -> tuple[int, str, bool] | None:
         if leaf is True and name.removeprefix("is ") in ("expired", "stale"):
             return read, term, True
         if (lasts := _FOR_FIELD.fullmatch(name)) and type(leaf) in (int, float) and 0 < leaf < 1e9:
-            unit = {"m": 60, "h": _HOUR}.get((lasts[1] or "s")[0], 1)
+            unit = _seconds_in(lasts[1] or "s")
             terms.append((read + int((leaf * unit + _SLACK) * SECOND), term, False))
         elif _UNTIL_FIELD.fullmatch(name) and (ends := _moment(leaf)):
             terms.append((ends, term, False))
+        elif isinstance(leaf, str) and (remark := _end(leaf, read)):
+            terms.append(remark)
     # With several, nothing says which value each is for.
     return max(terms, default=None)
+
+
+def _seconds_in(unit: str) -> int:
+    return {"m": 60, "h": _HOUR, "d": 24 * _HOUR}.get(unit[0], 1)
 
 
 def _moment(leaf: Any) -> int | None:

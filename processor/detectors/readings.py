@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from seamline.processor import limits
 from seamline.processor.detectors.attempts import arguments_of, targets
 from seamline.processor.documents import canonical, document, spell
+from seamline.processor.facts import units
 from seamline.processor.facts.holdings import same
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
@@ -29,7 +30,8 @@ _UPDATES = frozenset(
 )
 _NEW_EACH_TIME = frozenset("next new generate random sample pop receive draw allocate roll now time".split())
 _READS = stems(
-    "get fetch read look lookup check load query retrieve find show current latest refresh details"
+    """get fetch read look lookup check load query retrieve find show current latest refresh details live
+    fresh recheck reload"""
 )
 _ABOUT_THE_READING = re.compile(
     r"(?:^|_)(?:at|time_?stamp|ts|as_of|cursor|page|token_count|elapsed|latency|took|request_id|trace_id"
@@ -37,6 +39,11 @@ _ABOUT_THE_READING = re.compile(
 )
 _TAKES_EFFECT_LATER = re.compile(r'"(?:\w*effective\w*|valid_?from|applies_?from|as_?of)":', re.I)
 _OF_ONE_THING = re.compile(r"version|release|revision|snapshot|quote|etag")
+# In a write's answer, `amount` or `date` is the write's own. These are the thing's.
+A_STATE = re.compile(
+    r"(?:^|_)(?:balance|saldo|solde|stock|remaining|available|left|on_hand|head|tip|sha|commit|digest|version"
+    r"|revision|rev|etag|primary|leader|owner|assignee|endpoint|host|ip|due|expires|eta)(?:_|$)"
+)
 _CHOOSES = frozenset("search find list".split())
 PAST = re.compile(r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected)(?:[._]|$)")
 
@@ -50,7 +57,7 @@ class Reading:
 
     @cached_property
     def is_update(self) -> bool:
-        return not _UPDATES.isdisjoint(name_words(self.action.tool)) and not PAST.search(self.action.tool)
+        return is_update(self.action.tool)
 
     @cached_property
     def slots(self) -> dict[str, Value]:
@@ -65,10 +72,24 @@ class Replacement(NamedTuple):
     new: Value
     earlier: Reading
     later: Reading
+    is_announced: bool = False
 
 
 def is_same(one: Value, other: Value) -> bool:
     return not set(one.keys).isdisjoint(other.keys) and same(one, other)
+
+
+def are_alike(one: Value, other: Value) -> bool:
+    if one.kind is not other.kind:
+        return False
+    if one.kind is ValueKind.NUMBER:
+        nouns_agree = bool(one.unit) or not (one.noun and other.noun) or one.noun == other.noun
+        return units.agree(one.unit, other.unit) and nouns_agree and one.identifies == other.identifies
+    return one.kind is not ValueKind.ID or re.sub(r"\d", "", one.keys[0]) == re.sub(r"\d", "", other.keys[0])
+
+
+def is_update(tool: str) -> bool:
+    return not _UPDATES.isdisjoint(name_words(tool)) and not PAST.search(tool)
 
 
 def field_name(value: Value) -> str:
@@ -118,7 +139,10 @@ def replacements(actions: list[Action]) -> Iterator[Replacement]:
         if len(action.result) > LONGEST or not _NEW_EACH_TIME.isdisjoint(name_words(action.tool)):
             continue
         for reading in _readings(action):
-            if action.has_effect and (not reading.is_update or _TAKES_EFFECT_LATER.search(action.arguments)):
+            if action.has_effect and _TAKES_EFFECT_LATER.search(action.arguments):
+                continue
+            if action.has_effect and not reading.is_update:
+                yield from _left_behind(reading, seen)
                 continue
             keys: list[Hashable] = [*sorted(reading.ids)[:_LOOK_BACK]] or [_call(reading)]
             for earlier in dict.fromkeys(each for key in keys for each in seen.get(key, [])[-_LOOK_BACK:]):
@@ -126,6 +150,22 @@ def replacements(actions: list[Action]) -> Iterator[Replacement]:
                     yield from _compared(earlier, reading)
             for key in keys:
                 seen.setdefault(key, []).append(reading)
+
+
+def _left_behind(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterator[Replacement]:
+    """Any write may answer with the new state of a thing that was read, such as a balance or a version."""
+    action = write.action
+    fields = arguments_of(action) | arguments_of(Action(action.turn, "", action.step, None, write.text))
+    keys = [*sorted(write.ids)[:_LOOK_BACK], *sorted(each for _, each in fields)[:_RECORDS]]
+    held = {each for _, each in fields}
+    for earlier in dict.fromkeys(each for key in keys for each in seen.get(key, [])[-_LOOK_BACK:]):
+        read = earlier.action
+        if read.step.end > action.start or not all(each in held for _, each in arguments_of(read)):
+            continue
+        for slot, old in earlier.slots.items():
+            new = write.slots.get(slot)
+            if new and A_STATE.search(field_name(old)) and not is_same(old, new):
+                yield Replacement(slot.rpartition(" ")[0], old, new, earlier, write)
 
 
 def _call(reading: Reading) -> Hashable:

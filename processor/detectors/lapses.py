@@ -1,0 +1,73 @@
+"""`stale_context` where a value was used after its time had run out."""
+
+import re
+from bisect import bisect_right
+
+from seamline.processor import limits
+from seamline.processor.detectors.accusation import quote
+from seamline.processor.detectors.covering import SECOND, duration
+from seamline.processor.detectors.expiries import PERISHABLE
+from seamline.processor.detectors.past import Past, Stale, source_of
+from seamline.processor.detectors.readings import (
+    is_same,
+)
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.value import Value
+from seamline.processor.facts.words import fold, name_words
+from seamline.processor.report import Evidence, Severity
+from seamline.processor.runs.effects import only_tells
+from seamline.processor.runs.model import Action, Handoff
+
+_RENEWS = frozenset(
+    "renew extend refresh reissue requote replace reactivate flag mark ticket update set".split()
+)
+_MAKES = frozenset("create new request generate issue".split())
+_TOO_OLD = re.compile(
+    r"expir|lapsed|stale|out.of.date|outdated|superseded|no longer valid|(?:version|etag"
+    r"|revision).{0,12}(?:mismatch"
+    r"|conflict)|\b412\b|caducad|vencid|abgelaufen|scadut|verlopen|过期|期限切れ"
+)
+_A_VERSION = re.compile(r"version|etag|revision|if_?match|\b412\b")
+
+
+def expired(past: Past, action: Action, value: Value) -> Stale | None:
+    known = past.leased.get(value.keys[0], [])
+    at = bisect_right(known, action.start, key=lambda each: each.action.step.end)
+    if not at or only_tells(action.tool) or not _RENEWS.isdisjoint(name_words(action.tool)):
+        return None
+    lease = known[at - 1]
+    if lease.action is action or lease.ends >= action.start or not is_same(lease.value, value):
+        return None
+    words = name_words(action.tool)
+    if not _MAKES.isdisjoint(words[:1]) and words[-1:] == name_words(lease.action.tool)[-1:]:
+        return None  # A new one is made from it.
+    # It was taken up in time, renewed, or confirmed by a later look.
+    if any(each.step.end > lease.action.step.end for each, _ in past.held_before(value.keys[0], action)):
+        return None
+    late = f"at least {duration((action.start - lease.ends) / SECOND)} before it was used"
+    rows = (
+        Evidence("value", quote(lease.value.text), source_of(lease.action, lease.value)),
+        Evidence("expired", quote(lease.term), "the tool said so" if lease.is_flagged else late),
+    )
+    return Stale(value, lease.ends, rows, None, Severity.WARNING if lease.is_sure else Severity.INFO)
+
+
+def refused_as_old(past: Past, brief: Handoff | None, action: Action, value: Value) -> Stale | None:
+    """The tool says that what another agent looked up is out of date, and nobody looks again."""
+    cause = fold(action.failure.cause[:400]) if action.failure else ""
+    if not brief or not _TOO_OLD.search(cause) or not brief.received.holds(value):
+        return None
+    what = PERISHABLE.search(fold(value.field)) or _A_VERSION.search(value.field)
+    if not what or (what[0] not in cause and not _A_VERSION.search(cause)):
+        return None
+    at = bisect_right(past.done, action.start, key=lambda each: each.step.end)
+    before = reversed(past.done[max(0, at - limits.LOOK_BACK) : at])
+    source = next((each for each in before if Holdings([each.result]).holds(value)), None)
+    later = past.done[at : at + limits.LOOK_AHEAD]
+    if not source or source.turn is action.turn or any(e.tool == source.tool or e.has_effect for e in later):
+        return None
+    rows = (
+        Evidence("value", quote(value.text), f"from tool {source.tool}, called by {source.turn.agent}"),
+        Evidence("expired", quote(action.result or cause), f"tool {action.tool} said so"),
+    )
+    return Stale(value, source.step.end, rows)

@@ -1,0 +1,76 @@
+"""What a run has replaced, corrected or been lent, gathered once for `stale_context`."""
+
+from bisect import bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+from seamline.processor import limits
+from seamline.processor.detectors.accusation import Case
+from seamline.processor.detectors.announcements import announced
+from seamline.processor.detectors.corrections import corrections
+from seamline.processor.detectors.expiries import Lease, leases
+from seamline.processor.detectors.readings import (
+    Replacement,
+    replacements,
+)
+from seamline.processor.detectors.recollections import Recollections
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.value import Value
+from seamline.processor.facts.values import values
+from seamline.processor.report import Evidence, Severity
+from seamline.processor.runs.model import Action
+
+
+class Stale(NamedTuple):
+    used: Value
+    since: int
+    rows: tuple[Evidence, ...]
+    new: Value | None = None
+    severity: Severity = Severity.WARNING
+
+
+class Past:
+    """What a run has replaced, by the old value's key."""
+
+    def __init__(self, case: Case, done: list[Action]) -> None:
+        self.run, self.done = case.run, done
+        self.replaced: dict[str, list[Replacement]] = {}
+        answered = (a for each in case.run.requests for a in each.actions if a.result and not a.failure)
+        told = announced(sorted(answered, key=lambda action: action.step.end))
+        for each in sorted((*told, *replacements(done)), key=lambda each: each.later.action.step.end):
+            self.replaced.setdefault(each.old.keys[0], []).append(each)
+        self.corrected = {each.old.keys[0]: each for each in corrections(case)}
+        self.recollections = Recollections(case.run, done)
+        self.leased: dict[str, list[Lease]] = {}
+        for lease in leases(done):
+            self.leased.setdefault(lease.value.keys[0], []).append(lease)
+
+    @cached_property
+    def holders(self) -> dict[str, list[tuple[Action, Value]]]:
+        """Each call whose result, or whose arguments if it is a write, has a value that is in question."""
+        wanted = self.replaced.keys() | self.leased.keys() | self.corrected.keys()
+        found: dict[str, list[tuple[Action, Value]]] = {}
+        for action in self.done:
+            for value in values(action.result) + (values(action.arguments) if action.has_effect else ()):
+                if value.keys[0] in wanted:
+                    found.setdefault(value.keys[0], []).append((action, value))
+        return found
+
+    def held_before(self, key: str, action: Action) -> list[tuple[Action, Value]]:
+        held = self.holders.get(key, [])
+        at = bisect_right(held, action.start, key=lambda each: each[0].step.end)
+        return [each for each in held[max(0, at - limits.LOOK_BACK) : at] if each[0] is not action]
+
+    def said_since(self, moment: int, until: int) -> Holdings:
+        requests = self.run.requests
+        last = bisect_right(requests, until, key=lambda each: each.turns[0].start)
+        recent = requests[max(0, last - limits.LOOK_BACK) : last]
+        return Holdings(text for each in recent if each.turns[0].start > moment for text in each.said)
+
+
+def source_of(action: Action, value: Value) -> str:
+    return (
+        f"from tool {action.tool}"
+        + (f" ({value.field})" if value.field else "")
+        + f", called by {action.turn.agent}"
+    )
