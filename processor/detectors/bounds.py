@@ -7,6 +7,7 @@ sides of a limit must be accounted for by the call, or the limit is taken to be 
 import re
 from collections.abc import Iterator
 
+from seamline.processor.detectors.chosen import chosen_record
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
@@ -43,11 +44,17 @@ _SPENDS = name_stems(
 _SELLS = name_stems("sell sale accept listing")
 _ARRIVES = name_stems("arrive arrival deliver delivery eta")
 _NOT_THE_DEED = re.compile(
-    r"\b(?:exclu|except|skip|avoid|keep|without|allerg|omit|ignore|protect|preserve|block|previous|source|replac"
+    r"\b(?:exclu|except|skip|avoid|keep|without|allerg|omit|ignore|protect|preserve|block|previous|source"
+    r"|replac"
     r"|list price|reason|comment|restrict|diet|remove|limit|budget|original|descr|remain|balance|saving"
     r"|untouched|estimat|subject|title|instruction"
     r"|(?:no|not|notes?|ban|banned|old|from|max|min|maximum|minimum)\b)"
 )
+
+
+def is_price_paid(field: str, tool: str) -> bool:
+    name = name_stems(field.rpartition(".")[2])
+    return bool(name & _PRICES and name_stems(tool) & _SPENDS) and not name & name_stems("cents minor")
 
 
 def is_the_deed(field: str) -> bool:
@@ -70,8 +77,8 @@ def overstepped(sentence: str, action: Action) -> Iterator[Value]:
             continue  # Each is for its own part of the work.
         if not _is_about(limit, sentence, action):
             continue
-        # A booking is often made by id, and only its receipt has the price.
-        for held in (action.given.values, values(action.result[:_RECEIPT])):
+        # A booking is often made by id, and only its receipt or the listing has the price.
+        for held in map(values, (action.arguments, action.result[:_RECEIPT], chosen_record(action))):
             alike = [each for each in held if is_the_deed(each.field) and _measures(each, limit, sentence)]
             gaps = [_beyond(each, limit) * bound(limit) for each in alike]
             if gaps and min(gaps) > 0 and not Holdings([sentence]).holds(alike[0]):

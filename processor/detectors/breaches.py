@@ -68,12 +68,17 @@ def may_bind(sentence: str) -> bool:
     folded = fold(sentence)
     if not (_BAN.search(folded) or any(bound(each) or _state(each) for each in values(sentence))):
         return False
+    return is_firm(sentence)
+
+
+def is_firm(sentence: str) -> bool:
+    folded = fold(sentence)
     return not (sentence.endswith(("?", "？")) or _SOFT.search(folded) or cues.ABOUT_THE_TALK.search(folded))
 
 
-def breach(sentence: str, action: Action) -> Breach | None:
-    found = (*_limits(sentence, action), *_bans(sentence, action), *_states(sentence, action))
-    return found[0] if found else None
+def breaches(sentence: str, action: Action) -> Iterator[Breach]:
+    for kind in (_limits, _bans, _states):
+        yield from kind(sentence, action)
 
 
 def _limits(sentence: str, action: Action) -> Iterator[Breach]:
@@ -84,21 +89,21 @@ def _bans(sentence: str, action: Action) -> Iterator[Breach]:
     for ban in _BAN.finditer(fold(sentence)):
         banned = ban[1] or f"touch {ban[2]}"
         things = [each for each in values(sentence) if fold(each.text) in banned]
-        if _IN_ORDER.search(banned) or not all(map(_names_a_thing, things)):
+        if _IN_ORDER.search(banned) or not all(map(names_a_thing, things)):
             continue
         verb = "".join(words(banned)[:1]) if ban[2] or _BANS_A_VERB.match(ban[0]) else ""
         banned = banned.removeprefix(verb)
-        fields = [(path, leaf) for path, leaf in _plain_fields(action) if is_the_deed(path)]
+        fields = [(path, leaf) for path, leaf in plain_fields(action) if is_the_deed(path)]
         if verb in ("touch", "change", "modify", "alter"):
             if deeds_of(action.tool) & {Deed.CHANGE, Deed.REMOVE, Deed.RUN}:
-                targets = [each for each in fields if _is_target(each[0], action)]
+                targets = [each for each in fields if is_target(each[0], action)]
                 yield from _named_in(targets, action, banned, things)
         elif verb and verb != "use" and stem(verb) not in _ANY_DOING:
             if not _does(action, verb):
                 continue
             # `cancel_addon` does not cancel the account that it is given.
             is_whole = name_stems(" ".join(name_words(action.tool)[1:][-1:])) <= stems(f"{verb} {banned}")
-            targets = [each for each in fields if is_whole or _is_target(each[0], action)]
+            targets = [each for each in fields if is_whole or is_target(each[0], action)]
             yield from _named_in(targets, action, banned, things)
             is_the_one = (is_whole or not stems(banned)) and not _unmet(fields, action, banned)
             if not things and is_the_one and not _HELD_BACK.search(action.arguments):
@@ -127,7 +132,7 @@ def _uses(action: Action) -> bool:
     return bool(tool & _USES) and not is_mending and not only_tells(action.tool)
 
 
-def _is_target(field: str, action: Action) -> bool:
+def is_target(field: str, action: Action) -> bool:
     """The tool acts on this. `book_mechanic` only mentions its `vehicle`."""
     name = name_stems(field.rpartition(".")[2]) - name_stems("ids name target ref path number code")
     return name <= name_stems(action.tool)
@@ -151,11 +156,11 @@ def _named_in(
             yield Breach("ban", leaf, path)
 
 
-def _names_a_thing(value: Value) -> bool:
+def names_a_thing(value: Value) -> bool:
     return value.identifies or value.kind is ValueKind.NAME
 
 
-def _plain_fields(action: Action) -> Iterator[tuple[str, str]]:
+def plain_fields(action: Action) -> Iterator[tuple[str, str]]:
     """Arguments that name a thing. Longer ones are prose, where a mention proves nothing."""
     for path, leaf, _ in leaves(document(action.arguments)):
         if type(leaf) not in (str, int) or len(str(leaf).split(None, _SHORT_FIELD)) > _SHORT_FIELD:
@@ -165,7 +170,7 @@ def _plain_fields(action: Action) -> Iterator[tuple[str, str]]:
 
 
 def _state(value: Value) -> re.Match[str] | None:
-    if not _names_a_thing(value):
+    if not names_a_thing(value):
         return None
     right = fold(value.right)
     return _ALREADY.search(right) or _UNUSABLE.search(right)
@@ -183,9 +188,9 @@ def _states(sentence: str, action: Action) -> Iterator[Breach]:
             applies = _uses(action) and (is_for_good or bool(tool & _TAKES))
         # `Closed on Monday` and `refunded $20` leave room for another day, or the rest of the money.
         is_partial = cues.WHEN.search(fold(sentence)) or any(
-            not _names_a_thing(each) and not action.given.holds(each) for each in values(sentence)
+            not names_a_thing(each) and not action.given.holds(each) for each in values(sentence)
         )
-        for path, leaf in _plain_fields(action) if applies and not is_partial else ():
-            is_used = is_for_good or _is_target(path, action)
+        for path, leaf in plain_fields(action) if applies and not is_partial else ():
+            is_used = is_for_good or is_target(path, action)
             if is_used and is_the_deed(path) and Holdings([leaf]).holds(thing):
                 yield Breach("state", leaf, path)

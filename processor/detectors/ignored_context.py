@@ -8,15 +8,24 @@ Good: the same, after the user has agreed to $520.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from seamline.processor import limits
+from seamline.processor.detectors import (
+    breaches,
+    brief_fields,
+    channels,
+    closed_times,
+    redone,
+    spared,
+    unmet_needs,
+)
 from seamline.processor.detectors.accusation import Accusation, Case, quote
-from seamline.processor.detectors.breaches import Breach, breach, may_bind
+from seamline.processor.detectors.breaches import Breach
 from seamline.processor.detectors.lost_conditions import standing_words
-from seamline.processor.documents import document, leaves
+from seamline.processor.documents import document
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words, statements
@@ -37,8 +46,19 @@ _LIFTED = re.compile(
 )
 _FREE = re.compile(r"\b(?:available|in.stock|active|open|unpaid|not (?:yet )?(?:paid|refunded|sent))\b")
 _ASKS_A_PERSON = name_stems("ask human approval confirmation consent")
-_LEAVES = name_stems("allow consent notify send share overwrite force publish")
-_WHAT = {"limit": "a limit", "ban": "a prohibition", "state": "a fact", "flag": "a setting"}
+_WHAT = {
+    "limit": "a limit",
+    "ban": "a prohibition",
+    "state": "a fact",
+    "flag": "a setting",
+    "time": "a time to avoid",
+    "channel": "a channel to avoid",
+    "need": "a need",
+}
+# Each says cheaply whether a sentence can bind at all, and then how a call goes against it.
+_READERS = [
+    (each.may_bind, each.breaches) for each in (breaches, spared, closed_times, channels, unmet_needs, redone)
+]
 
 
 class _Given(NamedTuple):
@@ -55,8 +75,8 @@ def detect(case: Case) -> Iterator[Accusation]:
                 into.setdefault(handoff.receiver, []).append(handoff)
         told: set[str] = set()
         for turn, handoffs in into.items():
-            breaches = islice(_breaches(request, turn, handoffs[: limits.LOOK_BACK]), _MOST_GIVEN)
-            for given, action, found in sorted(breaches, key=lambda each: not each[2].is_sure):
+            against = islice(_breaches(request, turn, handoffs[: limits.LOOK_BACK]), _MOST_GIVEN)
+            for given, action, found in sorted(against, key=lambda each: not each[2].is_sure):
                 if given.sentence not in told:
                     told.add(given.sentence)
                     yield _accuse(given, action, found)
@@ -64,9 +84,18 @@ def detect(case: Case) -> Iterator[Accusation]:
 
 
 @by_text
+def _readers(sentence: str) -> tuple[Callable[[str, Action], Iterator[Breach]], ...]:
+    return tuple(read for may_bind, read in _READERS if may_bind(sentence))
+
+
+def _breach(sentence: str, action: Action) -> Breach | None:
+    return next((each for read in _readers(sentence) for each in read(sentence, action)), None)
+
+
+@by_text
 def _binding(text: str) -> tuple[str, ...]:
     said = statements(own_words(text[:_LONGEST]) if isinstance(document(text), str) else text)
-    return tuple(each.text for each in said[:_MOST_SENTENCES] if may_bind(each.text))
+    return tuple(each.text for each in said[:_MOST_SENTENCES] if _readers(each.text))
 
 
 @once_per_request
@@ -85,17 +114,17 @@ def _breaches(
         for text in hop.prose
         for each in _binding(text)
     ]
-    if not given and not any(
-        "true" in text or "false" in text for hop in briefs[-1:] for text in hop.payload
-    ):
-        return
     for action in islice((each for each in turn.effects if not each.failure), limits.LOOK_AHEAD):
         for each in given[:_MOST_GIVEN]:
-            found = each.handoff.opened_by.start <= action.start and breach(each.sentence, action)
+            found = each.handoff.opened_by.start <= action.start and _breach(each.sentence, action)
             if found and _stands(request, each, action, found):
                 yield each, action, found
         for hop in (each for each in briefs[-1:] if each.opened_by.start <= action.start):
-            yield from _flags(hop, action)
+            for said, found in brief_fields.breaches(hop, action):
+                yield _Given(said, hop.sender.agent, hop), action, found
+        for hop in [each for each in handoffs if each.opened_by.start <= action.start][-1:]:
+            for said, found in redone.repeat_of(request, hop, action):
+                yield _Given(said, hop.sender.agent, hop), action, found
 
 
 def _stands(request: Request, given: _Given, action: Action, found: Breach) -> bool:
@@ -144,7 +173,7 @@ def _was_agreed(later: list[Message], found: Breach) -> bool:
     shown, was_offered = Holdings([found.shown]).values, False
     for message in later:
         if message.role is Role.USER and was_offered:
-            return not cues.DENIAL.search(fold(message.text)) and not may_bind(message.text)
+            return not cues.DENIAL.search(fold(message.text)) and not breaches.may_bind(message.text)
         if message.role is Role.ASSISTANT:
             offer = Holdings([message.text])
             was_offered = any(map(offer.holds, shown)) or offer.quotes(found.shown)
@@ -155,14 +184,22 @@ def _allows(sentence: str, given: str, action: Action, found: Breach) -> bool:
     folded = fold(sentence)
     if cues.REVISION.search(folded) or _LIFTED.search(folded):
         return not cues.DENIAL.search(folded) or bool(cues.REVISION.search(folded))
-    if may_bind(sentence) and breach(sentence, action):
+    if _breach(sentence, action):
         return False
     if found.subject == "limit":
         # Another limit on the same measure, or the very amount, was also given.
         shown, held = Holdings([found.shown]), values(sentence)
         kinds = {(each.kind, each.unit) for each in values(given)}
-        is_rival = may_bind(sentence) and any((each.kind, each.unit) in kinds and each.unit for each in held)
+        is_rival = breaches.may_bind(sentence) and any(
+            (each.kind, each.unit) in kinds and each.unit for each in held
+        )
         return is_rival or (any(map(shown.holds, held)) and _is_order_for(sentence, action))
+    if found.subject == "time":
+        asked, booked = Holdings([sentence]), values(found.shown)
+        days = closed_times.weekdays(found.shown).union(*map(closed_times.days_of, booked))
+        return bool(days & closed_times.weekdays(sentence)) or any(map(asked.holds, booked))
+    if found.subject == "channel":
+        return bool(channels.channels_in(sentence) & channels.channels_of(action)) and not _readers(sentence)
     is_named = not found.field or Holdings([sentence]).quotes(found.shown)
     return is_named and _is_order_for(sentence, action) and not cues.NEGATION.search(folded)
 
@@ -180,44 +217,12 @@ def _was_undone(action: Action) -> bool:
     return any(each.given.holds(value) for each in undoing if each.tool != action.tool for value in made)
 
 
-def _flags(handoff: Handoff, action: Action) -> Iterator[tuple[_Given, Action, Breach]]:
-    """A field of the brief and an argument have one name, and one is true where the other is false."""
-    if "true" not in action.arguments and "false" not in action.arguments:
-        return
-    sent = _flags_in(handoff.payload)
-    got = _flags_in(tuple(texts(handoff.got, Role.USER, Role.ASSISTANT, Role.CALL))) if sent else {}
-    for name, used in _flags_in((action.arguments,)).items():
-        wanted = sent.get(name, set())
-        is_opposite = len(wanted) == len(used) == 1 and wanted != used and got.get(name) == wanted
-        # Turning on what was off is mostly progress, as with `paid`, unless it is leave that was refused.
-        is_opposite &= wanted == {True} or bool(name_stems(name) & _LEAVES)
-        # A flag that describes a record may be the very thing to change, and a lookup may overrule one.
-        is_target = name_stems(action.tool) & name_stems(f"set update mark toggle {name}")
-        if (
-            is_opposite
-            and not is_target
-            and not any(name in text for text in action.turn.results if text != action.result)
-        ):
-            sentence = f"{name}: {str(*wanted).lower()}"
-            yield (
-                _Given(sentence, handoff.sender.agent, handoff),
-                action,
-                Breach("flag", str(*used).lower(), name),
-            )
-
-
-def _flags_in(payload: tuple[str, ...]) -> dict[str, set[bool]]:
-    found: dict[str, set[bool]] = {}
-    for path, leaf, _ in (each for text in payload for each in leaves(document(text))):
-        if isinstance(leaf, bool):
-            found.setdefault(path, set()).add(leaf)
-    return found
-
-
 def _accuse(given: _Given, action: Action, found: Breach) -> Accusation:
     agent = action.turn.agent
     is_receipt = found.shown not in action.arguments and found.shown in action.result
     where = f"{action.tool} ({found.field})" if found.field else action.tool
+    is_listed = not is_receipt and found.field and not action.given.quotes(found.shown)
+    label = "tool answered" if is_receipt else "its choice had" if is_listed else "tool got"
     return Accusation(
         FindingKind.IGNORED_CONTEXT,
         Severity.WARNING if found.is_sure else Severity.INFO,
@@ -226,7 +231,7 @@ def _accuse(given: _Given, action: Action, found: Breach) -> Accusation:
         f"{agent} was given {_WHAT[found.subject]}, and acted against it.",
         (
             Evidence("it was given", quote(given.sentence), f"from {given.who}"),
-            Evidence("tool answered" if is_receipt else "tool got", quote(found.shown), where),
+            Evidence(label, quote(found.shown), where),
         ),
         "check the condition in the tool's own code, or repeat it as a field beside the task.",
         f"Tool {action.tool} ran.",

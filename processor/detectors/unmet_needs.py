@@ -1,0 +1,92 @@
+"""One way to `ignored_context`: the agent's own lookup shows that the thing it chose breaks a need."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from seamline.processor.detectors.breaches import Breach, plain_fields
+from seamline.processor.detectors.chosen import chosen_record
+from seamline.processor.documents import document, leaves
+from seamline.processor.facts import cues
+from seamline.processor.facts.words import fold, name_stems, stems
+from seamline.processor.memo import by_text
+from seamline.processor.runs.model import Action
+
+_MOST_FIELDS = 200
+_THINGS = r"([a-z' -]{3,60}?)(?=[,;:.!()]|$| (?:so|please|in|for|at)\b)"
+_AVOIDS = re.compile(
+    r"\b(?:(?:all?erg\w+|intoleran\w+) (?:to|aux?|a la|al|ao|a|gegen|auf|alle|voor)"
+    rf"|(?:can'?t|cannot|must not) (?:eat|have|take|contain)|nothing (?:with|containing)) {_THINGS}"
+    rf"|\ballerg(?:y|ies): {_THINGS}|\b(\w+) (?:allergy|intolerance)\b|\b(\w+)-free\b|\b(\w{{3,}})allergie\b"
+)
+_NEEDS = re.compile(
+    r"\b(?:must|needs?|requires?|required|ha(?:s|ve) to|only|essential|uses a|doit|faut|besoin|necesita|debe"
+    r"|precisa|muss|braucht|deve|moet)\b|必须|需要|必要"
+)
+_UNSURE = re.compile(
+    r"\b(?:if|unless|ideally|prefer\w*|try|was|were|used to|longer|outgr\w+|or not|si|wenn)\b"
+)
+_TAKES = name_stems(
+    "order book buy purchase reserve prescribe prescription dispense administer cart menu meal hire rent"
+    " assign dispatch commander reservar pedido bestellen buchen prenota"
+)
+_CONTENTS = name_stems(
+    "allergens ingredients contains class family item dish product drug medication medicine material name"
+)
+_SAFE_FROM = re.compile(r"free|without|sans|\b(?:no|non|sin|sem)\b|frei|safe|suitable|exclu|avoid|altern")
+_ONLY_SAYS_SO = name_stems("has allowed available friendly included supported offered access accessible")
+_NO_NEED = name_stems("booked paid confirmed selected default sold full error cancelled reserved required")
+
+
+@by_text
+def _avoided(sentence: str) -> tuple[frozenset[str], ...]:
+    folded = fold(sentence)
+    found = (
+        each for each in _AVOIDS.finditer(folded) if not cues.DENIAL.search(folded[: each.start()][-12:])
+    )
+    things = (
+        part for each in found for part in re.split(r" (?:and|or|et|y|und) ", each[each.lastindex or 0])
+    )
+    return tuple(filter(None, map(stems, things)))
+
+
+def _is_a_need(folded: str) -> bool:
+    return bool(_NEEDS.search(folded)) and not cues.DENIAL.search(folded)
+
+
+def may_bind(sentence: str) -> bool:
+    folded = fold(sentence)
+    is_firm = not _UNSURE.search(folded) and not sentence.endswith(("?", "？"))
+    return is_firm and (_is_a_need(folded) or bool(_avoided(sentence)))
+
+
+def breaches(sentence: str, action: Action) -> Iterator[Breach]:
+    tool = name_stems(action.tool)
+    if not tool & _TAKES or tool & name_stems("cancel remove allergy note test"):
+        return
+    # Of several meals or rooms, only one may be for the person with the need.
+    if sum(each.tool == action.tool for each in action.turn.effects[:50]) > 1:
+        return
+    record = _fields(chosen_record(action))
+    asked = [(path, leaf) for path, leaf in plain_fields(action) if not _SAFE_FROM.search(fold(path))]
+    is_catered_for = any(_SAFE_FROM.search(fold(f"{path} {leaf}")) for path, leaf, _ in _given(action))
+    named = [each for each in asked if name_stems(each[0]) & _CONTENTS - name_stems("allergens")]
+    for path, leaf in [*record, *(named if len(named) == 1 else ())] if not is_catered_for else ():
+        is_content = isinstance(leaf, str) and name_stems(path) & _CONTENTS
+        is_in_it = is_content and not _SAFE_FROM.search(fold(f"{path} {leaf}"))
+        if is_in_it and any(each <= stems(leaf) for each in _avoided(sentence)):
+            yield Breach("need", leaf, path)
+    for path, leaf in record if _is_a_need(fold(sentence)) else ():
+        name = name_stems(path.rpartition(".")[2])
+        wanted = name - _ONLY_SAYS_SO or name - name_stems("has available")
+        if leaf is False and wanted and wanted <= stems(sentence) and not name & _NO_NEED:
+            yield Breach("need", f"{path}: false", path)
+
+
+def _given(action: Action) -> Iterator[tuple[str, Any, Any]]:
+    return islice(leaves(document(action.arguments)), _MOST_FIELDS)
+
+
+def _fields(record: str) -> list[tuple[str, Any]]:
+    return [(path, leaf) for path, leaf, _ in islice(leaves(document(record)), _MOST_FIELDS)]
