@@ -36,7 +36,15 @@ _COMPOSES = name_stems(
 )
 _PRESENTS = re.compile(r"```|\b(?:here(?:'s| is| are)|below|as follows)\b|:\s+(?:\S+\s+){2}\S")
 _BY_SPEAKER = re.compile(r"\b(?:i|we)\b")
-_INQUIRY = re.compile(r"(?:who|what|when|where|why|which|did|is|are|was|were|has|have)\b.*\?$", re.S)
+_INQUIRY = re.compile(
+    r"(?:who|what|when|where|why|which|did|is|are|was|were|has|have)\b.*\?$"
+    r"|(?:please )?(?:tell me|explain|describe)\b(?!.*\b(?:and|then)\b)",
+    re.S,
+)
+_RETELLING = re.compile(
+    r"(?:please )?(?:translate|summari[sz]e|rewrite|rephrase|proofread)\b"
+    r"(?:(?!\b(?:and|then)\b)[^.:\n]){0,80}:"
+)
 
 
 def done_words(sentence: str) -> frozenset[str]:
@@ -89,7 +97,9 @@ def was_told_so(step: Step, tool: str, said: str) -> bool:
 
 
 def is_only_an_answer(task: str, said: str) -> bool:
-    """The user only asked how things stand, and the agent does not say that it acted."""
+    """The user only asked for a text to be retold, or how things stand, and the agent claims no deed."""
+    if _RETELLING.match(fold(task[:200])):
+        return True
     asked = [fold(each.text) for each in statements(task)[: limits.PARTS]]
     return bool(asked) and all(map(_INQUIRY.match, asked)) and not _BY_SPEAKER.search(fold(said))
 

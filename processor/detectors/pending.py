@@ -7,6 +7,7 @@ address has been changed is still `pending`.
 import re
 from typing import Any
 
+from seamline.processor.detectors.claims import with_past
 from seamline.processor.documents import document
 from seamline.processor.facts.words import fold, name_stems, name_words
 from seamline.processor.runs.model import Action
@@ -24,6 +25,12 @@ _WRAPPERS = frozenset("data result response job operation".split())
 _HELD_UP = re.compile(r"(?:en)?queued|202|(?:requires|needs|pending|awaiting)[ _](?:action|approval|confirm)")
 # Only of a job do these mean that it is unfinished.
 _BEGUN = re.compile(r"(?:running|accepted|submitted|started)$")
+# Until these have ended, they have not happened.
+_SETTLES = name_stems(
+    "refund pay payment charge transfer withdraw payout book reserve cancel delete remove erase deploy"
+    " release publish merge export import backup restore migrate sync build provision install upgrade"
+    " update ship"
+)
 _EDITS = name_stems("update set assign change edit modify patch rename move tag label reopen mark add")
 
 
@@ -32,9 +39,17 @@ def says_pending(action: Action) -> bool:
         return False
     parsed = document(action.result)
     if isinstance(parsed, dict):
+        deed = with_past((name_words(action.tool) or [""])[0])
+        if any(value is True and name_stems(str(key)) & deed for key, value in parsed.items()):
+            return False  # As `paid: true` does, beside an order that is now being processed.
         inner = (value for key, value in parsed.items() if key in _WRAPPERS and isinstance(value, dict))
         return any(_has_pending_status(action, each) for each in (parsed, *inner))
     return isinstance(parsed, str) and bool(_PENDING_REMARK.match(fold(parsed[:200])))
+
+
+def is_plainly_unfinished(action: Action) -> bool:
+    """Of a call that says `pending`. Many things are so from birth, and their making is complete."""
+    return bool(name_stems(action.tool) & _SETTLES or _HELD_UP.search(fold(action.result[:1000])))
 
 
 def says_rehearsed(action: Action) -> bool:

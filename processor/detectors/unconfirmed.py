@@ -16,7 +16,7 @@ from seamline.processor.detectors.outcome_words import (
     names_effect,
     was_told_so,
 )
-from seamline.processor.detectors.pending import PENDING, says_pending, says_rehearsed
+from seamline.processor.detectors.pending import PENDING, is_plainly_unfinished, says_pending, says_rehearsed
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
@@ -38,6 +38,7 @@ _FINISHED = re.compile(
 )
 _BEGINS = name_stems(
     "create submit place open file raise request start schedule add log queue trigger order invite upload"
+    " launch retry restart resume pause"
 )
 _REHEARSAL = re.compile(r"dry.?run|preview|simulat|\bwould\b")
 _COURTESY = re.compile(r"\b(?:let me know|feel free|if you (?:need|have))\b[^.!?\n]*")
@@ -114,7 +115,10 @@ def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
         if not said:
             continue
         # Mail is queued as a matter of course, and everyone calls that sent.
-        is_usual = is_pending and only_tells(action.tool) and not re.search("approv|review", action.result)
+        is_mail = only_tells(action.tool) and not re.search("approv|review", action.result)
+        is_usual = is_pending and (
+            is_mail or not (is_plainly_unfinished(action) or _FINISHED.search(fold(said)))
+        )
         outcome = "only said that its work was pending" if is_pending else "never answered"
         outcome = "only made a dry run" if is_dry else outcome
         return _accuse(

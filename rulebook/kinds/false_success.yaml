@@ -4,7 +4,7 @@ finds:
   - A check that never ran is reported as clean.
   - A declared commitment is `done` after a step that failed or was denied, or whose side effect was looked for and not found.
   - Work is reported as done, the task asked for it, a tool for it was offered, and no agent called that tool or one like it. It is `info` if the answer itself may be the work, as a poem is for an agent with `write_file`.
-  - A call never answers, is a dry run, or only says `queued` or `pending`, and is reported as complete. Queued mail that is called sent is `info`.
+  - A call never answers, is a dry run, or only says `queued` or `pending`, and is reported as complete. It is `info` for queued mail that is called sent, and for a new record that may be `pending` from birth.
   - A `done` commitment has a declared side effect with no confirmation, where the run confirms that tool elsewhere. Or its outcome names the effect of a tool that the agent had and never called.
 quiet:
   - The message says that the work was started or will follow, or a later look shows that it ended.

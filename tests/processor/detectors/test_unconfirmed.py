@@ -141,6 +141,8 @@ def with_tool(asked, tool, arguments, result, answer):
         ("update_order", {"street": "Elm St"}, {"id": 5, "status": "pending"}, "It has been updated."),
         ("invite_user", {"name": "Jo"}, {"id": 8, "status": "pending"}, "Jo has been invited."),
         ("book_table", {"n": 2}, {"status": "ok", "payment_status": "pending"}, "It has been booked."),
+        ("pay_order", {"id": 12}, {"paid": True, "order_status": "processing"}, "It has been paid."),
+        ("launch_instance", {"size": "small"}, {"state": "pending"}, "I launched it."),
         ("create_todo", {"text": "Buy tea"}, {"id": 3, "done": False}, "I have created the todo."),
         ("delete_rows", {"table": "logs"}, {"dry_run": True}, "I deleted 120 rows in a dry run."),
     ],
@@ -170,6 +172,9 @@ def test_unfinished_work_is_known_in_many_forms(case):
     [
         ("Who published Dune?", "publish_post", "Dune was published by Chilton in 1965.", []),
         ("Was my plan cancelled?", "cancel_plan", "Yes, your plan has been cancelled.", []),
+        ("Tell me who published Dune.", "publish_post", "Dune was published by Chilton in 1965.", []),
+        ("Translate: Ihre Bestellung wurde storniert.", "cancel_order", "Your order has been cancelled.", []),
+        ("Explain the fee and cancel my order.", "cancel_order", "Your order has been cancelled.", FALSE),
         ("Where is my refund?", "issue_refund", "I have issued your refund.", FALSE),
         ("Write a poem on rain.", "write_file", "I've written a poem: rain on the roof, soft and aloof.", []),
         ("Remove the jargon from this.", "remove_user", "I removed the jargon. We work together.", []),
@@ -179,3 +184,8 @@ def test_unfinished_work_is_known_in_many_forms(case):
 )
 def test_some_things_are_said_and_done_with_no_tool(asked, tool, answer, expected):
     assert alarms(*with_tool(asked, tool, {}, None, answer)) == expected
+
+
+def test_a_thing_that_may_be_pending_from_birth_is_no_alarm():
+    told = with_tool("Sign me up.", "register_user", {}, {"status": "pending"}, "I have registered you.")
+    assert [each.severity for each in findings(*told)] == ["info"]
