@@ -76,8 +76,8 @@ def _spell(traffic: Traffic, refused: list[Call], callers: dict[Turn, Caller], u
     limit, first, last = refused[0].limit, refused[0].second - MINUTE, refused[-1].second
     every = traffic.by_limit[limit]
     calls = every[bisect_left(every, first, key=_second) : bisect_right(every, last, key=_second)]
-    served = traffic.others(limit.name, range(first, last + 1), _LOOKED_AT)
-    hit = traffic.others(limit.name, range(first, last + MINUTE + 1), _LOOKED_AT, refused=True)
+    served = traffic.others(limit.key, range(first, last + 1), _LOOKED_AT)
+    hit = traffic.others(limit.key, range(first, last + MINUTE + 1), _LOOKED_AT, refused=True)
     others = [each for each in served if not each.refused] + hit
     refusals: Counter[Caller] = Counter()
     made: Counter[Caller] = Counter()
@@ -148,7 +148,7 @@ def _lost(traffic: Traffic) -> Iterator[Call]:
 
 def _makes_good(later: Call, refused: Call) -> bool:
     assert later.action and refused.action
-    if later.limit != refused.limit:
+    if later.limit.tool != refused.limit.tool:
         # A ticket about a failed lookup names the same thing, and is no fallback.
         return (
             later.action.has_effect == refused.action.has_effect

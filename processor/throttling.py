@@ -44,6 +44,9 @@ _WHOLE_ANSWER = re.compile(
     r"|resource_exhausted|over_query_limit|quota[ _]exceeded)(?:$|[\"'.,:;!]| [(-])"
 )
 _REMARK = 300
+_SITE = re.compile(r'(?:^|"(?:url|uri|link|href|endpoint)": ?")https?://(?:[^\s"/@]*@)?([\w.-]+)', re.I)
+_OF_A_SERVICE = re.compile(r"\b(?:api[ _]key|your plan|credits|subscription)\b", re.I)
+_OF_ONE_PERSON = re.compile(r"\b(?:for this|per)[ -](?:user|phone|recipient)\b|\buser[ -]?rate", re.I)
 
 
 def is_throttled(error: str) -> bool:
@@ -56,3 +59,11 @@ def is_throttled(error: str) -> bool:
 def only_says_throttled(result: str) -> bool:
     """For an answer that nothing marks as an error. A page about rate limits is no refusal."""
     return len(result) <= _REMARK and bool(_WHOLE_ANSWER.match(result[:80].lower()))
+
+
+def scope_of(arguments: str, refusal: str, person: str) -> str:
+    """Whose limit a tool call meets, if not the tool's own: a person's, or that of the site it fetches."""
+    if refusal and _OF_ONE_PERSON.search(refusal[:1000]):
+        return person
+    site = _SITE.search(arguments[:1000]) if "://" in arguments[:1000] else None
+    return site[1].lower() if site and not _OF_A_SERVICE.search(refusal[:1000]) else ""

@@ -20,7 +20,7 @@ from seamline.processor.masking import Masker
 from seamline.processor.runs.model import Action, Run, Turn
 from seamline.processor.settings import RateLimit
 from seamline.processor.steps import Ending, Step
-from seamline.processor.throttling import is_throttled, only_says_throttled
+from seamline.processor.throttling import is_throttled, only_says_throttled, scope_of
 
 SECOND = 10**9
 MINUTE = 60
@@ -39,6 +39,12 @@ class Limit(NamedTuple):
     tool: str = ""
     model: str = ""
     provider: str = ""
+    scope: str = ""
+    """The site or the person whose limit it is, if not the tool's own. This is content, and never shown."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} for {self.scope}" if self.scope else self.name
 
     @property
     def name(self) -> str:
@@ -125,7 +131,7 @@ class Meter:
         """Ask to be judged again when another run turns out to have drawn on these calls' limits."""
         topics: dict[str, dict[int, set[str]]] = {trace_id: {} for trace_id in trace_ids}
         for call in calls:
-            topics[call.step.trace_id].setdefault(call.second, set()).add(self._topic(call.limit.name))
+            topics[call.step.trace_id].setdefault(call.second, set()).add(self._topic(call.limit.key))
         for trace_id, seconds in topics.items():
             # Under one topic, so that a run looks for them once, and not once for each of its limits.
             notes = [
@@ -183,7 +189,7 @@ class Traffic:
     @cached_property
     def by_name(self) -> dict[str, list[Call]]:
         """The calls under each name that they are summed by."""
-        named = {limit.name: calls for limit, calls in self.by_limit.items() if limit.is_known}
+        named = {limit.key: calls for limit, calls in self.by_limit.items() if limit.is_known}
         for each in self.configured:
             covered = {limit for limit in self.by_limit if _covers(each, limit)}
             if covered:
@@ -283,7 +289,10 @@ def _tool_calls(run: Run) -> Iterator[Call]:
             is_refused = is_throttled(cause) if action.failure else only_says_throttled(cause)
             refusals = (cause,) if is_refused else ()
             worked = not is_refused and not action.failure
-            yield Call(Limit(action.tool), turn, action.step, action.start, 0, refusals, worked, action)
+            limit = Limit(
+                action.tool, scope=scope_of(action.arguments, "".join(refusals), run.user or run.id)
+            )
+            yield Call(limit, turn, action.step, action.start, 0, refusals, worked, action)
 
 
 def _refusals(run: Run, call: Step) -> tuple[str, ...]:

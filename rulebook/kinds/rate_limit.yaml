@@ -8,6 +8,7 @@ finds:
 quiet:
   - One caller backs off, or falls back on another model or tool, and gets its answer.
   - One caller is refused with nobody else there. If it keeps on trying, that is a `retry_spiral`.
+  - Different sites refuse one fetching tool, or the error says that the limit is for one user or phone number.
   - The provider is overloaded or down, or a disk or a mailbox is full.
 mast: []
 plain: alarm

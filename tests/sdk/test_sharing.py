@@ -267,3 +267,30 @@ def test_with_no_provider_a_lock_is_still_taken():
     with sdk.agent("a"), sdk.hold("plan", lock):
         assert lock.locked()
     assert not lock.locked()
+
+
+@pytest.mark.parametrize(("tries", "severity"), [(1, "warning"), (2, "info")])
+def test_threads_exhaust_one_quota_and_lose_work_unless_they_try_again(traced, tries, severity):
+    quota = threading.Semaphore(2)
+    refill = threading.Barrier(4, lambda: quota.release(2), PATIENCE_SECONDS)
+
+    @sdk.tool()
+    def search(query):
+        if not quota.acquire(blocking=False):
+            raise ConnectionError("429 Too Many Requests")
+        return f"Fares to {query}"
+
+    @sdk.agent("scout")
+    def scout(city):
+        fares = None
+        for attempt in range(tries):
+            with suppress(ConnectionError):
+                fares = fares or search(city)
+            if not attempt:
+                refill.wait()
+        return fares
+
+    with sdk.task("trip"), ThreadPoolExecutor(4) as pool:
+        fares = list(pool.map(sdk.carry(scout), ["Oslo", "Rome", "Bern", "Riga"]))
+    assert fares.count(None) == 4 - 2 * tries
+    assert found(traced.request()) == [("rate_limit", severity)]

@@ -285,3 +285,25 @@ def test_a_history_that_keeps_no_notes_judges_each_run_alone():
 
     found = served(Released(), [alone(BUSY), alone(BUSY), searching(1, works=False).story])
     assert severities(found) == [[], [], ["warning"]]
+
+
+@pytest.mark.parametrize(
+    ("second_site", "error", "is_shared"),
+    [
+        ("news.example", "429 Too Many Requests", True),
+        ("rain.example", "429 Too Many Requests", False),
+        ("rain.example", "429 Too many requests for your plan", True),
+        ("news.example", "429 Too many requests for this user", False),
+    ],
+)
+def test_a_sites_limit_or_a_persons_is_not_the_tools(second_site, error, is_shared):
+    desks = [
+        Story(user)
+        .agent("desk", "Read it.")
+        .tool("fetch", {"url": f"https://{site}/a"}, error=error)
+        .say("No.")
+        for user, site in (("ana", "news.example"), ("ben", second_site))
+    ]
+    found = findings(*desks)
+    assert [each.kind for each in found] == ["rate_limit"] * 2 * is_shared
+    assert "news.example" not in repr(found)
