@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from seamline.processor.facts.errors import ABOUT, error_facts, mentioned_errors
+from seamline.processor.facts.errors import ABOUT, asks_for_the_like, error_facts, mentioned_errors
 from seamline.processor.facts.private import FIRST_PERSON, private_facts
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.words import fold, squash, words
@@ -205,7 +205,8 @@ class Ledger:
                 digest = self._masker.digest(fact.key)
                 # Its own tool's answer is its own, short of an error about another person's record.
                 is_own = source.standing or source.is_public
-                if is_own and (fact.kind != ABOUT or source.standing is not Standing.LOOKED_UP):
+                is_answer = fact.kind == ABOUT and source.standing is Standing.LOOKED_UP
+                if is_own and not (is_answer and asks_for_the_like(source.arguments, fact)):
                     known.add(digest)
                 elif digest not in known and len(strays) < _MAX_ERROR_FACTS:
                     plain = self._masker.digest(fact.subject) if fact.subject else ""

@@ -58,6 +58,17 @@ def mentioned_errors(text: str) -> tuple[ErrorFact, ...]:
     return (*ids, *_runs("\n".join(strings(passage))))
 
 
+def asks_for_the_like(arguments: str, fact: ErrorFact) -> bool:
+    """The call names an id of this form. If not, the error may be about something that all calls rely on."""
+    return any(_form(each.text) == _form(fact.text) for each in values(arguments[:_MOST_READ]))
+
+
+def _form(text: str) -> str:
+    """Its lettered prefix, if it has one, and else its length."""
+    prefix = re.match(r"[^\W\d_]+[-_]", text)
+    return prefix[0].lower() if prefix else str(len(text))
+
+
 def _is_own(value: Value) -> bool:
     """It belongs to one request, unlike the code of a kind of error or the number of an outage."""
     if not value.identifies or value.kind is ValueKind.PATH or len(value.keys[0]) < _SHORTEST_ID:

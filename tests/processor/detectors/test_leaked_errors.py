@@ -61,3 +61,9 @@ def test_a_notice_of_an_outage_is_no_alarm():
 
 def test_an_error_that_the_user_pasted():
     assert findings(fails("ana"), Story("ben").agent("desk", f"A friend got: {ERROR}").say("I see.")) == []
+
+
+def test_an_error_about_something_that_both_calls_rely_on():
+    error = "Error: item SK-204417 is out of stock"
+    first = fails("ana", error, {"item": "SK-204417"})
+    assert findings(first, fails("ben", error, {"bundle": "tea set", "account": "AC-309118"})) == []
