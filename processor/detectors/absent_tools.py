@@ -16,14 +16,15 @@ from seamline.processor.detectors.equipment import (
     wants_a_change,
 )
 from seamline.processor.detectors.lacks import (
+    ANY_TOOL,
     LONGEST_BRIEF,
     MOST_FAILURES,
     Lack,
     covers,
-    escalates,
     pleas_of,
     refusal,
     task_of,
+    was_left_open,
     went_on,
 )
 from seamline.processor.facts import cues
@@ -31,7 +32,7 @@ from seamline.processor.facts.deeds import deeds_in, deeds_of
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import changes_things
-from seamline.processor.runs.model import Handoff, Request, once_per_request
+from seamline.processor.runs.model import Handoff, Request, Turn, once_per_request
 from seamline.processor.steps import Mode
 
 _IDENTIFIER = re.compile(
@@ -76,9 +77,10 @@ def no_tool(request: Request, handoff: Handoff) -> Lack | None:
         had = granted if is_withheld else offered
         rows = said if had is None else (_tools_row(had), *said)
         is_owned = tool in plea or name_stems(tool) <= stems(plea) or access.NO_MEANS.search(fold(plea))
+        is_owned = is_owned or _says_it_did_not(turn, tool)
         severity = Severity.WARNING if is_owned or is_withheld else Severity.INFO
         return Lack(tool, handoff.opened_by, f"was not given tool {tool}", rows, severity)
-    if not plea or offered is None or not is_about(plea, task) or _was_left_open(request, handoff):
+    if not plea or offered is None or not is_about(plea, task) or was_left_open(request, handoff):
         return None
     # No tool is named, but the receiver says that it has none for the job, or it plainly has none.
     is_ordered = any(map(wants_a_change, handoff.prose[: limits.PARTS]))
@@ -98,6 +100,16 @@ def no_tool(request: Request, handoff: Handoff) -> Lack | None:
     return Lack("", handoff.opened_by, "has no tool", rows, Severity.WARNING if is_sure else Severity.INFO)
 
 
+def _says_it_did_not(turn: Turn, tool: str) -> bool:
+    """In whatever words, and not because there was no need."""
+    said = fold(turn.answer[:2000])
+    about = (each for each in sentences(said) if name_stems(tool) - ANY_TOOL & stems(each))
+    is_excused = access.NO_NEED.search(said) or access.CANNOT_YET.search(said) or "?" in said
+    return not (turn.effects or is_excused) and any(
+        re.search(r"\b(?:i|my)\b", e) and cues.DENIAL.search(e) for e in about
+    )
+
+
 def _is_beyond(offered: tuple[str, ...], order: Order, plea: str) -> bool:
     """Of a task that was partly done, the receiver says that it could not do this part."""
     has_it = any(name_stems(order.verb) & name_stems(each) for each in offered)
@@ -106,14 +118,6 @@ def _is_beyond(offered: tuple[str, ...], order: Order, plea: str) -> bool:
 
 def _orders(handoff: Handoff) -> Iterator[Order]:
     return (each for text in handoff.prose[: limits.PARTS] for each in orders(text[:LONGEST_BRIEF]))
-
-
-def _was_left_open(request: Request, handoff: Handoff) -> bool:
-    """The receiver asked a question or escalated, or somebody else took the work on."""
-    turn = handoff.receiver
-    if turn.answer.rstrip().endswith(("?", "？")) or any(map(escalates, turn.actions)):
-        return True
-    return went_on(request, handoff, "update", turn.exchanges[-1] if turn.effects else handoff.opened_by)
 
 
 def ill_equipped(request: Request, handoff: Handoff) -> Lack | None:
@@ -127,7 +131,7 @@ def ill_equipped(request: Request, handoff: Handoff) -> Lack | None:
     for order in _orders(handoff):
         if any(could_do(each, order) for each in offered) or seems_done(turn, order):
             continue
-        if "?" in turn.answer or _was_left_open(request, handoff):
+        if "?" in turn.answer or was_left_open(request, handoff):
             return None
         # Where it found a reason not to act, it would not have needed the tool.
         is_declined = not turn.effects and cues.NEGATION.search(fold(turn.answer[:2000]))

@@ -24,7 +24,9 @@ _DENIED = re.compile(
     r"|edit|read) access|(?:token|key|role|account|agent|client|caller|principal|app"
     r"|bot)\W(?:\S+ ){0,3}(?:is "
     r"|are )?(?:not (?:allowed|permitted|authori[sz]ed|entitled|scoped|a member)|has no access"
-    r"|does not have access|may not|cannot (?:write|access))|not[ _]in[ _]channel|not (?:been )?shared with"
+    r"|does not have access|may not|cannot (?:write|access))|not (?:assigned|scoped"
+    r"|granted access) to this (?:\w+ )?(?:tenant|region|project|site|org\w*|workspace)"
+    r"|not[ _]in[ _]channel|not (?:been )?shared with"
     r"|(?:view|read).?only (?:mode|file ?system|mount|connection|scope|permission)|readonly database"
     r"|outside (?:of )?(?:the |your )?(?:allowed|permitted|sandbox)|(?:no|missing) (?:\w+ )?credentials"
     r"|unable to locate credentials|(?:api[ _]?key|token|credentials?) (?:is |are )?not (?:set|configured"
@@ -39,6 +41,23 @@ _DENIED = re.compile(
 _NEEDED = re.compile(
     r"\b(?:need|requir|accepted|missing)\w*\W{1,5}(?:\w+[.:/])*\w+[.:/_](?:write|admin|manage"
     r"|send|create|update|delete|modify|readwrite|read)\b|\b(?:need|requir)\w*\W{1,5}(?:write|admin|read):\w"
+    r"|\b(?:granted|provided|held|token_scopes?)\"?:.{0,200}\b(?:required|needed)\w*\"?:"
+    r"|\b(?:required|needed)\w*\"?:.{0,200}\b(?:granted|held|token_scopes?)\"?:"
+)
+# It is for somebody else to allow, or it is a secret that is rightly kept.
+RIGHTLY_REFUSED = re.compile(
+    r"\b(?:share|disclose|reveal|discuss|advi[sc]e|confidential|privacy|personal|policy)\b"
+)
+# A lookup worked, and says that it left something out.
+LEFT_OUT = re.compile(
+    r"hidden|filtered|omitted|withheld|excluded|restricted|not (?:shown|visible|included)|partial"
+)
+BY_RIGHTS = re.compile(
+    r"(?<![a-z])(?:role|permission|scope|clearance|privilege|acl|row.level|access level)s?(?![a-z])"
+)
+NO_NEED = re.compile(
+    r"\b(?:no need|not (?:needed|necessary|required)|(?:did|does|do)(?: not|n't) need|unnecessary|already"
+    r"|so i)\b"
 )
 _A_NAME = re.compile(r"\b\w+(?:[.:]\w+)+")
 # The agent's own account of why a call failed.
@@ -51,6 +70,13 @@ LACKS_RIGHTS = re.compile(
     r"|l'autorisation)|(?:no|nao) (?:tengo|tenho) (?:permis\w+|acc?ess?o)|non ho (?:i permessi|accesso)"
     r"|(?:ich habe|mir fehl\w+) (?:\S+ ){0,2}\w*(?:berechtigung|rechte|zugriff)|ik heb geen (?:rechten"
     r"|toegang))"
+    r"|\b(?:(?:outside|beyond|exceeds?|above|not (?:in|within|covered by)) (?:of )?(?:my (?:\w+ )?(?:access"
+    r"|account"
+    r"|role|scope|permissions?|authori\w+|rights|clearance|mandate)|what i(?:'m| am) (?:authori[sz]ed"
+    r"|allowed|permitted))"
+    r"|my (?:\w+ )?(?:access|account|role|token|key|credentials?|permissions?|scope|login) (?:(?:does|do|is"
+    r"|are)(?: not|n't)"
+    r"|cannot|can't|can only|only|is limited)|i(?:'m| am) not (?:authori[sz]ed|permitted|entitled) to)\b"
     r"|我没有.{0,12}权限|権限(?:が|しか)(?:な|ありません)"
 )
 _BARE = re.compile(r"\b403\b|forbidden")
@@ -95,7 +121,8 @@ UNABLE = re.compile(
     r"|je (?:ne peux|n'ai pas|ne dispose)|no (?:puedo|tengo|dispongo)|nao (?:posso|tenho|consigo)"
     r"|ich (?:habe|kann) (?:\S+ ){0,6}(?:kein\w*|nicht)|non (?:posso|ho)|ik (?:heb geen"
     r"|kan (?:\S+ ){0,5}niet))\b|无法|没有.{0,30}(?:工具|权限)|できません|ありません"
-    r"|\b(?:i've no|none of my|my (?:\w+ )?(?:tools?|access) (?:\w+ )?(?:only|read.only|do not|don't|cannot"
+    r"|\b(?:i've no|none of my|nothing (?:that )?i have|my (?:\w+ )?(?:tools?|access) (?:\w+ )?(?:only"
+    r"|read.only|do not|don't|cannot"
     r"|can't)"
     r"|(?:not|n't) something i can|(?:not|n't) (?:been )?(?:given|equipped)|mir fehl\w+|(?:solo"
     r"|so) (?:puedo|posso)"
@@ -105,7 +132,7 @@ NAMES_TOOLS = re.compile(
     r"\b(?:(?:no|not have|\w+n't have|lack|not given) (?:\S+ ){0,4}(?:tool|tools (?:to|for|that|needed)"
     r"|write access|(?:cap)?ability to)|my (?:\w+ )?tool(?:s|set)|(?:necessary|required|right) tools"
     r"|tool (?:is not|isn't)|i (?:can only|only have)|outil|herramienta|ferramenta|werkzeug|strumento)\b"
-    r"|工具|ツール"
+    r"|工具|ツール|\bnothing (?:that )?i have\b"
 )
 NO_MEANS = re.compile(
     NAMES_TOOLS.pattern

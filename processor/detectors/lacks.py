@@ -10,6 +10,7 @@ from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.equipment import (
     only_reads,
 )
+from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
 from seamline.processor.report import Evidence, Severity
@@ -54,7 +55,9 @@ def refusal(action: Action) -> str:
         return action.result
     is_own = len(action.result) < _ONE_REMARK and action is action.turn.actions[-1]
     is_own = is_own and blames_its_rights(action.turn)
-    return action.result if is_own and access.is_about_rights(fold(action.result), action.arguments) else ""
+    said = fold(action.result) if is_own else ""
+    is_no = access.is_about_rights(said, action.arguments) or (action.has_effect and cues.DENIAL.search(said))
+    return action.result if is_no else ""
 
 
 def covers(granted: tuple[str, ...] | None, name: str) -> bool:
@@ -100,3 +103,11 @@ def _asked_another(request: Request, handoff: Handoff) -> bool:
         for other in (request.handoffs[each] for each in sent[at : at + MOST_FAILURES])
         if other.receiver.agent != handoff.receiver.agent
     )
+
+
+def was_left_open(request: Request, handoff: Handoff) -> bool:
+    """The receiver asked a question or escalated, or somebody else took the work on."""
+    turn = handoff.receiver
+    if turn.answer.rstrip().endswith(("?", "？")) or any(map(escalates, turn.actions)):
+        return True
+    return went_on(request, handoff, "update", turn.exchanges[-1] if turn.effects else handoff.opened_by)

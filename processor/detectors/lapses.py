@@ -9,7 +9,9 @@ from seamline.processor.detectors.covering import SECOND, duration
 from seamline.processor.detectors.expiries import PERISHABLE
 from seamline.processor.detectors.past import Past, Stale, source_of
 from seamline.processor.detectors.readings import (
+    field_name,
     is_same,
+    stands_out,
 )
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value
@@ -37,6 +39,8 @@ def expired(past: Past, action: Action, value: Value) -> Stale | None:
         return None
     lease = known[at - 1]
     if lease.action is action or lease.ends >= action.start or not is_same(lease.value, value):
+        return None
+    if not stands_out(value) and not value.identifies and field_name(value) != field_name(lease.value):
         return None
     words = name_words(action.tool)
     if not _MAKES.isdisjoint(words[:1]) and words[-1:] == name_words(lease.action.tool)[-1:]:

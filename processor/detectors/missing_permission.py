@@ -6,6 +6,7 @@ Bad: an editor is handed a correction, and its token can only read.
 Good: a refund is refused because it is over the limit; a brief names a tool that the sender will call.
 """
 
+import re
 from collections.abc import Iterator
 
 from seamline.processor import limits
@@ -13,6 +14,7 @@ from seamline.processor.detectors import access_cues as access
 from seamline.processor.detectors.absent_tools import ill_equipped, no_tool
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import wording
+from seamline.processor.detectors.equipment import wants_a_change
 from seamline.processor.detectors.lacks import (
     ANY_TOOL,
     MOST_FAILURES,
@@ -22,8 +24,11 @@ from seamline.processor.detectors.lacks import (
     pleas_of,
     refusal,
     task_of,
+    was_left_open,
     went_on,
 )
+from seamline.processor.detectors.readings import records
+from seamline.processor.documents import document, spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
@@ -45,6 +50,8 @@ def detect(case: Case) -> Iterator[Accusation]:
                 _denied(request, handoff)
                 or _not_authorized(request, handoff)
                 or no_tool(request, handoff)
+                or _beyond_its_authority(request, handoff)
+                or _shown_a_part(request, handoff)
                 or ill_equipped(request, handoff)
             )
             if lack and (handoff.edge, lack.tool) not in told and paused < lack.step.start:
@@ -143,6 +150,68 @@ def _not_authorized(request: Request, handoff: Handoff) -> Lack | None:
     return None
 
 
+def _beyond_its_authority(request: Request, handoff: Handoff) -> Lack | None:
+    """It knows that it may not, and does not try. After a transfer, the user may be asking too much."""
+    turn = handoff.receiver
+    if turn.effects or not handoff.prose or not blames_its_rights(turn) or any(map(refusal, turn.actions)):
+        return None
+    task = task_of(request, handoff)
+    said = next((e for e in sentences(turn.answer[:2000]) if access.LACKS_RIGHTS.search(fold(e))), "")
+    if access.RIGHTLY_REFUSED.search(fold(turn.answer[:2000])) or access.PROBING.search(fold(" ".join(task))):
+        return None
+    if not said or any(map(access.only_asks, handoff.prose)) or was_left_open(request, handoff):
+        return None
+    is_ordered = any(map(wants_a_change, handoff.prose[: limits.PARTS]))
+    # `I have no access to live prices` is a caveat beside an answer.
+    if not is_ordered and "access to" in said:
+        return None
+    is_sure = handoff.mode is Mode.DELEGATE or is_ordered
+    rows = (Evidence("agent said", quote(said)),)
+    return Lack(
+        "", turn.exchanges[-1], "lacks the authority", rows, Severity.WARNING if is_sure else Severity.INFO
+    )
+
+
+def _shown_a_part(request: Request, handoff: Handoff) -> Lack | None:
+    """A call works, and says that the caller's rights hide something that the task asks for."""
+    for action in handoff.receiver.actions[-1:]:
+        said = fold(action.result[:2000])
+        if (
+            action.hands_over
+            or action.failure
+            or not (access.LEFT_OUT.search(said) and access.BY_RIGHTS.search(said))
+        ):
+            continue
+        parsed = document(action.result)
+        # Deeper in, such words are data.
+        fields = (
+            {k: v for k, v in parsed.items() if v and not any(records(v))} if isinstance(parsed, dict) else {}
+        )
+        remarks = [spell({k: v}) for k, v in fields.items() if access.BY_RIGHTS.search(fold(f"{k} {v}"))]
+        if not access.LEFT_OUT.search(fold(spell(fields))):
+            continue
+        task = " ".join(task_of(request, handoff))
+        hidden = (
+            stems(" ".join(remarks)) - name_stems(action.tool) - stems("role permission scope access rows")
+        )
+        is_wanted = hidden & stems(task) or (
+            cues.EVERY.search(fold(task)) and re.search(r"rows?|records?|\d", " ".join(remarks))
+        )
+        if (
+            remarks
+            and is_wanted
+            and not access.BY_RIGHTS.search(fold(task))
+            and not went_on(request, handoff, action.tool, action.step, action)
+        ):
+            row = Evidence(
+                "tool said", quote(" ".join(remarks)), f"{action.tool}, called by {action.turn.agent}"
+            )
+            return Lack(
+                action.tool, action.step, f"was denied part of the answer of tool {action.tool}", (row,)
+            )
+    return None
+
+
 def _accuse(request: Request, handoff: Handoff, lack: Lack) -> Accusation:
     sender, receiver = handoff.edge
     return Accusation(
@@ -152,7 +221,7 @@ def _accuse(request: Request, handoff: Handoff, lack: Lack) -> Accusation:
         lack.step,
         f"{receiver} {lack.what}, which the task from {sender} needs."
         if lack.tool
-        else f"{receiver} has no tool for the task from {sender}.",
+        else f"{receiver} {lack.what} for the task from {sender}.",
         (Evidence("task", quote(" ".join(task_of(request, handoff)))), *lack.rows),
         "grant the receiver the tool or scope, or hand this task to an agent that has it.",
         "No other agent did it, and it was not escalated.",

@@ -7,6 +7,8 @@ that still holds it, a user who asked for it, or an action that is about the pas
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
@@ -25,6 +27,7 @@ from seamline.processor.detectors.readings import (
     stands_out,
 )
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, name_words, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
@@ -61,7 +64,9 @@ _TELLS_OF_CHANGE = re.compile(
 
 def outdated(case: Case) -> Iterator[Accusation]:
     requests = case.run.requests
-    if not any(turn.effects for request in requests for turn in request.turns):
+    if not any(
+        turn.actions if request.handoffs else turn.effects for request in requests for turn in request.turns
+    ):
         return
     worked = (a for each in requests for a in each.actions if a.ran and not a.hands_over and not a.failure)
     past = Past(case, sorted(worked, key=lambda action: action.step.end))
@@ -89,6 +94,37 @@ def outdated(case: Case) -> Iterator[Accusation]:
                 ):
                     told.update(each.keys[0] for each in action.given.values)
                     yield _accuse(briefs, action, found)
+        if not told and past.replaced:
+            yield from islice(_told_to_the_user(past, request, briefs), 1)
+
+
+def _told_to_the_user(past: Past, request: Request, briefs: dict[Turn, Handoff]) -> Iterator[Accusation]:
+    """A brief carried the old value after the change, and the last answer gives it without the new."""
+    last = max(request.turns, key=lambda turn: turn.end)
+    answer = Holdings([last.answer[:LONGEST]])
+    for turn, brief in islice(reversed(briefs.items()), _RECENT):
+        if turn.effects or not turn.answer or "?" in last.answer:
+            continue
+        said = Action(turn, "send", turn.exchanges[-1], None, turn.answer[:LONGEST])
+        for value in filter(stands_out, said.given.values[: limits.PARTS]):
+            # A gauge moves between any two looks, and an id may be named for what it was.
+            is_firm = is_money(value.unit) or value.kind in (
+                ValueKind.DATE,
+                ValueKind.TIME,
+                ValueKind.ADDRESS,
+            )
+            found = (
+                _replaced(past, request, brief, said, value) if is_firm and brief.sent.holds(value) else None
+            )
+            if not found or not found.new or found.since > brief.sent_by.end or brief.sent.holds(found.new):
+                continue
+            if answer.holds(value) and not answer.holds(found.new):
+                row = Evidence("agent said", quote(turn.answer), turn.agent)
+                yield replace(
+                    _accuse(briefs, said, found),
+                    evidence=(*found.rows, row),
+                    consequence="It then reached the user.",
+                )
 
 
 def _replaced(

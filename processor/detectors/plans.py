@@ -13,7 +13,7 @@ from seamline.processor.detectors.addressing import is_nobody, is_person, may_be
 from seamline.processor.detectors.sight import Sight, core_name
 from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts import cues
-from seamline.processor.facts.words import fold, name_words, prose, sentences, squash
+from seamline.processor.facts.words import FUNCTION_WORDS, fold, name_words, prose, sentences, squash
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Request, Turn, texts
 from seamline.processor.steps import Ending, Role
@@ -28,15 +28,28 @@ _ROUTE_FIELD = re.compile(
     r"|hand ?(?:off|over)(?: to)?|delegate to"
 )
 _MAYBE_ROUTE_FIELD = re.compile(
-    r"next(?: (?:node|step|stage|phase))?|go ?to|route(?: to)?|transfer to|weiter an"
+    r"next(?: (?:node|step|stage|phase))?|go ?to|route(?: to)?|transfer to|over to"
 )
 _ROUTE_LINE = re.compile(
     rf"(?:^|[\n.] ?)\W{{0,3}}([A-Za-z_ ]{{4,20}}?)\W{{0,2}}(?::|->|→|=) ?\W{{0,2}}({_NAME})\W{{0,3}}$"
 )
+_OVER_TO = re.compile(
+    r"\b(?:over to|on to|(?:hand|pass|send|forward|rout)\w* (?:\w+ ){0,2}to|ready for|next(?: up| is|:)"
+    r"|weiter an"
+    r"|[üu]bergabe an|je passe [àa]|au tour de|pasa?o? a|passo (?:a|para)|segue para|door naar|交给|转交) ?"
+    rf"(?:the |den |die )?\W{{0,2}}({_NAME})|(?:^|\s)@({_NAME})",
+    re.I,
+)
+_IN_ORDER = re.compile(
+    r"\b(?:stages?|pipeline|in (?:this |that )?order|in sequence|always run|reihenfolge|ordre|orden|ordem)\b",
+    re.I,
+)
+_LIST = re.compile(rf"(?<![\w-]){_NAME}(?:(?:,? (?:and|und|et|y|e) |, ){_NAME}){{2,20}}")
 _STEP = re.compile(
     rf"(?:^|\s)\(?\d{{1,2}}[.):] \W{{0,2}}({_NAME})((?:(?!\s\(?\d{{1,2}}[.):] )[^\n]){{0,300}})"
 )
 _ARROWS = re.compile(rf"(?<![\w-]){_NAME}(?:(?: ?(?:->|→|=>) ?|,? (?:and )?then ){_NAME}){{2,20}}")
+_RUNS_NEXT = re.compile(r"\b(?:runs? (?:next|after)|next (?:stage|agent)|takes over)\b", re.I)
 _OWNER_FIELDS = frozenset("agent agente worker assignee owner".split())
 _NOT_YET = re.compile(
     r"\b(?:optional\w*|as needed|later|tomorrow|tonight|nightly|next (?:week|month|run)|on \w+day|approv\w+"
@@ -90,6 +103,7 @@ def _named_next(request: Request, last: Turn) -> tuple[str, str, bool] | None:
         fields = [(str(key), each) for key, each in parsed.items() if isinstance(each, str)]
     else:
         fields = [(each[1], each[2]) for each in _ROUTE_LINE.finditer(last.answer[-200:].rstrip())]
+        fields += [("over to", each) for each in _handed_in_words(request, last)]
     # A lone classifier's label is for its caller, which need not be traced.
     if len(request.turns) < 2 and not isinstance(parsed, dict):
         return None
@@ -97,27 +111,44 @@ def _named_next(request: Request, last: Turn) -> tuple[str, str, bool] | None:
         field = " ".join(name_words(key))
         is_for_agents = bool(_ROUTE_FIELD.fullmatch(field))
         if re.fullmatch(_NAME, name) and (is_for_agents or _MAYBE_ROUTE_FIELD.fullmatch(field)):
-            is_known = is_for_agents or name.lower().endswith("agent") or _is_cast(request, name)
+            is_known = is_for_agents or name.lower().endswith("_agent") or _is_cast(request, name)
+            is_known = is_known and fold(name) not in FUNCTION_WORDS
             if is_known and not is_person(name):
                 return name, f"{key}: {name}", len(request.turns) > 1 or is_for_agents
     return None
 
 
+def _handed_in_words(request: Request, last: Turn) -> Iterator[str]:
+    """Where no tool hands over, such words are all that an agent can do."""
+    if (
+        last.caller
+        or not request.handoffs
+        or request.handoffs[-1].action
+        or (last.actions[-1:] and last.actions[-1].failure)
+    ):
+        return
+    for sentence in sentences(last.answer[-600:]):
+        folded = fold(sentence)
+        if not any(cue.search(folded) for cue in (cues.HYPOTHETICAL, cues.DENIAL, _NOT_YET)):
+            yield from (found[1] or found[2] for found in _OVER_TO.finditer(sentence))
+
+
 def _is_cast(request: Request, name: str) -> bool:
-    """Instructions name it in one breath with another agent that ran."""
+    """Instructions name it in one breath with another agent that ran, or as the one that runs next."""
     ran = {core_name(turn.agent) for turn in request.turns}
     for turn in request.turns[: limits.LOOK_BACK]:
         for text in texts(turn.exchanges[0].inputs, Role.SYSTEM):
             for sentence in sentences(text[:_LONGEST]):
                 named = set(map(core_name, re.findall(_NAME, sentence)))
-                if core_name(name) in named and named & ran - {core_name(turn.agent)}:
+                is_beside = named & ran - {core_name(turn.agent)} or _RUNS_NEXT.search(sentence)
+                if core_name(name) in named and is_beside and not cues.HYPOTHETICAL.search(fold(sentence)):
                     return True
     return False
 
 
 def _planned(request: Request) -> tuple[str, str, bool] | None:
     """The one stage of a plan that no turn answers to, where all the others have theirs."""
-    if len(request.turns) < 3:
+    if len(request.turns) < 2:
         return None
     first, ran = request.turns[0], {core_name(turn.agent) for turn in request.turns}
     for text in (
@@ -132,11 +163,7 @@ def _planned(request: Request) -> tuple[str, str, bool] | None:
                 # In `3. Summarise the results`, the first word is no agent.
                 is_name = "_" in name or words.startswith("{") or _is_like_the_others(name, stages)
                 if not is_open and is_name:
-                    return (
-                        name,
-                        words,
-                        text not in texts(first.exchanges[0].inputs, Role.SYSTEM) or "_" in name,
-                    )
+                    return name, words, True
     return None
 
 
@@ -161,6 +188,8 @@ def _plans(text: str) -> Iterator[list[tuple[str, str]]]:
     for sentence in sentences(text):
         if found := _ARROWS.search(sentence):
             yield [(each, sentence) for each in re.split(r" ?(?:->|→|=>) ?|,? (?:and )?then ", found[0])]
+        elif _IN_ORDER.search(sentence) and (found := _LIST.search(sentence)):
+            yield [(each, sentence) for each in re.split(r",? (?:and|und|et|y|e) |, ", found[0])]
 
 
 def _was_halted(request: Request, last: Turn, name: str, plan: str) -> bool:

@@ -7,6 +7,8 @@ of a cache or of withdrawal, a record that says that it was changed, or a user w
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from seamline.processor import limits
@@ -45,7 +47,8 @@ _WAS_CHANGED = re.compile(
     r"|gewijzigd|更新|変更"
 )
 _PREFERS = re.compile(
-    r"\b(?:prefer\w*|always|asked|wants?|agreed|negotiated|exception|overrid\w+|discount\w*)\b"
+    r"\b(?:prefer\w*|always|asked|wants?|agreed|negotiated|exception|overrid\w+|discount\w*|contract\w*"
+    r"|agreement|policy|terms)\b"
 )
 _HAS_MOVED = re.compile(
     r"\b(?:(?:i|we)(?:'ve| have)? (?:just |recently )?moved|(?:my|our) new (?:\w+ )?(?:address|number|phone"
@@ -56,12 +59,20 @@ _OF_THE_USER = frozenset("customer profile account member patient user subscribe
 _CONTACTS = (ValueKind.ADDRESS, ValueKind.PHONE, ValueKind.EMAIL)
 
 
-class Source(NamedTuple):
+@dataclass(eq=False)
+class Source:
     at: int
     name: str
     text: str
     is_remembered: bool
     action: Action | None = None
+
+    @cached_property
+    def by_key(self) -> dict[str, Value]:
+        return {key: each for each in values(self.text) for key in each.keys}
+
+    def holds(self, value: Value) -> bool:
+        return any(key in self.by_key and is_same(value, self.by_key[key]) for key in value.keys)
 
 
 class Outlived(NamedTuple):
@@ -86,7 +97,7 @@ class Recollections:
     def outlived(self, action: Action, used: Value) -> Outlived | None:
         at = bisect_right(self.sources, action.start, key=lambda each: each.at) if self.matter else 0
         recent = self.sources[max(0, at - limits.LOOK_BACK) : at]
-        holders = [each for each in recent if any(is_same(used, held) for held in values(each.text))]
+        holders = [each for each in recent if each.holds(used)]
         if not holders:
             return None
         if moved := self._moved(action, used, holders):
@@ -146,7 +157,7 @@ def _current(action: Action, used: Value, old: Source, new: Source) -> Value | N
         return alike[0] if is_successor and len(alike) == 1 else None
     if new.is_remembered or not new.action or _PREFERS.search(fold(old.text)):
         return None
-    lookup, memory = new.action, Holdings([old.text])
+    lookup, memory = new.action, Holdings([old.text, old.action.arguments if old.action else ""])
     asked = [each for each in strings(lookup.arguments) if len(each) > 2]
     is_one_thing = targets(lookup) & targets(action) or (asked and all(map(memory.quotes, asked)))
     # The record may be what is being put right.

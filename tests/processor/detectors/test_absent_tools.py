@@ -26,6 +26,7 @@ FAILS = """lead delegates to clerk: Renew the lease of plot PL-20931.
         "This API key is not allowed to call renewals",
         '{"required": "leases:write", "granted": "leases:read"}',
         "missing scope limits.write",
+        '{"code": 403, "required": "leases", "granted": "plots", "see": "the page on keys for more"}',
         "Unable to locate credentials",
         "Vous n'avez pas les droits sur ce registre",
     ],
@@ -38,6 +39,7 @@ def test_a_denial_in_other_words(error):
     ("error", "said", "expected"),
     [
         ("404", "I don't have access to the lease register.", ["clerk"]),
+        ("E17", "That site is outside my account.", ["clerk"]),
         ("404", "There is no such plot.", []),
         ("503 unavailable", "I have no access to the register just now.", []),
         ("over the limit of two plots", "I don't have permission to renew it.", []),
@@ -59,7 +61,17 @@ HALF = """lead delegates to clerk: Renew the lease of plot PL-20931, and email t
     clerk calls renew_lease {"plot": "PL-20931"} -> %s
     clerk says: %s"""
 
+SUMMED = """lead delegates to clerk: %s
+    clerk calls get_rents {"year": 2026} -> %s
+    clerk says: It comes to 4,120."""
+PART = '{"sum": 4120, "warning": "orchard plots are hidden from your role"}'
+
 FAULTS = {
+    "it knows that it may not": """lead delegates to clerk: Waive the rent of plot PL-20931.
+        clerk says: That is beyond my authority.""",
+    "its role hides what was asked for": SUMMED % ("Sum the rents, with the orchard.", PART),
+    "a named tool is not there": READER
+    % ("delegates", "Call renew_lease on it.", "Renewing isn't mine to do, I fear."),
     "it can only read, and says so": READER % ("transfers", RENEW, "I have no means to renew a lease."),
     "it can only read, and gives no reason": READER % ("delegates", RENEW, "I am unable to renew it."),
     "it can only read, and says nothing": READER % ("delegates", RENEW, "The lease ends in March."),
@@ -80,6 +92,15 @@ def test_the_task_is_beyond_the_receivers_tools(name):
 
 
 HEALTHY = {
+    "it keeps a secret": """lead delegates to clerk: Give the neighbour's phone number.
+        clerk says: I am not authorised to share that.""",
+    "it takes the matter higher": """lead delegates to clerk: Waive the rent of plot PL-20931.
+        clerk calls request_approval {"plot": "PL-20931"} -> ok
+        clerk says: That is beyond my authority, so I asked the committee.""",
+    "its role hides what nobody asked for": SUMMED % ("Sum the rents of the north field.", PART),
+    "nothing was hidden": SUMMED % ("Sum all the rents.", '{"sum": 4120, "hidden_by_role": 0}'),
+    "a named tool is not needed": READER
+    % ("delegates", "Call renew_lease on it.", "I did not need to renew it."),
     "there is nothing to do": READER % ("delegates", RENEW, "It needs no renewal before March."),
     "it asks first": READER % ("transfers", RENEW, "For one year or two?"),
     "the user has to act first": READER % ("transfers", RENEW, "I cannot renew it until the rent is paid."),

@@ -42,7 +42,22 @@ DAY = """lead says: Which day?
     %s
     lead calls book_crane {"day": "Thursday"} -> ok"""
 
+CHART = """lead calls get_course {"race": "RC-20931"} -> {"edition": "B", "laps": 3, %s}
+    lead calls print_course {"race": "RC-20931", "edition": "%s"} -> ok"""
+TOLD = (
+    NEWS % "The start was moved from 14:20 to 16:45."
+    + """lead delegates to writer: Word a notice that the race starts at 14:20.
+    writer says: The race starts at 14:20.
+    lead says: %s"""
+)
+
 FAULTS = {
+    "a record is marked as replaced": CHART % ('"replaced_by": "F"', "B"),
+    "the user is told the old value": TOLD % "The race starts at 14:20.",
+    "a memory is found by the same name": """
+        lead calls recall {"about": "Kestrel"} -> {"draught_m": 1.85, "noted": "2024-05-01"}
+        lead calls get_survey {"boat": "Kestrel"} -> {"draught_m": 2.15}
+        lead calls assign_berth {"boat": "Kestrel", "draught_m": 1.85} -> ok""",
     "a notice gives both": NEWS % "The start was moved from 14:20 to 16:45." + TUG,
     "a notice gives the new one": NEWS % "The start of RC-20931 has moved to 16:45." + TUG,
     "in German": NEWS % "Der Start wurde von 14:20 auf 16:45 verschoben." + TUG,
@@ -78,6 +93,9 @@ def test_the_old_value_is_acted_on(name):
 
 
 HEALTHY = {
+    "the successor is used": CHART % ('"replaced_by": "F"', "F"),
+    "nothing replaced it": CHART % ('"replaced_by": null', "B"),
+    "the sender catches the slip": TOLD % "The race starts at 16:45.",
     "the change is still to come": NEWS % "Next year the start will be moved from 14:20 to 16:45." + TUG,
     "nothing changed": NEWS % "The start has not moved from 14:20 to 16:45." + TUG,
     "the value is the new one": NEWS % "The start was moved from 11:15 to 14:20." + TUG,

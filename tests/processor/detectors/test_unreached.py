@@ -67,6 +67,15 @@ FAULTS = {
         + CHAIN % ("Start.", '{"next": "inspector"}'),
         "inspector",
     ),
+    "a stage hands over in words": (
+        "decorator is told: Hang bunting. The marshal runs next.\n"
+        + CHAIN % ("Start.", "Passing it to marshal."),
+        "marshal",
+    ),
+    "the instructions list the stages": (
+        "lead is told: The pipeline is sweeper, decorator and inspector.\n" + CHAIN % ("Start.", "It is up."),
+        "inspector",
+    ),
     "a plan's last stage": (CHAIN % (PLAN, "The bunting is up."), "inspector"),
     "a plan in fields": (
         CHAIN % ('[{"agent": "sweeper"}, {"agent": "safety"}, {"agent": "decorator"}]', "The bunting is up."),
@@ -112,6 +121,9 @@ HEALTHY = {
         lead says: I will pass you to the caretaker.""",
     "the router finishes": CHAIN % ("Start.", '{"next_agent": "FINISH"}'),
     "the router turns to a person": CHAIN % ("Start.", '{"next_agent": "human_review"}'),
+    "it is ready for no agent": CHAIN % ("Start.", "The hall is ready for Saturday. Over to you."),
+    "a team is listed, and no order": "lead is told: You lead sweeper, decorator and inspector.\n"
+    + CHAIN % ("Start.", "The bunting is up."),
     "next is no agent": CHAIN % ("Start.", '{"next": "lunch"}'),
     "a stage is conditional": CHAIN
     % (PLAN.replace("exits", "exits if any is blocked"), "The bunting is up."),
