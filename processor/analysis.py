@@ -9,7 +9,7 @@ from dataclasses import replace
 from seamline.processor.crowding import spells
 from seamline.processor.detectors.accusation import Accusation, Case, Detector
 from seamline.processor.detectors.catalogue import DETECTORS, LIVE, causes
-from seamline.processor.history import History, Noting
+from seamline.processor.history import History, Noting, Shared
 from seamline.processor.lineage import Lineage
 from seamline.processor.loading import Batch, Loader
 from seamline.processor.masking import Masker
@@ -50,6 +50,7 @@ class Analyst:
         self._settings, self._history, self._masker, self._crashes = settings, history, masker, crashes
         self._alive, self._early = alive, early
         self._notes = history if isinstance(history, Noting) else None
+        self._shared = history if isinstance(history, Shared) else None
 
     def settle(self, tenant: str, trace_ids: Collection[str], *, failed: bool = False) -> list[Report]:
         reports: dict[tuple[str, tuple[str, ...]], Report] = {}
@@ -95,25 +96,34 @@ class Analyst:
             meter = Meter(self._notes, tenant, self._masker) if self._notes else None
             cases = self._cases(tenant, batch, meter, needs_ledger=True)
             if exposed is not None:
-                ledgers = [case.ledger for case, limit in cases if not limit]
-                for ledger in ledgers:
-                    ledger.remember()
-                exposed.update(trace_id for ledger in ledgers for trace_id in ledger.exposed_traces())
-                if meter:
-                    exposed.update(self._metered(meter, cases))
+                exposed.update(self._index(tenant, batch, meter, cases))
             return reports + list(self._reports(tenant, cases, self._detectors, failed=failed))
 
-    def _metered(self, meter: Meter, cases: list[_Weighed]) -> set[str]:
-        """Note the runs' calls. Returns the traces whose refusals they may account for."""
-        runs: list[Traffic] = []
-        stranded: set[str] = set()
-        for traffic in (case.traffic for case, limit in cases if case.traffic and not limit):
+    def _index(self, tenant: str, batch: Batch, meter: Meter | None, cases: list[_Weighed]) -> set[str]:
+        """Note the runs' facts and calls. Returns the traces whose strays or refusals they may account for.
+
+        All is written before anything is read, so of two replicas at work together, one sees the other.
+        """
+        within = [case for case, limit in cases if not limit]
+        runs = [case.traffic for case in within if case.traffic and self._is_countable(case.traffic)]
+        for case in within:
+            case.ledger.remember()
+        if meter:
             with self._contained("counting calls"):
-                stranded.update(meter.stranded_beside(traffic))
-                runs.append(traffic)
+                meter.remember(runs)
+        if self._shared:
+            groups = (*batch.groups, *batch.too_large)
+            self._shared.indexed(tenant, {piece.trace_id for group in groups for piece in group.pieces})
+        exposed = {trace_id for case in within for trace_id in case.ledger.exposed_traces()}
+        if meter:
+            with self._contained("counting calls"):
+                exposed.update(trace_id for traffic in runs for trace_id in meter.stranded_beside(traffic))
+        return exposed
+
+    def _is_countable(self, traffic: Traffic) -> bool:
         with self._contained("counting calls"):
-            meter.remember(runs)
-        return stranded
+            return bool(traffic.calls)
+        return False
 
     def _cases(
         self, tenant: str, batch: Batch, meter: Meter | None = None, *, needs_ledger: bool = False

@@ -97,6 +97,17 @@ class Noting(Protocol):
         """The latest first, and of two at one time, that with the greater trace id."""
 
 
+@runtime_checkable
+class Shared(Protocol):
+    """A history that others write at the same time. Each call may wait for those who began earlier."""
+
+    def tied(self, tenant: str, trace_ids: Collection[str]) -> None:
+        """These traces' keys are written, and those of others are about to be read."""
+
+    def indexed(self, tenant: str, trace_ids: Collection[str]) -> None:
+        """These traces' facts and calls are written, and those of others are about to be read."""
+
+
 class History(Protocol):
     """Every method is within one tenant."""
 

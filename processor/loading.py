@@ -10,7 +10,7 @@ from math import inf
 from typing import NamedTuple
 
 from seamline.processor import limits
-from seamline.processor.history import Extent, History, Measuring, MemoryHistory, extent_of
+from seamline.processor.history import Extent, History, Measuring, MemoryHistory, Shared, extent_of
 from seamline.processor.runs.joining import Group, Piece, join, join_keys, mirror, split
 from seamline.processor.steps import Step
 
@@ -69,6 +69,8 @@ class Loader:
             if is_whole and (held + size <= self._batch_bytes or len(trace_ids) == 1):
                 self._held[trace_id] = pieces
                 held += size
+        if settling and isinstance(self._history, Shared):
+            self._history.tied(self._tenant, trace_ids)
         return outlines
 
     def _load_with_context(self, trace_ids: list[str]) -> int:

@@ -1,16 +1,13 @@
 """The processor: requests and a time in, reports out.
 
-Steps go straight to the history, and only a few numbers per open trace stay here. A trace settles when its
-root has come and it has been quiet for a while, or when it has been idle for longer. Traces of one
-conversation keep each other open, so that a run is read whole. A step that comes later opens its trace again.
+Steps go straight to the history, and their traces stay open until they settle; see `settling.py`.
 A settled run is judged once more when a finding of its falls due; see `deadlines.py`.
 """
 
 import logging
-from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Sequence
+from functools import partial
 from itertools import islice
 from math import inf, isfinite
 
@@ -30,39 +27,14 @@ from seamline.processor.reading import Reader, scopes
 from seamline.processor.report import Report
 from seamline.processor.runs.model import Run
 from seamline.processor.settings import Settings
-from seamline.processor.steps import Operation, Step, StepKind
+from seamline.processor.settling import OpenTraces, TraceKey
+from seamline.processor.steps import Step, StepKind
 
 _BYSTANDER_BYTES = 12 << 20
-# A running trace is looked at again once it has this many new steps, or a quarter more if that is larger.
-_GLANCE_STEPS = 8
 # Traces analysed in one go. It bounds memory when a backlog settles all at once.
 _BATCH = 200
-# Settled traces that a late span with nothing of agents in it can still open again.
-_REMEMBERED = 20_000
-# For this many seconds after a gap, spans that began before its end are taken to have lost relatives to it.
-_GAP_SHADOW = 900.0
-# A trace has a handful. Past this, further ids no longer keep it open.
-_MAX_TIES = 64
 
 _log = logging.getLogger(__name__)
-
-TraceKey = tuple[str, bytes]
-
-
-@dataclass(slots=True)
-class _Open:
-    last_arrival: float
-    has_root: bool
-    ties: set[str]
-    opened_at: float = 0.0
-    rooted_at: float = 0.0
-    steps: int = 0
-    glanced_steps: int = 0
-    glanced_at: float = 0.0
-    has_new_wait: bool = False
-    """An agent has begun to wait, and the trace has not been looked at in silence since."""
-    is_holed: bool = False
-    """Some of its spans may have been skipped. What is missing from it proves nothing."""
 
 
 class Processor:
@@ -77,15 +49,17 @@ class Processor:
         waits: Waits | None = None,
         sees_all: bool = False,
         masker: Masker | None = None,
+        traces: OpenTraces | None = None,
+        bystanders: Bystanders | None = None,
     ) -> None:
-        """`waits` keeps deadlines, by default in memory. With `sees_all`, no more can come, so none waits."""
+        """`waits` keeps deadlines, by default in memory. With `sees_all`, no more can come, so none waits.
+
+        Replicas give their own `traces` and `bystanders`, since they share them.
+        """
         self.crashes: Counter[str] = Counter()
         """How often each part of analysis has failed."""
         self.shed: Counter[str] = Counter()
         """How many traces were not analysed in full, by reason."""
-        self.gap_end = -inf
-        """When the last request that was skipped arrived."""
-        self._rooted_from = self._rootless_from = -inf
         masker = self._masker = masker or Masker(history.key)
         self._settings, self._history = settings, history
         self._reader = Reader((*DIALECTS, *extensions.dialects), masker, self.crashes)
@@ -98,23 +72,22 @@ class Processor:
         self._now = -inf
         self._moment: Moment | None = None
         self._markers = (*MARKERS, *extensions.markers)
-        self._bystanders = Bystanders(bystander_bytes)
-        self._open: dict[TraceKey, _Open] = {}
-        self._settled: OrderedDict[TraceKey, None] = OrderedDict()
-        self._heard: dict[tuple[str, str], float] = {}
+        self._bystanders = bystanders or Bystanders(bystander_bytes)
+        self._traces = traces or OpenTraces(settings, history.has_root)
+        self._open, self._settled = self._traces.open, self._traces.settled
 
     def resume(self, tenant: str, trace_id: str, last_arrival: float) -> None:
         """Take up a trace that was open when an earlier processor stopped."""
         history = self._history
         self._now = max(self._now, last_arrival)
         if isinstance(history, Measuring) and history.extent(tenant, trace_id).bytes > limits.RUN_BYTES:
-            self._note(tenant, history.outlines(tenant, trace_id), last_arrival)
+            self._traces.note(tenant, history.outlines(tenant, trace_id), last_arrival)
         else:
-            self._note(tenant, history.steps(tenant, trace_id), last_arrival)
+            self._traces.note(tenant, history.steps(tenant, trace_id), last_arrival)
 
     def note_gap(self, end: float) -> None:
         """Requests up to this time were skipped. No run that was under way then can be judged."""
-        self.gap_end = end
+        self._traces.gap_end = end
         for trace in self._open.values():
             trace.is_holed = True
 
@@ -123,9 +96,9 @@ class Processor:
 
         Being turned away can go on for hours beside other traffic, so it holds only runs that lack a root.
         """
-        self._rootless_from = end
+        self._traces.rootless_from = end
         if was_stopped:
-            self._rooted_from = end
+            self._traces.rooted_from = end
 
     def add_traces(
         self, body: bytes, now: float, tenant: str = "", headers: tuple[tuple[str, str], ...] = ()
@@ -153,6 +126,23 @@ class Processor:
                 self._bystanders.hold(trace, span, emitter)
         self._admit(tenant, steps, now)
 
+    def add_held(
+        self,
+        trace_ids: Container[bytes],
+        body: bytes,
+        now: float,
+        tenant: str,
+        headers: tuple[tuple[str, str], ...],
+    ) -> None:
+        """From a request that was read before, the spans of traces that have since turned out to matter."""
+        steps = [
+            self._reader.step(span, emitter)
+            for emitter, spans in scopes(ExportTraceServiceRequest.FromString(body), headers)
+            for span in spans
+            if span.trace_id in trace_ids
+        ]
+        self._admit(tenant, steps, now)
+
     def add_logs(self, body: bytes, now: float, tenant: str = "") -> None:
         if any(marker in body for marker in MARKERS):
             self._admit(tenant, list(self._reader.log_steps(ExportLogsServiceRequest.FromString(body))), now)
@@ -168,30 +158,9 @@ class Processor:
         """
         if isfinite(now):
             self._now = now
-        quiet, idle = self._settings.quiet_seconds, self._settings.idle_seconds
-        settling: list[TraceKey] = []
-        running: list[TraceKey] = []
-        # Before the pause, as in a backlog, time ran as usual.
-        may_end = not 0 <= now - self._rooted_from < quiet
-        may_time_out = not 0 <= now - self._rootless_from < max(idle, quiet)
-        for key, trace in self._open.items():
-            silence = now - trace.last_arrival
-            if (silence >= max(idle, quiet) and (may_end if trace.has_root else may_time_out)) or (
-                trace.has_root
-                and may_end
-                and silence >= quiet
-                and all(now - self._heard.get((key[0], tie), 0.0) >= quiet for tie in trace.ties)
-            ):
-                settling.append(key)
-            elif trace.has_new_wait and self._is_quiet(key, now):
-                trace.has_new_wait = False
-                running.append(key)
-            elif self._deserves_glance(trace, now):
-                trace.glanced_steps, trace.glanced_at = trace.steps, now
-                running.append(key)
-            if len(settling) + len(running) >= batch:
-                return settling, running
-        self._heard = {tie: heard for tie, heard in self._heard.items() if now - heard < quiet}
+        settling, running = self._traces.due(now, batch)
+        if len(settling) + len(running) >= batch:
+            return settling, running
         if self.is_crowded and not settling:
             settling = list(islice(self._open, min(batch, len(self._open) - self._settings.max_open_traces)))
             self.shed["settled_early"] += len(settling)
@@ -206,8 +175,17 @@ class Processor:
         reports = self._settle([key for key in settling if key in self._open])
         reports += self._wake(waking)
         running = [key for key in running if key in self._open]
-        quiet = {key[1].hex() for key in running if self._is_quiet(key, self._now)}
+        quiet = {key[1].hex() for key in running if self._traces.is_quiet(key, self._now)}
         return reports + self._analyse(running, partial(self._analyst.glance, quiet=quiet), settling=False)
+
+    def analyse_leased(
+        self, now: float, settling: list[TraceKey], running: list[TraceKey], revisited: list[TraceKey]
+    ) -> list[Report]:
+        """For a replica, which learns from the record what is due. `revisited` are judged once more."""
+        self._now = now
+        reports = self.analyse(settling, running)
+        self._begin({})
+        return reports + self._analyse(revisited, self._analyst.revisit, settling=False)
 
     def abandon(self, key: TraceKey, reason: str) -> None:
         """Close a trace unanalysed."""
@@ -219,6 +197,11 @@ class Processor:
     def finish(self, *, batch: int | None = _BATCH, failed: bool = False) -> list[Report]:
         """Settle open traces whatever the time, up to `batch` of them."""
         return self._settle(list(self._open)[:batch], failed=failed)
+
+    @property
+    def gap_end(self) -> float:
+        """When the last request that was skipped arrived."""
+        return self._traces.gap_end
 
     @property
     def open_traces(self) -> int:
@@ -233,31 +216,11 @@ class Processor:
     def is_crowded(self) -> bool:
         return len(self._open) > self._settings.max_open_traces
 
-    def _is_quiet(self, key: TraceKey, now: float) -> bool:
-        """Whatever its run had done by its last arrival has come, so a wait with no end is still going on."""
-        trace = self._open[key]
-        heard = (self._heard.get((key[0], tie), -inf) for tie in trace.ties)
-        since = max(trace.last_arrival, self._rootless_from, *heard)
-        return not trace.is_holed and now - since >= self._settings.quiet_seconds
-
-    def _deserves_glance(self, trace: _Open, now: float) -> bool:
-        if trace.is_holed:
-            return False
-        # A root that only starts the work, as a web request can, ends long before the agents do.
-        if trace.has_root and trace.last_arrival - trace.rooted_at < self._settings.quiet_seconds:
-            return False
-        grown = trace.steps - trace.glanced_steps >= max(_GLANCE_STEPS, trace.glanced_steps // 4)
-        return grown and now - trace.glanced_at >= self._settings.quiet_seconds
-
     def _settle(self, keys: list[TraceKey], *, failed: bool = False) -> list[Report]:
         for key in [key for key in keys if self._open[key].is_holed]:
             self.abandon(key, "spans_skipped")
         keys = [key for key in keys if key in self._open]
-        self._begin({key: self._open.pop(key).last_arrival for key in keys})
-        for key in keys:
-            self._settled[key] = None
-        while len(self._settled) > _REMEMBERED:
-            self._settled.popitem(last=False)
+        self._begin({key: self._traces.close(key).last_arrival for key in keys})
         reports = self._analyse(keys, partial(self._analyst.settle, failed=failed), settling=True)
         asked = {trace_id.hex() for _, trace_id in keys}
         unchecked = {trace_id for each in reports if not each.checked for trace_id in each.trace_ids}
@@ -277,7 +240,7 @@ class Processor:
         return [
             each
             for each in reports
-            if not any((each.tenant, bytes.fromhex(trace_id)) in self._open for trace_id in each.trace_ids)
+            if not any(self._traces.is_open((each.tenant, bytes.fromhex(own))) for own in each.trace_ids)
         ]
 
     def _end_waits(self, key: TraceKey, until: float) -> bool:
@@ -290,15 +253,8 @@ class Processor:
         return bool(ended)
 
     def _begin(self, arrivals: dict[TraceKey, float]) -> None:
-        @cache
-        def openings() -> dict[tuple[str, str], float]:
-            latest_first = reversed(self._open.items())
-            return {(key[0], tie): trace.opened_at for key, trace in latest_first for tie in trace.ties}
-
-        def opened(tenant: str, tie: str) -> float:
-            return openings().get((tenant, tie), inf)
-
-        self._moment = Moment(self._now, arrivals, opened, self._rootless_from, self.gap_end)
+        traces = self._traces
+        self._moment = Moment(self._now, arrivals, traces.openings(), traces.rootless_from, traces.gap_end)
 
     def _early(self, tenant: str, run: Run, accusations: Sequence[Accusation]) -> set[tuple[str, int]]:
         if self._sees_all or self._moment is None:
@@ -358,33 +314,7 @@ class Processor:
             for step in steps:
                 step.source = sources[step.source]
             self._history.keep(tenant, steps, now)
-            self._note(tenant, steps, now)
-
-    def _note(self, tenant: str, steps: Iterable[Step], now: float) -> None:
-        for step in steps:
-            trace = self._trace(tenant, step.trace_id, now)
-            trace.last_arrival = max(trace.last_arrival, now)
-            if not step.parent_id and not trace.has_root:
-                trace.has_root, trace.rooted_at = True, now
-            trace.is_holed |= step.start / 1e9 < self.gap_end and now - self.gap_end < _GAP_SHADOW
-            trace.steps += step.kind is not StepKind.OTHER
-            trace.has_new_wait |= step.operation is Operation.WAIT
-            ties = {step.correlation_id, step.conversation_id, *step.links} - {""}
-            if len(trace.ties) < _MAX_TIES:
-                trace.ties |= ties
-            for tie in (step.trace_id, *ties):
-                self._heard[tenant, tie] = now
-            for link in step.links:
-                # A linked trace can be all plumbing and still be the only tie between two agents.
-                self._trace(tenant, link, now)
-
-    def _trace(self, tenant: str, trace_id: str, now: float) -> _Open:
-        key = (tenant, bytes.fromhex(trace_id))
-        if key not in self._open:
-            has_root = self._history.has_root(tenant, trace_id)
-            self._open[key] = _Open(now, has_root, {trace_id}, opened_at=now, rooted_at=now, glanced_at=now)
-            self._settled.pop(key, None)
-        return self._open[key]
+            self._traces.note(tenant, steps, now)
 
 
 def _by_tenant(keys: Iterable[TraceKey]) -> list[tuple[str, list[str]]]:

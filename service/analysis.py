@@ -13,7 +13,8 @@ from seamline.otlp.signals import Signal, item_count, trace_ids
 from seamline.processor.added import added_spans
 from seamline.processor.report import Report, Severity
 from seamline.processor.settings import Settings
-from seamline.processor.stream import Processor, TraceKey
+from seamline.processor.settling import TraceKey
+from seamline.processor.stream import Processor
 from seamline.service.extensions import installed_extensions
 from seamline.service.strikes import Strikes, Task
 from seamline.service.tally import Tally, tally
