@@ -12,8 +12,8 @@ import grpc
 
 from benchmarks.traffic import Batch
 from benchmarks.usage import Usage
-from seamline.exporters.split import split
 from seamline.otlp.signals import Signal
+from seamline.otlp.split import split
 from tests.integration.components import phoenix
 from tests.support.sidecar import SidecarProcess
 from tests.support.sink import GrpcSink

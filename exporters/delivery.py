@@ -22,9 +22,9 @@ from seamline.exporters.exporter import (
     RetryableError,
     UnsupportedError,
 )
-from seamline.exporters.split import halve, split
 from seamline.otlp.envelope import Envelope, Headers
 from seamline.otlp.signals import Signal, item_count
+from seamline.otlp.split import halve, split
 
 _log = logging.getLogger(__name__)
 

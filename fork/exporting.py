@@ -8,11 +8,11 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 
 from seamline.exporters.exporter import Exporter, RefusedError, RetryableError, UnsupportedError
-from seamline.exporters.split import split
 from seamline.fork.attempt import Attempt
 from seamline.fork.errors import ForkError
 from seamline.otlp.envelope import Envelope
 from seamline.otlp.signals import Signal
+from seamline.otlp.split import split
 
 _REQUEST_BYTES = 4 << 20
 _SPANS_AT_ONCE = 64

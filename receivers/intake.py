@@ -4,12 +4,12 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from google.protobuf.message import DecodeError
 
-from seamline.otlp.envelope import Envelope
+from seamline.otlp.envelope import Envelope, Headers
 from seamline.otlp.signals import Signal
 from seamline.receivers.access import Tokens
 from seamline.receivers.hints import Hints
@@ -24,6 +24,11 @@ _log = logging.getLogger(__name__)
 # What both HTTP and gRPC can carry. Any other value would get the request refused on its way out.
 _SENDABLE = re.compile(r"[ -~]*")
 _LINES_A_MINUTE = 10
+
+
+def passed_headers(names: frozenset[str], headers: Mapping[str, str]) -> Headers:
+    found = sorted(names & headers.keys())
+    return tuple((name, headers[name]) for name in found if _SENDABLE.fullmatch(headers[name]))
 
 
 @dataclass
@@ -83,11 +88,7 @@ class Intake:
             bodies = self.tenancy.cut(body, headers, share)
         except (DecodeError, UnicodeDecodeError) as error:
             raise malformed(signal, body, error) from None
-        passed = tuple(
-            (name, headers[name])
-            for name in sorted(self.pass_headers & headers.keys())
-            if _SENDABLE.fullmatch(headers[name])
-        )
+        passed = passed_headers(self.pass_headers, headers)
         survey = Survey(signal, len(body), share)
         return [
             Envelope(signal, part, passed, tenant, items=items)

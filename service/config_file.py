@@ -41,7 +41,7 @@ _WANTS_CHOICE = ("enum", "literal_error")
 # Whoever writes one of these means to turn something on, and blank would leave it off.
 _NEVER_BLANK = (
     *("tokens", "tls", "ca_file", "cert_file", "key_file", "client_ca_file"),
-    *("tenant_header", "tenant_attribute", "enrich", "schema"),
+    *("tenant_header", "tenant_attribute", "enrich", "schema", "kafka"),
 )
 
 
@@ -132,7 +132,9 @@ class _Reader:
             if place and place[-1] in _NEVER_BLANK:
                 self._mistakes[place] = "needs a value; to go without it, remove this key"
             return None
-        if (_BARE_SECRET if {"tokens", "headers"} & set(place) else _BARE_VARIABLE).search(node.value):
+        if (_BARE_SECRET if {"tokens", "headers", "properties"} & set(place) else _BARE_VARIABLE).search(
+            node.value
+        ):
             self._mistakes[place] = "$NAME is not expanded; write ${NAME}, with braces"
         return _VARIABLE.sub(lambda match: self._expand(match, place), node.value)
 

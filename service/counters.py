@@ -59,6 +59,9 @@ class Counters:
         self.dropped = Counter(
             "seamline_dropped_items", "Items that a backend will never get.", "exporter", "reason"
         )
+        self.lost_records = Counter(
+            "seamline_lost_records", "Records in Kafka that a reader will never get.", "reader", "reason"
+        )
         self.shed_items = Counter("seamline_shed_items", "Items that analysis skipped.", "reason")
         self.shed_traces = Counter("seamline_shed_traces", "Traces that were not analysed in full.", "reason")
         self.restarts = Counter("seamline_analysis_restarts", "Times that analysis died or hung.")

@@ -11,6 +11,7 @@ from seamline.service.config.exporters import ExporterConfig
 from seamline.service.config.fields import Seconds, Section
 from seamline.service.config.receivers import ReceiversConfig
 from seamline.service.log import LogFormat
+from seamline.store.kafka.config import KafkaConfig
 
 __all__ = [
     "AnnotationsConfig",
@@ -44,6 +45,9 @@ class JournalConfig(Section):
 
     refused_mib: Annotated[float, Field(ge=0.01, le=2**30)] = 512
     """Room for what backends have refused, beside the journal's own."""
+
+    kafka: KafkaConfig | None = None
+    """Keep the journal there, for replicas to share. Its topics' own retention then bounds it."""
 
 
 class LogConfig(Section):

@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seamline.exporters.split import split
 from seamline.otlp.signals import Signal
+from seamline.otlp.split import split
 from tests.support.telemetry import UNKNOWN_FIELD, attribute, logs, metrics, placed_spans, traces
 
 sizes = st.lists(st.integers(0, 300), min_size=1, max_size=8)

@@ -6,11 +6,23 @@ from tests.integration.components import (
     examples,
     jaeger,
     javascript,
+    kafka,
     kubernetes,
     llama,
     phoenix,
     prometheus,
 )
 
-for component in (phoenix, examples, javascript, jaeger, collector, prometheus, kubernetes, chromium, llama):
+for component in (
+    phoenix,
+    examples,
+    javascript,
+    jaeger,
+    collector,
+    kafka,
+    prometheus,
+    kubernetes,
+    chromium,
+    llama,
+):
     print(component.install(), flush=True)

@@ -1,0 +1,1 @@
+"""Kafka as the journal. Only `config` can be imported without confluent-kafka."""
