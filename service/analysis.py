@@ -18,9 +18,12 @@ from seamline.processor.stream import Processor
 from seamline.service.extensions import installed_extensions
 from seamline.service.strikes import Strikes, Task
 from seamline.service.tally import Tally, tally
+from seamline.store.connection import OUTAGES
 from seamline.store.database import FullError, StoreError
 from seamline.store.journal import ANALYSIS_CURSOR, Journal, Page
+from seamline.store.place import Place
 from seamline.store.record import Record
+from seamline.store.record_link import leave_link
 
 _SETTLE_EVERY = 0.25
 _PAGE_ENTRIES = 1000
@@ -35,10 +38,12 @@ class Analysis:
         data: Path,
         settings: Settings,
         alive: Callable[["Analysis"], None] = lambda _: None,
+        place: Place | None = None,
     ) -> None:
-        """`alive` is called between pieces of work."""
+        """`alive` is called between pieces of work. `place` is the record's, if it is not in `data`."""
         self._journal, self._settings, self._alive = journal, settings, alive
-        self._record = Record(data, settings)
+        self._record = Record(place or data, settings)
+        self._record.claim(leave_link(data, place or data))
         self._processor = Processor(
             settings,
             self._record.history,
@@ -50,7 +55,7 @@ class Analysis:
         self._told: Tally = Counter()
         self._settled_at = 0.0
         self._is_unpublished = True
-        self._strikes = Strikes(data, excused=(StoreError,))
+        self._strikes = Strikes(data, excused=(StoreError, *OUTAGES))
         # The record commits first, so it is ahead of the journal's cursor, unless the journal is a new one.
         self._position = self._record.cursor
         if not 0 < self._position <= journal.head():
@@ -64,6 +69,10 @@ class Analysis:
     @property
     def open_traces(self) -> int:
         return self._processor.open_traces
+
+    @property
+    def record_bytes(self) -> int:
+        return self._record.size
 
     def note_pause(self, end: float, *, was_stopped: bool) -> None:
         self._processor.note_pause(end, was_stopped=was_stopped)

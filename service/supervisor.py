@@ -41,13 +41,23 @@ class Supervisor:
         """Start the child, and restart it whenever it dies."""
         self.is_up = False
         self.open_traces = 0
+        self.record_bytes: int | None = None if config.record.url is None else 0
+        """Of a record in PostgreSQL. Only the child talks to that, so it can hold up nothing here."""
         self._command, self._counters = command, counters
         self._hang_seconds = config.analysis.hang_seconds
         self._heard_at = 0.0
         level = logging.getLogger("seamline").getEffectiveLevel()
         journal_bytes = config.journal.max_mib * 2**20
         self._arguments = pickle.dumps(
-            (config.data.resolve(), config.analysis, time.time(), journal_bytes, level, config.log.format)
+            (
+                config.data.resolve(),
+                config.record.url,
+                config.analysis,
+                time.time(),
+                journal_bytes,
+                level,
+                config.log.format,
+            )
         )
         self._refused_at = -inf
         self._lock = threading.Lock()
@@ -136,6 +146,8 @@ class Supervisor:
                 if line.startswith(b'{"'):  # A module may have printed something as it was imported.
                     news = json.loads(line)
                     self._heard_at, self.is_up, self.open_traces = time.monotonic(), True, news["open_traces"]
+                    if self.record_bytes is not None:
+                        self.record_bytes = news.get("record_bytes", 0)
                     for (name, *labels), amount in news["counts"]:
                         counters[name].add(amount, *labels)
 

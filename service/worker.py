@@ -11,6 +11,7 @@ import time
 from typing import TYPE_CHECKING, BinaryIO
 
 from seamline.service.log import log_to_stderr
+from seamline.store.connection import OutageError
 from seamline.store.database import StoreError
 from seamline.store.journal import Journal
 
@@ -40,6 +41,7 @@ class _Pulse:
     def beat(self, analysis: "Analysis") -> None:
         self._due = time.monotonic() + _PULSE_SECONDS
         news = {"open_traces": analysis.open_traces, "counts": list(analysis.take_counts().items())}
+        news["record_bytes"] = analysis.record_bytes
         try:
             print(json.dumps(news), file=self._parent, flush=True)
         except BrokenPipeError:
@@ -52,7 +54,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Unbuffered, since a thread that is blocked in a buffered read aborts the interpreter's exit.
     parent = os.fdopen(sys.stdin.fileno(), "rb", buffering=0, closefd=False)
-    data, settings, started, journal_bytes, log_level, log_format = pickle.load(parent)
+    data, place, settings, started, journal_bytes, log_level, log_format = pickle.load(parent)
     log_to_stderr(log_level, log_format)
     pulse = _Pulse()
     if hasattr(os, "nice"):
@@ -65,7 +67,7 @@ def main() -> None:
 
     try:
         with Journal(data, journal_bytes) as journal:
-            analysis = Analysis(journal, data, settings, pulse.beat_if_due)
+            analysis = Analysis(journal, data, settings, pulse.beat_if_due, place)
             analysis.note_pause(started, was_stopped=True)
             while not finishing.is_set():
                 if refusing.is_set():
@@ -76,7 +78,9 @@ def main() -> None:
             analysis.finish()
             pulse.beat(analysis)
     except Exception as error:
-        _log.error("analysis cannot go on: %s", error, exc_info=not isinstance(error, StoreError))
+        _log.error(
+            "analysis cannot go on: %s", error, exc_info=not isinstance(error, (StoreError, OutageError))
+        )
         sys.exit(1)
 
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 
+from seamline.store.connection import Connection
+
 # How long to wait for another process's write. Each is one short transaction.
 _BUSY_SECONDS = 30.0
 _GIVEN_BACK_AT_ONCE = 32 << 20
@@ -29,6 +31,14 @@ class StoreError(Exception):
 
 class FullError(StoreError):
     """A store has no room until some of what it holds has gone."""
+
+
+class UnreachableError(StoreError):
+    """A store's server does not answer, for now."""
+
+
+class ContentionError(StoreError):
+    """Another writer was in the way. Nothing of the transaction was stored, and it can be tried again."""
 
 
 @dataclass(frozen=True)
@@ -86,9 +96,12 @@ def open_database(
 
 
 @contextmanager
-def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    """All of the block's writes or none. It takes the write lock first, so it never fails to upgrade."""
-    connection.execute("BEGIN IMMEDIATE")
+def transaction(connection: Connection, *, alone: bool = False) -> Iterator[None]:
+    """All of the block's writes or none. It takes the write lock first, so it never fails to upgrade.
+
+    In PostgreSQL, other writers go on meanwhile, unless it is `alone`.
+    """
+    connection.execute("BEGIN EXCLUSIVE" if alone else "BEGIN IMMEDIATE")
     with connection:
         yield
 

@@ -4,11 +4,15 @@ How this works: a result's row number only grows, except that a run which is jud
 and written anew, and SQLite then reuses any numbers that were last. So the feed notes some rows, ever further
 back from the end, and reads on from a little before the latest of them that is still as it was. What it has
 met before, under any number, it passes over.
+
+In PostgreSQL, numbers commit out of order. There the feed reads what its last snapshot could not see.
 """
 
-import sqlite3
+from typing import Protocol
 
 from seamline.processor.report import Finding, Report
+from seamline.store.connection import Connection
+from seamline.store.place import Server
 from seamline.store.record import read_report
 from seamline.store.recorded_runs import RecordedRuns
 
@@ -18,28 +22,39 @@ _OVERLAP = 256
 _FORGET_EVERY = 100_000
 _ROW = "SELECT rowid, trace, id FROM results WHERE rowid <= ? ORDER BY rowid DESC LIMIT 1"
 _LAST = 2**63 - 1
+_FINDINGS = """SELECT run, tenant, results.id FROM results CROSS JOIN traces USING (trace)
+               WHERE {} AND is_finding ORDER BY results.rowid"""
+_IDS = "SELECT tenant, results.id FROM traces CROSS JOIN results USING (trace)"
+
+
+class _Bookmark(Protocol):
+    def move_to_end(self, db: Connection) -> None: ...
+
+    def later(self, db: Connection) -> list[tuple[int, str, str]]:
+        """The run, tenant and id of every finding that was written after it, and maybe of others."""
+
+    def all_met(self, db: Connection) -> set[int]: ...
 
 
 class FindingFeed:
     def __init__(self, runs: RecordedRuns, *, from_start: bool = False) -> None:
         self._runs = runs
-        self._marks: list[tuple[int, int, str]] = []
+        self._bookmark: _Bookmark = _Snapshot() if isinstance(runs.place, Server) else _Rows()
         self._met: set[int] = set()
         self._new = 0
         if not from_start:
             with runs.reading() as db:
-                self._marks, self._met = _marks(db), _all_met(db)
+                self._bookmark.move_to_end(db)
+                self._met = self._bookmark.all_met(db)
 
     def news(self) -> list[tuple[int, Report, Finding]]:
-        """The findings since the last call, in the order that they came, each with its run."""
-        query = """SELECT run, tenant, results.id FROM results CROSS JOIN traces USING (trace)
-                   WHERE results.rowid > ? AND is_finding ORDER BY results.rowid"""
+        """The findings since the last call that returned, in the order that they came, each with its run."""
         with self._runs.reading() as db:
-            held = (mark[0] for mark in self._marks if db.execute(_ROW, mark[:1]).fetchone() == mark)
             fresh: dict[int, set[str]] = {}
-            for run, tenant, found in db.execute(query, (next(held, 0) - _OVERLAP,)).fetchall():
-                if hash((tenant, found)) not in self._met:
-                    self._met.add(hash((tenant, found)))
+            met = set()
+            for run, tenant, found in self._bookmark.later(db):
+                if (name := hash((tenant, found))) not in self._met and name not in met:
+                    met.add(name)
                     fresh.setdefault(run, set()).add(found)
             news = [
                 (run, report, finding)
@@ -47,23 +62,45 @@ class FindingFeed:
                 if (report := read_report(db, run))
                 for finding in {each.id: each for each in report.findings if each.id in ids}.values()
             ]
-            self._marks = _marks(db)
-            self._new += len(news)
-            if self._new >= _FORGET_EVERY:
-                self._met, self._new = _all_met(db), 0
+            is_forgetting = self._new + len(news) >= _FORGET_EVERY
+            kept = self._bookmark.all_met(db) if is_forgetting else self._met
+            self._bookmark.move_to_end(db)
+            kept |= met
+            self._met, self._new = kept, 0 if is_forgetting else self._new + len(news)
         return news
 
 
-def _marks(db: sqlite3.Connection) -> list[tuple[int, int, str]]:
-    marks, at, stride = [], _LAST, 1
-    while row := db.execute(_ROW, (at,)).fetchone():
-        marks.append(row)
-        at, stride = row[0] - stride, stride * 2
-    return marks
+class _Rows:
+    def __init__(self) -> None:
+        self._marks: list[tuple[int, int, str]] = []
+
+    def move_to_end(self, db: Connection) -> None:
+        self._marks, at, stride = [], _LAST, 1
+        while row := db.execute(_ROW, (at,)).fetchone():
+            self._marks.append(row)
+            at, stride = row[0] - stride, stride * 2
+
+    def later(self, db: Connection) -> list[tuple[int, str, str]]:
+        held = (mark[0] for mark in self._marks if db.execute(_ROW, mark[:1]).fetchone() == mark)
+        return db.execute(_FINDINGS.format("results.rowid > ?"), (next(held, 0) - _OVERLAP,)).fetchall()
+
+    def all_met(self, db: Connection) -> set[int]:
+        """Handoffs too: the ids are in an index, and telling the two apart would read every result."""
+        return set(map(hash, db.execute(_IDS)))
 
 
-def _all_met(db: sqlite3.Connection) -> set[int]:
-    """Handoffs too: the ids are in an index, and telling the two apart would read every result."""
-    return set(
-        map(hash, db.execute("SELECT tenant, results.id FROM traces CROSS JOIN results USING (trace)"))
-    )
+class _Snapshot:
+    def __init__(self) -> None:
+        self._snapshot = "1:1:"
+
+    def move_to_end(self, db: Connection) -> None:
+        ((self._snapshot,),) = db.execute("SELECT pg_current_snapshot()::text")
+
+    def later(self, db: Connection) -> list[tuple[int, str, str]]:
+        unseen = """written >= pg_snapshot_xmin(?1::pg_snapshot)
+                    AND NOT pg_visible_in_snapshot(written, ?1::pg_snapshot)"""
+        # The sum keeps the planner from walking every result in order.
+        return db.execute(_FINDINGS.format(unseen) + " + 0", (self._snapshot,)).fetchall()
+
+    def all_met(self, db: Connection) -> set[int]:
+        return set(map(hash, db.execute(f"{_IDS} WHERE is_finding")))

@@ -1,7 +1,6 @@
 """The processor's `History`, in the record's tables."""
 
 import logging
-import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
@@ -11,6 +10,7 @@ from seamline.otlp.envelope import Headers
 from seamline.processor.history import SIGHTINGS_KEPT, Book, Extent, Note, Sighting, Standing
 from seamline.processor.masking import Masker
 from seamline.processor.steps import Step
+from seamline.store.connection import OUTAGES, Connection
 from seamline.store.labels import step_labels
 from seamline.store.record_schema import Stage
 from seamline.store.step_codec import HEADERS_GONE, Codec, Parts, outline
@@ -18,6 +18,15 @@ from seamline.store.step_codec import HEADERS_GONE, Codec, Parts, outline
 _LATEST_TIME = 2**63 - 1
 # Someone who was told from the others in a run by the name that they gave.
 _LATER_SPEAKER = "run:*:" + "[0-9a-f]" * 16
+_OPEN = f"""
+    INSERT INTO traces (tenant, id, is_open, has_root, arrival)
+    SELECT ?, ?, TRUE, ?, ? WHERE NOT EXISTS (SELECT 1 FROM gone WHERE digest = ?)
+    ON CONFLICT DO UPDATE
+    SET is_open = TRUE, stage = 0, has_root = traces.has_root OR excluded.has_root, arrival = excluded.arrival
+    WHERE traces.stage < {Stage.MASKED}
+    RETURNING trace
+"""
+_STEPS = "SELECT body FROM steps WHERE trace = ? ORDER BY span_id"
 
 _log = logging.getLogger(__name__)
 
@@ -28,9 +37,9 @@ def stored_time(nanoseconds: int) -> int:
 
 
 class StoredHistory:
-    outage: tuple[type[Exception], ...] = (sqlite3.OperationalError,)
+    outage: tuple[type[Exception], ...] = OUTAGES
 
-    def __init__(self, connection: sqlite3.Connection, key: bytes) -> None:
+    def __init__(self, connection: Connection, key: bytes) -> None:
         self._db = connection
         self.key = key
         self.codec = Codec(key)
@@ -50,16 +59,9 @@ class StoredHistory:
             by_trace.setdefault(step.trace_id, []).append(step)
         self.heard_at = now
         for trace_id, own in by_trace.items():
-            if not self._takes(tenant, trace_id):
+            trace = self._open(tenant, trace_id, any(not step.parent_id for step in own), now)
+            if trace is None:
                 continue
-            ((trace,),) = self._db.execute(
-                """INSERT INTO traces (tenant, id, is_open, has_root, arrival) VALUES (?, ?, 1, ?, ?)
-                   ON CONFLICT DO UPDATE
-                   SET is_open = 1, stage = 0, has_root = has_root OR excluded.has_root,
-                       arrival = excluded.arrival
-                   RETURNING trace""",
-                (tenant, trace_id, any(not step.parent_id for step in own), now),
-            )
             parts = Parts({}, {})
             rows = [(trace, step.span_id, self.codec.encode(step, parts)) for step in own]
             self._db.executemany("INSERT OR IGNORE INTO steps VALUES (?, ?, ?)", rows)
@@ -73,15 +75,14 @@ class StoredHistory:
                 "INSERT OR IGNORE INTO labels VALUES (?, ?)", [(trace, each) for each in labels]
             )
 
-    def _takes(self, tenant: str, trace_id: str) -> bool:
-        """The rest of a trace whose start is gone could only mislead, or bring back what was erased."""
-        query = "SELECT 1 FROM gone WHERE digest = ?"
-        if self._db.execute(query, (self.codec.name(tenant, trace_id),)).fetchone():
-            return False
-        if self._stage(tenant, trace_id)[1] >= Stage.MASKED:
+    def _open(self, tenant: str, trace_id: str, has_root: bool, now: float) -> int | None:
+        """None if its start is gone. The rest could only mislead, or bring back what was erased."""
+        name = self.codec.name(tenant, trace_id)
+        if rows := self._db.execute(_OPEN, (tenant, trace_id, has_root, now, name)).fetchall():
+            return int(rows[0][0])
+        if not self._db.execute("SELECT 1 FROM gone WHERE digest = ?", (name,)).fetchone():
             _log.warning("spans came after their trace's content had left the record, and are only forwarded")
-            return False
-        return True
+        return None
 
     def _stage(self, tenant: str, trace_id: str) -> tuple[int, int]:
         query = "SELECT trace, stage FROM traces WHERE tenant = ? AND id = ?"
@@ -96,14 +97,14 @@ class StoredHistory:
         return self._decoded(trace, "texts")
 
     def extent(self, tenant: str, trace_id: str) -> Extent:
-        query = """SELECT count(*), total(length(body))
-                          + (SELECT total(length(CAST(body AS BLOB))) FROM texts WHERE trace = ?1)
+        query = """SELECT count(*), sum(length(body)),
+                          (SELECT sum(length(CAST(body AS BLOB))) FROM texts WHERE trace = ?1)
                    FROM steps WHERE trace = ?1"""
-        steps, size = self._db.execute(query, (self.row(tenant, trace_id),)).fetchone()
-        return Extent(steps, int(size))
+        steps, *sizes = self._db.execute(query, (self.row(tenant, trace_id),)).fetchone()
+        return Extent(steps, sum(filter(None, sizes)))
 
     def outlines(self, tenant: str, trace_id: str) -> Iterator[Step]:
-        rows = self._db.execute("SELECT body FROM steps WHERE trace = ?", (self.row(tenant, trace_id),))
+        rows = self._db.execute(_STEPS, (self.row(tenant, trace_id),))
         return (outline(body) for (body,) in rows)
 
     def steps_to_show(self, tenant: str, trace_id: str) -> list[Step]:
@@ -112,7 +113,7 @@ class StoredHistory:
         return self._decoded(trace, "masked" if stage >= Stage.MASKED else "texts")
 
     def _bodies(self, trace: int) -> list[bytes]:
-        return [body for (body,) in self._db.execute("SELECT body FROM steps WHERE trace = ?", (trace,))]
+        return [body for (body,) in self._db.execute(_STEPS, (trace,))]
 
     def _decoded(self, trace: int, table: str) -> list[Step]:
         texts = dict(self._db.execute(f"SELECT digest, body FROM {table} WHERE trace = ?", (trace,)))
@@ -133,7 +134,7 @@ class StoredHistory:
 
     def settle(self, tenant: str, trace_id: str, keys: Collection[str], start: int) -> None:
         if (trace := self.row(tenant, trace_id)) is not None:
-            self._db.execute("UPDATE traces SET is_open = 0 WHERE trace = ?", (trace,))
+            self._db.execute("UPDATE traces SET is_open = FALSE WHERE trace = ?", (trace,))
             rows = [(trace, tenant, key, stored_time(start)) for key in keys]
             self._db.executemany("INSERT OR REPLACE INTO ties VALUES (?, ?, ?, ?)", rows)
 
@@ -157,7 +158,7 @@ class StoredHistory:
                        WHERE tenant = ?1 AND digest = ?2 AND standing = ?3 AND person != ?4
                       ) < {SIGHTINGS_KEPT}
                 ON CONFLICT DO UPDATE SET trace = excluded.trace, time = excluded.time
-                WHERE excluded.time < time""",
+                WHERE excluded.time < sightings.time""",
             [
                 (tenant, s.digest, int(s.standing), person, traces[s.trace_id], stored_time(s.time))
                 for s in listed
@@ -171,7 +172,7 @@ class StoredHistory:
         rows = self._db.execute(
             """SELECT digest, standing, person, traces.id, time FROM sightings JOIN traces USING (trace)
                WHERE sightings.tenant = ? AND digest IN (SELECT value FROM json_each(?))
-               AND NOT (stage >= ? AND person GLOB ?)""",
+               AND NOT (stage >= ? AND person GLOB ?) ORDER BY digest, standing, person""",
             # Without the text in which they gave their name, their next request would seem another person's.
             (tenant, orjson.dumps(list(digests)).decode(), Stage.MASKED, _LATER_SPEAKER),
         )

@@ -1,15 +1,13 @@
-"""Reads a data folder's receipts. The sidecar may be running."""
+"""Reads a record's receipts. The sidecar may be running."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from seamline.processor.masking import Masker
-from seamline.store.database import StoreError, open_database
+from seamline.store.place import Place
 from seamline.store.receipts import COLUMNS, LATEST_TIME, Receipt
-from seamline.store.record import spare_older_sidecar, store_errors
-from seamline.store.record_schema import FILE_NAME, FORMAT
+from seamline.store.record_opening import open_to_read, record_key, store_errors
 
 _PAGE = 1000
 
@@ -37,18 +35,10 @@ class Selection:
 
 
 @contextmanager
-def stored_receipts(data: Path, selection: Selection) -> Iterator[tuple[Iterator[Receipt], bytes]]:
+def stored_receipts(place: Place, selection: Selection) -> Iterator[tuple[Iterator[Receipt], bytes]]:
     """The receipts, oldest first, and the record's key."""
-    path = data / FILE_NAME
-    try:
-        is_there = path.is_file() and path.stat().st_size > 0
-    except OSError as error:
-        raise StoreError(f"cannot open the record {path}: {error.strerror}") from error
-    if not is_there:
-        raise StoreError(f"{data} holds no record. Give the data folder of a sidecar that has run.")
-    spare_older_sidecar(data)
-    with store_errors("read", data), closing(open_database(path, FORMAT)) as db:
-        (key,) = db.execute("SELECT value FROM state WHERE name = 'key'").fetchone() or (b"",)
+    with store_errors("read", place), closing(open_to_read(place, upgrade=True)) as db:
+        key = record_key(db)
         masker = Masker(key)
         where, values = "", []
         if selection.run is not None:

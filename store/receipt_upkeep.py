@@ -1,9 +1,9 @@
 """Keeps receipts within a retention and a size of their own, in bounded steps."""
 
 import logging
-import sqlite3
 
 from seamline.processor.settings import Settings
+from seamline.store.connection import Connection
 from seamline.store.database import transaction
 from seamline.store.receipts import PLAIN, HashKey
 
@@ -16,24 +16,19 @@ _log = logging.getLogger(__name__)
 class ReceiptUpkeep:
     """Each method returns how many receipts it changed. There may be more to do until that is none."""
 
-    def __init__(self, db: sqlite3.Connection, settings: Settings, key: HashKey | None) -> None:
+    def __init__(self, db: Connection, settings: Settings, key: HashKey | None) -> None:
         self._db, self._settings = db, settings
         self._key = key
         self._keyed_through = 0
-
-    @property
-    def size(self) -> int:
-        """The bytes of the file that they take, by an estimate that errs on the high side."""
-        return int(self._db.execute("SELECT value FROM state WHERE name = 'receipt_bytes'").fetchone()[0])
 
     def expire(self, now: float) -> int:
         before = now - self._settings.receipt_retention_days * 86400
         query = "SELECT receipt FROM receipts WHERE arrival < ? LIMIT ?"
         return self._delete(self._db.execute(query, (before, _AT_ONCE)).fetchall())
 
-    def make_room(self, on_disk: float) -> int:
+    def make_room(self, size: int, on_disk: float) -> int:
         limit = self._settings.receipt_mib
-        cap, size = min(limit * 2**20, on_disk), self.size
+        cap = min(limit * 2**20, on_disk)
         if size <= cap:
             return 0
         rows = []

@@ -6,7 +6,6 @@ outlive it, and each names its own user and run ids so that an erasure can still
 
 import hmac
 import re
-import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
 from hashlib import sha256
@@ -15,6 +14,7 @@ import orjson
 
 from seamline.processor.report import HandoffReport, Report, Severity
 from seamline.processor.settings import Content, Settings
+from seamline.store.connection import Connection
 from seamline.store.labels import LINK, RUN, USER
 
 PLAIN, KEYED = "sha256:", "hmac-sha256:"
@@ -111,11 +111,11 @@ _INSERT = f"""INSERT INTO receipts ({", ".join(COLUMNS)}, user, labels, other_tr
               VALUES ({", ".join("?" * (len(COLUMNS) + 4))})"""
 _UPSERT = f"""{_INSERT} ON CONFLICT DO UPDATE
               SET {", ".join(f"{name} = excluded.{name}" for name in _REVISED.split(", "))},
-                  input_hash = iif(excluded.input_hash = '', input_hash, excluded.input_hash)"""
+                  input_hash = coalesce(nullif(excluded.input_hash, ''), receipts.input_hash)"""
 
 
 def write_receipts(
-    db: sqlite3.Connection, report: Report, receipts: Iterable[Receipt], gone: Collection[tuple[str, str]]
+    db: Connection, report: Report, receipts: Iterable[Receipt], gone: Collection[tuple[str, str]]
 ) -> None:
     """`gone` are the trace and id of handoffs that the run was thought to have before."""
     sides = {each.id: [side.span_id for side in (each.had, each.got) if side] for each in report.handoffs}
@@ -140,12 +140,12 @@ def write_receipts(
 
 
 def _ties(
-    db: sqlite3.Connection, receipt: Receipt, sides: Sequence[str], trace_ids: Sequence[str]
+    db: Connection, receipt: Receipt, sides: Sequence[str], trace_ids: Sequence[str]
 ) -> tuple[str, str, float]:
     """Its trace's labels, the trace of its other side if that is another, and when its trace arrived."""
     query = "SELECT trace, arrival FROM traces WHERE tenant = ? AND id = ?"
     ((trace, arrival),) = db.execute(query, (receipt.tenant, receipt.trace_id))
-    query = "SELECT label FROM labels WHERE trace = ? AND label NOT GLOB ? AND label != ?"
+    query = "SELECT label FROM labels WHERE trace = ? AND label NOT GLOB ? AND label != ? ORDER BY label"
     labels = [label for (label,) in db.execute(query, (trace, f"{LINK}*", RUN + receipt.run))]
     other = None
     if len(trace_ids) > 1:
@@ -157,33 +157,34 @@ def _ties(
 
 
 def labelled(
-    db: sqlite3.Connection, labels: Collection[str], trace_id: str = ""
+    db: Connection, labels: Collection[str], trace_id: str = ""
 ) -> Iterator[tuple[str, str, set[str]]]:
     """Tenant, id and labels of each trace with a receipt that has any of these labels, or this trace id."""
-    query = f"""WITH marks AS MATERIALIZED (SELECT value FROM json_each(?1))
-                SELECT DISTINCT tenant, trace_id, other_trace, user, run, labels FROM receipts
-                WHERE '{USER}' || user IN marks OR '{RUN}' || run IN marks
+    marked = "IN (SELECT value FROM json_each(?1))"
+    query = f"""SELECT DISTINCT tenant, trace_id, other_trace, user, run, labels FROM receipts
+                WHERE '{USER}' || user {marked} OR '{RUN}' || run {marked}
                 OR (?2 != '' AND ?2 IN (trace_id, other_trace))
-                OR EXISTS (SELECT 1 FROM json_each(labels) WHERE value IN marks)"""
+                OR EXISTS (SELECT 1 FROM json_each(labels) WHERE value {marked})"""
     for tenant, own, other, user, run, more in db.execute(query, (_listed(labels), trace_id)):
         yield tenant, own, {RUN + run, *([USER + user] if user else []), *orjson.loads(more)}
         if other and other == trace_id:
             yield tenant, other, set()
 
 
-def of_traces(db: sqlite3.Connection, traces: Collection[tuple[str, str]]) -> list[int]:
+def of_traces(db: Connection, traces: Collection[tuple[str, str]]) -> list[int]:
     """The rows of the receipts with either side in these traces."""
-    names = "(SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?1))"
-    query = f"""SELECT receipt FROM receipts
-                WHERE (tenant, trace_id) IN {names} OR (tenant, other_trace) IN {names}"""
-    return [row for (row,) in db.execute(query, (_listed(map(list, traces)),))]
+    names, among = set(traces), "IN (SELECT value FROM json_each(?1))"
+    query = f"""SELECT receipt, tenant, trace_id, other_trace FROM receipts
+                WHERE trace_id {among} OR other_trace {among}"""
+    rows = db.execute(query, (_listed(trace_id for _, trace_id in names),))
+    return [row for row, tenant, *sides in rows if any((tenant, side) in names for side in sides)]
 
 
 def _listed(values: Iterable[object]) -> str:
     return orjson.dumps(list(values)).decode()
 
 
-def backfill(db: sqlite3.Connection) -> None:
+def backfill(db: Connection) -> None:
     """Receipts for the handoffs that a record of the first format holds. It reads that format alone."""
     query = "SELECT run, id, user, tenant FROM runs ORDER BY start, run"
     for run, run_id, user, tenant in db.execute(query):

@@ -1,17 +1,13 @@
-"""The record: steps, runs, findings hashed facts and receipts, for a retention period.
+"""The record: steps, runs, findings, hashed facts and receipts, for a retention period.
 
 Steps, results, receipts, the spans to add and the processor's place in the journal all commit together. The
 added spans wait in an outbox until the journal has them, so a crash repeats them exactly and loses none.
 """
 
 import logging
-import secrets
-import sqlite3
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import orjson
@@ -21,11 +17,15 @@ from seamline.otlp.signals import Signal
 from seamline.processor.redaction import redacted
 from seamline.processor.report import Finding, HandoffReport, Report
 from seamline.processor.settings import Settings
-from seamline.store.database import StoreError, format_of, open_database, transaction
+from seamline.store.connection import Connection
+from seamline.store.database import ContentionError, StoreError, transaction
 from seamline.store.history import StoredHistory, stored_time
-from seamline.store.lock import is_held
+from seamline.store.place import Place, Server
+from seamline.store.postgres.locks import Lock
 from seamline.store.receipts import hash_key, receipts_of, write_receipts
-from seamline.store.record_schema import FILE_NAME, FORMAT, Stage
+from seamline.store.record_opening import open_record, open_to_read, store_errors
+from seamline.store.record_schema import Stage
+from seamline.store.record_space import space_of
 from seamline.store.record_upkeep import Upkeep, delete_trace
 from seamline.store.report_codec import dump, load, summary_of
 from seamline.store.sealing import STAGES
@@ -33,76 +33,69 @@ from seamline.store.step_codec import HEADERS_GONE
 from seamline.store.waits import StoredWaits
 
 _DEFAULTS = Settings()
-_UPGRADE_SECONDS = 5.0
 
 _log = logging.getLogger(__name__)
 
 
-def open_record(data: Path) -> tuple[sqlite3.Connection, bytes]:
-    """A connection that writes, and the record's key. Raises sqlite3.Error too."""
-    db = open_database(data / FILE_NAME, FORMAT)
-    try:
-        db.execute("PRAGMA foreign_keys = ON")
-        db.execute("PRAGMA secure_delete = ON")
-        # Read first, so that a record can be opened on a full disk.
-        query = "SELECT value FROM state WHERE name = 'key'"
-        if db.execute(query).fetchone() is None:
-            start = "INSERT OR IGNORE INTO state VALUES ('key', ?), ('cursor', 0), ('gap_end', 0)"
-            db.execute(start, (secrets.token_bytes(32),))
-        return db, db.execute(query).fetchall()[0][0]
-    except sqlite3.Error:
-        db.close()
-        raise
-
-
-def spare_older_sidecar(data: Path) -> None:
-    """For a command that would upgrade the record. An older sidecar would go on writing the old format."""
-    deadline = time.monotonic() + _UPGRADE_SECONDS
-    while is_held(data) and (data / FILE_NAME).exists():
-        with (
-            store_errors("open", data),
-            closing(open_database(data / FILE_NAME, FORMAT, upgrade=False)) as db,
-        ):
-            if format_of(db) == FORMAT.latest:
-                return
-        if time.monotonic() > deadline:
-            raise StoreError(
-                f"the sidecar on {data} is an older Seamline, or is still upgrading its record. "
-                "Restart it with this version or stop it, and try again."
-            )
-        time.sleep(0.1)
-
-
-@contextmanager
-def store_errors(verb: str, data: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        raise StoreError(f"cannot {verb} the record {data / FILE_NAME}: {error}") from error
-
-
 class Record:
-    def __init__(self, data: Path, settings: Settings = _DEFAULTS) -> None:
-        self._data, self._level = data, settings.record_content
-        with store_errors("open", data):
-            self._db, key = open_record(data)
+    """In PostgreSQL, several may write at once. No two may judge one run at the same time."""
+
+    def __init__(self, place: Place, settings: Settings = _DEFAULTS) -> None:
+        self._place, self._level = place, settings.record_content
+        with store_errors("open", place):
+            self._db, key = open_record(place)
             self.history = StoredHistory(self._db, key)
             self.waits = StoredWaits(self._db)
             self._hash_key = hash_key(settings, key)
-            self._upkeep = Upkeep(self._db, data, settings, self.history.codec, self._hash_key)
+            space = space_of(self._db, place, settings.record_mib * 2**20)
+            self._upkeep = Upkeep(self._db, space, settings, self.history.codec, self._hash_key)
+        self._handed_out: list[tuple[int]] = []
         self._tidied_cursor = self.cursor
-        self._is_closed = False
+        self._is_closed = self._is_shared = False
 
     def close(self) -> None:
         """First, settled traces lose what they were kept with only in case more of their run came."""
         if not self._is_closed:
             self._is_closed = True
-            with store_errors("tidy", self._data), closing(self._db):
-                self._upkeep.finish()
+            with store_errors("tidy", self._place), closing(self._db):
+                if not self._is_shared:
+                    self._upkeep.finish()
+
+    def claim(self, journal: str | None) -> None:
+        """Say which journal analysis reads: its own, by name, or with None, one that replicas share.
+
+        Analysis of its own journal takes every open trace and added span for its own, so it must be alone.
+        A data folder has a lock for that already.
+        """
+        if not isinstance(self._place, Server):
+            return
+        self._is_shared = True
+        lock = "pg_try_advisory_lock" if journal else "pg_try_advisory_lock_shared"
+        if not self._read(f"SELECT {lock}({Lock.ANALYSIS})")[0][0]:
+            raise StoreError(
+                f"another Seamline is analysing into the record {self._place}. "
+                "Only replicas with one Kafka journal can share a record."
+            )
+        self._is_shared = not journal
+        if journal and self._read("SELECT value FROM state WHERE name = 'journal'") != [(journal,)]:
+            with self.transaction():
+                self._db.execute("INSERT OR REPLACE INTO state VALUES ('journal', ?)", (journal,))
+                self.advance(0)
+
+    @property
+    def size(self) -> int:
+        """In bytes, as upkeep last saw it."""
+        return self._upkeep.size
+
+    @property
+    def connection(self) -> Connection:
+        """For tables of the caller's own, which then commit with the record's."""
+        return self._db
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with store_errors("write to", self._data), transaction(self._db):
+    def transaction(self, *, alone: bool = False) -> Iterator[None]:
+        """Raises ContentionError if it lost to another writer. `alone` keeps all others out."""
+        with store_errors("write to", self._place), transaction(self._db, alone=alone):
             yield
 
     @contextmanager
@@ -111,13 +104,12 @@ class Record:
         self._db.execute("SAVEPOINT part")
         try:
             yield
+            self._db.execute("RELEASE part")
         except Exception:
             if self._db.in_transaction:  # A full disk has already undone it all.
                 self._db.execute("ROLLBACK TO part")
-            raise
-        finally:
-            if self._db.in_transaction:
                 self._db.execute("RELEASE part")
+            raise
 
     @property
     def cursor(self) -> int:
@@ -173,7 +165,7 @@ class Record:
                 query = "DELETE FROM results WHERE trace = ? AND run = ? RETURNING id, is_finding"
                 before = self._db.execute(query, (trace, run)).fetchall()
                 replaced.update((trace_id, span) for span, is_finding in before if not is_finding)
-                self._db.execute("UPDATE traces SET is_judged = 1 WHERE trace = ?", (trace,))
+                self._db.execute("UPDATE traces SET is_judged = TRUE WHERE trace = ?", (trace,))
         receipts = [
             each for each in receipts_of(report, self._hash_key) if traces[each.trace_id] not in final
         ]
@@ -203,26 +195,34 @@ class Record:
         self._db.executemany("INSERT INTO outbox VALUES (?, ?, ?, ?)", rows)
 
     def outbox(self) -> list[Envelope]:
-        rows = self._read("SELECT tenant, headers, items, body FROM outbox ORDER BY rowid")
+        """Inside a transaction, no other writer is given the same ones until it ends."""
+        query = "SELECT rowid, tenant, headers, items, body FROM outbox ORDER BY rowid"
+        rows = self._read(query + " /* FOR UPDATE SKIP LOCKED */")
+        self._handed_out = [row[:1] for row in rows]
         return [
             Envelope(Signal.TRACES, body, tuple(map(tuple, orjson.loads(headers))), tenant, True, items)
-            for tenant, headers, items, body in rows
+            for _, tenant, headers, items, body in rows
         ]
 
     def clear_outbox(self) -> None:
-        self._db.execute("DELETE FROM outbox")
+        """Of what `outbox` last gave. Other writers may have posted more."""
+        if isinstance(self._place, Server):
+            self._db.executemany("DELETE FROM outbox WHERE rowid = ?", self._handed_out)
+        else:
+            self._db.execute("DELETE FROM outbox")
         self._upkeep.note_deletion()
 
     def tidy(self, now: float) -> bool:
         """Keep within the bounds. Called often, outside any transaction. True if there is more to do."""
         cursor, before = self.cursor, self._tidied_cursor
         self._tidied_cursor = cursor
-        with store_errors("tidy", self._data):
+        with suppress(ContentionError), store_errors("tidy", self._place):
             # In a backlog, the rest of a run is still in the journal however old its start is.
             return self._upkeep.step(now, now if cursor == before else min(now, self.history.heard_at))
+        return False
 
     def _read(self, query: str, *values: object) -> list[Any]:
-        with store_errors("read", self._data):
+        with store_errors("read", self._place):
             return self._db.execute(query, values).fetchall()
 
     def _state(self, name: str) -> Any:
@@ -239,13 +239,14 @@ class Record:
         """The row of the run that holds a report. Several become one when a late trace ties them."""
         labels = (report.tenant, report.id, report.user, stored_time(report.start))
         if not earlier:
-            insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?)"
-            return self._db.execute(insert, (*labels, summary_of(report))).lastrowid or 0
+            insert = "INSERT INTO runs (tenant, id, user, start, body) VALUES (?, ?, ?, ?, ?) RETURNING run"
+            return int(self._db.execute(insert, (*labels, summary_of(report))).fetchall()[0][0])
         run, *merged = earlier
         query = "SELECT body FROM runs WHERE run = ?"
         before = [self._db.execute(query, (each,)).fetchone()[0] for each in earlier if is_partial]
         for other in merged:
-            self._db.execute("UPDATE OR IGNORE run_traces SET run = ? WHERE run = ?", (run, other))
+            move = "INSERT OR IGNORE INTO run_traces SELECT trace, ? FROM run_traces WHERE run = ?"
+            self._db.execute(move, (run, other))
             self._db.execute("UPDATE results SET run = ? WHERE run = ?", (run, other))
             self._db.execute("DELETE FROM runs WHERE run = ?", (other,))
         update = "UPDATE runs SET tenant = ?, id = ?, user = ?, start = min(start, ?), body = ? WHERE run = ?"
@@ -253,18 +254,15 @@ class Record:
         return run
 
 
-def read_reports(data: Path) -> list[Report]:
+def read_reports(place: Place) -> list[Report]:
     """What a sidecar has recorded, oldest first. It may still be running."""
-    path = data / FILE_NAME
-    if not path.exists():
-        raise StoreError(f"{data} holds no record. Give the data folder of a sidecar that has run.")
-    with store_errors("read", data), closing(open_database(path, FORMAT, upgrade=False)) as db:
+    with store_errors("read", place), closing(open_to_read(place)) as db:
         db.execute("BEGIN")
         runs = db.execute("SELECT run FROM runs ORDER BY start, run").fetchall()
         return [report for (run,) in runs if (report := read_report(db, run))]
 
 
-def read_report(db: sqlite3.Connection, run: int) -> Report | None:
+def read_report(db: Connection, run: int) -> Report | None:
     """Inside a transaction."""
     if not (row := db.execute("SELECT body FROM runs WHERE run = ?", (run,)).fetchone()):
         return None

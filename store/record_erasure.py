@@ -1,9 +1,8 @@
-"""The record's part in an erasure. Analysis may be writing to it meanwhile."""
+"""The record's part in an erasure. Analysis may be writing to it meanwhile, between its transactions."""
 
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
@@ -14,8 +13,9 @@ from seamline.processor.settings import Content
 from seamline.processor.steps import Step, StepKind
 from seamline.store.database import transaction
 from seamline.store.history import StoredHistory
+from seamline.store.place import Place, Server
 from seamline.store.receipts import labelled, of_traces
-from seamline.store.record import open_record, spare_older_sidecar, store_errors
+from seamline.store.record_opening import open_record, open_to_read, spare_older_sidecar, store_errors
 from seamline.store.record_schema import Stage
 from seamline.store.record_upkeep import delete_trace
 from seamline.store.sealing import seal
@@ -36,9 +36,12 @@ class Recorded(NamedTuple):
 class RecordEraser:
     """Use it inside `open_eraser`, which turns its errors into StoreError."""
 
-    def __init__(self, data: Path) -> None:
-        spare_older_sidecar(data)
-        self._db, self.key = open_record(data)
+    def __init__(self, place: Place) -> None:
+        if isinstance(place, Server):
+            open_to_read(place).close()  # With a mistaken URL, finding nothing to erase would be a lie.
+        else:
+            spare_older_sidecar(place)
+        self._db, self.key = open_record(place)
         self._history = StoredHistory(self._db, self.key)
 
     def close(self) -> None:
@@ -107,7 +110,7 @@ class RecordEraser:
     def bar(self, subject: str, traces: Collection[TraceName]) -> None:
         """From now on, analysis neither reads these traces nor takes more of them."""
         name = self._history.codec.name
-        with transaction(self._db):
+        with transaction(self._db, alone=True):
             rows = [(name(*trace), time.time(), name(subject)) for trace in traces]
             self._db.executemany("INSERT OR REPLACE INTO gone VALUES (?, ?, ?)", rows)
             for row in self._rows(traces):
@@ -118,7 +121,7 @@ class RecordEraser:
                 self._db.execute("UPDATE traces SET stage = ? WHERE trace = ?", (Stage.BARE, row))
 
     def withhold(self, traces: Collection[TraceName]) -> None:
-        with transaction(self._db):
+        with transaction(self._db, alone=True):
             for row in self._rows(traces):
                 seal(self._db, row, Content.NONE)
             query = "UPDATE receipts SET input_hash = '' WHERE tenant = ? AND trace_id = ?"
@@ -128,7 +131,7 @@ class RecordEraser:
         return [envelope for _, envelope in self._outbox()]
 
     def rewrite_outbox(self, change: Callable[[Envelope], Envelope | None]) -> None:
-        with transaction(self._db):
+        with transaction(self._db, alone=True):
             for row, old in self._outbox():
                 if (new := change(old)) is None:
                     self._db.execute("DELETE FROM outbox WHERE rowid = ?", (row,))
@@ -138,7 +141,7 @@ class RecordEraser:
 
     def delete(self, traces: Collection[TraceName]) -> None:
         erased = set(traces)
-        with transaction(self._db):
+        with transaction(self._db, alone=True):
             for row, _, finding in self._citing(erased):
                 for evidence in finding["evidence"]:
                     if evidence[1].removeprefix("trace ") in {trace.id for trace in erased}:
@@ -163,8 +166,8 @@ class RecordEraser:
     def _citing(self, erased: set[TraceName]) -> list[tuple[int, int, Any]]:
         """The row, run and body of each finding whose evidence names one of these traces."""
         query = """SELECT results.rowid, run, tenant, body FROM results JOIN traces USING (trace)
-                   WHERE is_finding AND instr(body, CAST('"trace ' AS BLOB))"""
-        findings = ((*row, orjson.loads(body)) for *row, body in self._db.execute(query))
+                   WHERE is_finding AND instr(body, ?)"""
+        findings = ((*row, orjson.loads(body)) for *row, body in self._db.execute(query, (b'"trace ',)))
         return [
             (row, run, finding)
             for row, run, tenant, finding in findings
@@ -182,6 +185,6 @@ class RecordEraser:
 
 
 @contextmanager
-def open_eraser(data: Path) -> Iterator[RecordEraser]:
-    with store_errors("erase from", data), closing(RecordEraser(data)) as eraser:
+def open_eraser(place: Place) -> Iterator[RecordEraser]:
+    with store_errors("erase from", place), closing(RecordEraser(place)) as eraser:
         yield eraser

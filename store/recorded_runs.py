@@ -1,9 +1,7 @@
 """Finds and reads runs in the record, by index and without writing. The sidecar may be running."""
 
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import orjson
 
@@ -12,18 +10,20 @@ from seamline.processor.inquiry.sieve import Sieve
 from seamline.processor.masking import Masker
 from seamline.processor.report import Report, Verdict
 from seamline.processor.settings import Content
-from seamline.store.database import StoreError, open_database
+from seamline.store.connection import Connection
 from seamline.store.history import StoredHistory, stored_time
 from seamline.store.labels import RUN
-from seamline.store.record import read_report, store_errors
-from seamline.store.record_schema import FILE_NAME, FORMAT, Stage
+from seamline.store.place import Place
+from seamline.store.record import read_report
+from seamline.store.record_opening import open_to_read, record_key, store_errors
+from seamline.store.record_schema import Stage
 
 _LAST_CHARACTER = "\U0010ffff"
 _NAMED = """
     SELECT DISTINCT run FROM (
         SELECT trace FROM labels WHERE label BETWEEN ?1 || ?2 AND ?1 || ?2 || ?4
         UNION ALL SELECT trace FROM traces WHERE id BETWEEN ?3 AND ?3 || ?4
-    ) CROSS JOIN run_traces USING (trace) LIMIT ?5
+    ) AS named CROSS JOIN run_traces USING (trace) LIMIT ?5
 """
 _PAGE = 200
 
@@ -31,24 +31,20 @@ _PAGE = 200
 class RecordedRuns:
     """A run's key is its row."""
 
-    def __init__(self, data: Path) -> None:
-        path = data / FILE_NAME
-        try:
-            is_there = path.is_file() and path.stat().st_size > 0
-        except OSError as error:
-            raise StoreError(f"cannot open the record {path}: {error.strerror}") from error
-        if not is_there:
-            raise StoreError(f"{data} holds no record. Give the data folder of a sidecar that has run.")
-        self._data = data
-        # An older format lacks only indexes that are read here, and an older sidecar may be writing it.
-        self._db = open_database(path, FORMAT, upgrade=False)
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self._db = open_to_read(place)
         self._history = StoredHistory(self._db, key=b"")
         self._masker: Masker | None = None
-        with store_errors("read", data):
-            self._db.execute("PRAGMA query_only = ON")
 
     def close(self) -> None:
         self._db.close()
+
+    def reconnect(self) -> None:
+        """After an UnreachableError, which it may raise again."""
+        db = open_to_read(self.place)
+        self.close()
+        self._db, self._history = db, StoredHistory(db, key=b"")
 
     def named(self, name: str, most: int, *, whole: bool) -> list[int]:
         """Runs with a correlation, session or trace id that is `name` or, unless `whole`, starts with it."""
@@ -94,10 +90,10 @@ class RecordedRuns:
     def masker(self) -> Masker:
         if self._masker is None:
             with self.reading() as db:
-                row = db.execute("SELECT value FROM state WHERE name = 'key'").fetchone()
-            if row is None:  # A sidecar is only now making the record.
-                return Masker(b"")
-            self._masker = Masker(row[0])
+                key = record_key(db)
+            if not key:
+                return Masker(key)
+            self._masker = Masker(key)
         return self._masker
 
     def unmask(self, text: str) -> str:
@@ -105,9 +101,9 @@ class RecordedRuns:
         return text
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
+    def reading(self) -> Iterator[Connection]:
         """The record as it stands at one moment."""
-        with store_errors("read", self._data):
+        with store_errors("read", self.place):
             self._db.execute("BEGIN")
             try:
                 yield self._db
@@ -117,7 +113,7 @@ class RecordedRuns:
 
 def _may_pass(sieve: Sieve) -> tuple[str, list[object]]:
     """SQL that is false of a run that cannot pass, and its values. It looks for bytes in the stored JSON."""
-    tests = ["1"]
+    tests = ["TRUE"]
     values: list[object] = []
 
     def has(field: str, choices: Sequence[str]) -> str:
@@ -136,7 +132,7 @@ def _may_pass(sieve: Sieve) -> tuple[str, list[object]]:
         tests.append(result.format("", has('"severity":', sieve.severities)))
     if sieve.verdicts:
         by_hop = result.format("NOT", has('"verdict":', sieve.verdicts))
-        by_finding = result.format("", "1") if Verdict.BROKEN in sieve.verdicts else "0"
+        by_finding = result.format("", "TRUE") if Verdict.BROKEN in sieve.verdicts else "FALSE"
         tests.append(f"({by_hop} OR {by_finding})")
     # Only in a condition does SQLite stop at the first test that fails.
     return f"CASE WHEN {' AND '.join(tests)} THEN 1 END", values

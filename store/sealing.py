@@ -1,11 +1,10 @@
 """Takes content out of a recorded trace, for good. The caller holds the transaction."""
 
-import sqlite3
-
 from seamline.processor.redaction import redacted
 from seamline.processor.report import Finding, HandoffReport
 from seamline.processor.settings import Content
 from seamline.processor.stand_ins import masked_value
+from seamline.store.connection import Connection
 from seamline.store.record_schema import Stage
 from seamline.store.report_codec import dump, load, summary_of
 
@@ -15,7 +14,7 @@ STAGES = {Content.FULL: Stage.COOLED, Content.MASKED: Stage.MASKED, Content.NONE
 _MOST_MASKED = 2_000_000
 
 
-def seal(db: sqlite3.Connection, trace: int, level: Content) -> int:
+def seal(db: Connection, trace: int, level: Content) -> int:
     """Leave what `level` allows. Returns how many characters had to be masked."""
     row, work = (trace,), 0
     db.execute("DELETE FROM headers WHERE trace = ?", row)
@@ -42,7 +41,7 @@ def seal(db: sqlite3.Connection, trace: int, level: Content) -> int:
     return work
 
 
-def _redact_results(db: sqlite3.Connection, trace: int, level: Content) -> int:
+def _redact_results(db: Connection, trace: int, level: Content) -> int:
     """Results are redacted as they are saved. These were saved under another setting."""
     work = 0
     query = "SELECT run, is_finding, body FROM results WHERE trace = ? AND stage < ?"

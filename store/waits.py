@@ -1,10 +1,10 @@
 """The processor's `Waits`, in the record: they outlive a restart, and take no memory."""
 
-import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 
 from seamline.processor.deadlines import Wait
+from seamline.store.connection import Connection
 
 AWAITED = """EXISTS (
     SELECT 1 FROM run_traces AS own JOIN run_traces AS other USING (run)
@@ -15,7 +15,7 @@ AWAITED = """EXISTS (
 
 
 class StoredWaits:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Connection) -> None:
         self._db = db
 
     def __len__(self) -> int:

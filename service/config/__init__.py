@@ -10,8 +10,10 @@ from seamline.service.config.alerts import AnnotationsConfig, WebhookConfig
 from seamline.service.config.exporters import ExporterConfig
 from seamline.service.config.fields import Seconds, Section
 from seamline.service.config.receivers import ReceiversConfig
+from seamline.service.config.record import RecordConfig
 from seamline.service.log import LogFormat
 from seamline.store.kafka.config import KafkaConfig
+from seamline.store.place import Place
 
 __all__ = [
     "AnnotationsConfig",
@@ -20,6 +22,7 @@ __all__ = [
     "JournalConfig",
     "LogConfig",
     "ReceiversConfig",
+    "RecordConfig",
     "ShutdownConfig",
     "WebhookConfig",
 ]
@@ -72,9 +75,15 @@ class Config(Section):
     annotations: tuple[AnnotationsConfig, ...] = ()
     data: Annotated[Path, BeforeValidator(_folder), AfterValidator(Path.expanduser)] = Path("seamline-data")
     journal: JournalConfig = JournalConfig()
+    record: RecordConfig = RecordConfig()
     analysis: Settings = Settings()
     log: LogConfig = LogConfig()
     shutdown: ShutdownConfig = ShutdownConfig()
+
+    @property
+    def place(self) -> Place:
+        """Where the record is."""
+        return self.record.url or self.data
 
     @field_validator(*_OUTPUTS)
     @classmethod
@@ -90,5 +99,10 @@ class Config(Section):
     @model_validator(mode="after")
     def _holds_suit_analysis(self) -> Self:
         for each in self.exporters:
+            if each.enrich and self.journal.kafka:
+                raise ValueError(
+                    f"{each.label} cannot enrich with journal.kafka, since a run's spans and its verdict "
+                    "go through different replicas. Remove enrich; the added spans carry the same verdicts"
+                )
             each.check_against(self.analysis)
         return self

@@ -20,7 +20,7 @@ import pytest
 from seamline.processor.settings import Content, Settings
 from seamline.service.erasure import erase
 from seamline.service.erasure_scope import Kind, Subject
-from seamline.store import record as record_module
+from seamline.store import record_opening
 from seamline.store.database import Format, StoreError, format_of, open_database
 from seamline.store.lock import hold_folder
 from seamline.store.record import read_reports
@@ -141,7 +141,7 @@ def test_they_can_be_erased_after_their_run_has_left(old):
 
 
 def test_it_is_not_upgraded_under_an_older_sidecar(old, monkeypatch):
-    monkeypatch.setattr(record_module, "_UPGRADE_SECONDS", 0)
+    monkeypatch.setattr(record_opening, "_UPGRADE_SECONDS", 0)
     with hold_folder(old):
         assert len(list(recorded_traces(old, 100))) == 6
         for command in (receipts, lambda data: erase(data, Subject(Kind.USER, "ida-77"))):
