@@ -16,6 +16,7 @@ from seamline.store.lock import is_held
 # A sidecar writes its status every second.
 _STALE_SECONDS = 15.0
 _LATE_SECONDS = 300.0
+_LOSSES = {"retention": "that Kafka deleted unread", "malformed": "that held no OTLP"}
 _ITEMS = {"traces": "span", "logs": "log record", "metrics": "data point"}
 
 
@@ -60,6 +61,13 @@ def _problems(status: Mapping[str, Any]) -> Iterator[str]:
         yield f"Clients are asked to retry: {status['obstacle']}."
     elif status["journal_room_bytes"] * 4 < status["journal_bytes"]:
         yield f"The journal has room for only {_size(status['journal_room_bytes'])} more."
+    if kafka := status["kafka"]:
+        if kafka["trouble"]:
+            yield f"The lags are out of date: {kafka['trouble']}."
+        for reader, reasons in kafka["lost"].items():
+            yield from (
+                f"{reader} missed {counted(n, 'record')} {_LOSSES[why]}." for why, n in reasons.items()
+            )
     analysis = status["analysis"]
     if analysis["lag"]["seconds"] > _LATE_SECONDS:
         yield f"Analysis is {_lag(analysis['lag'])}."
@@ -86,7 +94,10 @@ def _lines(status: Mapping[str, Any]) -> Iterator[str]:
     )
     if status["turned_away"]:
         yield f"  refused    requests: {_listed(status['turned_away'])}"
-    yield f"  journal    {_size(status['journal_bytes'])}, room for {_size(status['journal_room_bytes'])}"
+    if kafka := status["kafka"]:
+        yield f"  journal    Kafka at {', '.join(kafka['brokers'])}, group {kafka['group']}"
+    else:
+        yield f"  journal    {_size(status['journal_bytes'])}, room for {_size(status['journal_room_bytes'])}"
     yield f"  record     {_size(status['record_bytes'])}"
     yield f"  analysis   {_lag(analysis['lag'])}, {counted(analysis['open_traces'], 'open trace')}"
     found = _listed(analysis["findings"]) or "no findings"

@@ -182,6 +182,13 @@ class Groups:
     def waiting(self) -> int:
         return sum(each.batch.count for each in self.memory.deploys.values() if each.batch)
 
+    @property
+    def news(self) -> list[str]:
+        """The ids of the waiting batches that are more than a reminder."""
+        return [
+            each.batch.id for each in self.memory.deploys.values() if each.batch and _has_news(each.batch)
+        ]
+
     def _is_due(self, deploy: Deploy, batch: Batch, now: float) -> bool:
         def since(moment: float | None, never: float = -inf) -> float:
             # Absolute, so that a clock that is set back cannot silence alerts.

@@ -36,7 +36,12 @@ class AlertStage:
         min_severity: str,
         kinds: Collection[str] = (),
         clock: Callable[[], float] = time.time,
+        *,
+        holds_news: bool = False,
     ) -> None:
+        """`holds_news` keeps the cursor behind untold news, for a successor that will not have our file."""
+        self._holds_news = holds_news
+        self._news_from: dict[str, int] = {}
         self._label, self._path, self._clock = label, path, clock
         self._min_rank, self._kinds = rank(min_severity), {kind.casefold() for kind in kinds}
         self._groups = Groups(label, pace, self._load())
@@ -52,6 +57,8 @@ class AlertStage:
             self._must_save |= self._groups.forget(now)
         for entry in entries:
             self._count(entry, now)
+        if self._holds_news and entries:
+            self._news_from = dict.fromkeys(self._groups.news, entries[0].position) | self._news_from
         if abs(now - self._sent_at) < _SPACING_SECONDS or not (due := self._groups.take(now)):
             return []
         self._sent_at, self._must_save = now, True
@@ -76,7 +83,9 @@ class AlertStage:
         ):
             self._save()
             self._saved_at, self._first_unsaved, self._must_save = now, None, False
-        return self._first_unsaved
+        if self._news_from:
+            self._news_from = {name: at for name in self._groups.news if (at := self._news_from.get(name))}
+        return min(filter(None, (self._first_unsaved, *self._news_from.values())), default=None)
 
     def _count(self, entry: Entry, now: float) -> None:
         memory, envelope = self._groups.memory, entry.envelope

@@ -6,11 +6,14 @@ from collections.abc import Callable
 
 class Health:
     def __init__(
-        self, obstacle: Callable[[], str | None] = lambda: None, metrics: Callable[[], bytes] = bytes
+        self,
+        obstacle: Callable[[], str | None] = lambda: None,
+        metrics: Callable[[], bytes] = bytes,
+        remarks: Callable[[], str] = str,
     ) -> None:
-        """Both may block."""
+        """All but `remarks` may block."""
         self._obstacle = obstacle
-        self.metrics = metrics
+        self.metrics, self.remarks = metrics, remarks
         self.stopping = threading.Event()
 
     def obstacle(self) -> str | None:

@@ -90,7 +90,7 @@ class HttpServer:
         await asyncio.gather(*left, return_exceptions=True)
 
     async def _alive(self, _: web.Request) -> web.Response:
-        return web.Response(text="ok\n")
+        return web.Response(text=f"ok\n{self._health.remarks()}")
 
     async def _ready(self, _: web.Request) -> web.Response:
         if obstacle := await self._loop.run_in_executor(self._probes, self._health.obstacle):

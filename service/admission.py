@@ -16,7 +16,7 @@ from seamline.store.journal import Journal
 _log = logging.getLogger(__name__)
 
 # An unready sidecar gets no requests, so it cannot wait for one to show that it has recovered.
-_DOUBT_SECONDS = 5.0
+DOUBT_SECONDS = 5.0
 
 
 class Admission:
@@ -26,9 +26,6 @@ class Admission:
         self._journal, self._housekeeper, self._forwarders = journal, housekeeper, forwarders
         self._counters = counters
         self._refusal: tuple[str, int, Signal, float] | None = None
-        for signal in Signal:
-            counters.accepted.add(0, signal)
-        counters.turned_away.add(0, "unavailable")
 
     def store(self, envelopes: list[Envelope]) -> None:
         size, signal = sum(len(each.body) for each in envelopes), envelopes[0].signal
@@ -58,7 +55,7 @@ class Admission:
         if (refusal := self._refusal) is None:
             return None
         cause, size, signal, when = refusal
-        if time.monotonic() - when < _DOUBT_SECONDS:
+        if time.monotonic() - when < DOUBT_SECONDS:
             return cause
         try:
             self._housekeeper.make_room(size, signal)

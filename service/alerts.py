@@ -24,12 +24,15 @@ _log = logging.getLogger(__name__)
 def alert_outputs(config: Config) -> list[Output]:
     """Raises OSError, naming the one at fault."""
     return [
-        *(_webhook(each, config.data) for each in config.webhooks),
+        *(
+            _webhook(each, config.data, is_shared=config.journal.kafka is not None)
+            for each in config.webhooks
+        ),
         *map(_annotations, config.annotations),
     ]
 
 
-def _webhook(config: WebhookConfig, data: Path) -> Output:
+def _webhook(config: WebhookConfig, data: Path, *, is_shared: bool) -> Output:
     _doubt_kinds(config)
     url, label = config.url.get_secret_value(), config.label
     pace = Pace(config.gather_seconds, config.follow_up_seconds, config.remind_seconds, config.max_per_hour)
@@ -37,7 +40,7 @@ def _webhook(config: WebhookConfig, data: Path) -> Output:
     return _output(
         config,
         partial(WebhookExporter, url, config.format, config.options, config.trace_url or ""),
-        partial(AlertStage, label, path, pace, config.min_severity, config.kinds),
+        partial(AlertStage, label, path, pace, config.min_severity, config.kinds, holds_news=is_shared),
     )
 
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from seamline.exporters.content import with_content
 from seamline.exporters.delivery import Delivery
@@ -12,7 +12,8 @@ from seamline.service.counters import Counters
 from seamline.service.outcomes import OutputOutcomes
 from seamline.service.output import Output
 from seamline.store.database import StoreError
-from seamline.store.journal import Journal
+from seamline.store.feed import Feed
+from seamline.store.journal import Backlog
 from seamline.store.refused import Refused
 
 _log = logging.getLogger(__name__)
@@ -32,17 +33,17 @@ class _AbandonedError(Exception):
 
 
 class Forwarder:
-    def __init__(self, journal: Journal, refused: Refused, output: Output, counters: Counters) -> None:
-        """Register the cursor. Nothing is sent before `start`."""
+    def __init__(self, feed: Feed, refused: Refused, output: Output, counters: Counters) -> None:
+        """Nothing is sent before `start`."""
         self.output = output
         self.cursor = CURSOR_PREFIX + output.label
         self.outcomes = OutputOutcomes(output, refused, counters)
-        self.position = journal.cursor(self.cursor, originals=output.originals)
+        self.position = feed.start
         """All up to here is delivered, set aside or dropped."""
-        self._journal, self._refused = journal, refused
+        self._feed, self._refused = feed, refused
         self._read = self._saved = self.position
         self._moving = threading.Lock()
-        self._stage, self._edition = output.new_stage(), journal.edition()
+        self._stage, self._edition = output.new_stage(), feed.edition()
         self._delivery = Delivery(
             output.label,
             output.exporter,
@@ -64,14 +65,13 @@ class Forwarder:
     def wake(self) -> None:
         self._news.set()
 
-    def drop_through(self, position: int, reason: str) -> None:
-        """Give up the entries up to a position, and count them."""
+    def drop_through(self, position: int, reason: str, backlog: Callable[[int, int], Backlog]) -> None:
+        """Give up the entries up to a position. `backlog` counts those between two positions."""
         with self._moving:
             if position <= self.position:
                 return
-            added = True if self.output.only_added else None
-            lost = self._journal.backlog(self.position, position, signals=self.output.signals, added=added)
-            self._journal.advance(self.cursor, position)
+            lost = backlog(self.position, position)
+            self._feed.advance(position)
             self.position = self._saved = position
             self._skipped.set()
         if lost.requests:
@@ -105,6 +105,7 @@ class Forwarder:
                     self._deliver(self._stage.flush())
                     self._advance()
                     break
+                self._feed.wait(self._news, _POLL_SECONDS)
             except Exception as error:
                 self._skipped.set()
                 if not isinstance(error, _AbandonedError) and not self._abandoned.is_set():
@@ -112,35 +113,24 @@ class Forwarder:
                     template = "exporting to %s failed, and will be tried again"
                     _log.exception(template, self.output.label, extra={"exporter": self.output.label})
                     self._abandoned.wait(1.0)
-                continue
-            self._news.wait(_POLL_SECONDS)
         self.output.exporter.close()
 
     def _is_outdated(self) -> bool:
-        """Whether some of what is in hand may since have been dropped or erased."""
-        return self._skipped.is_set() or self._journal.edition() != self._edition
+        """Whether some of what is in hand may since have been dropped, erased or given to another replica."""
+        return self._skipped.is_set() or self._feed.edition() != self._edition
 
     def _rewind(self) -> None:
         """Go on from the cursor, as after a restart."""
         with self._moving:
             self._skipped.clear()
-            self._edition = self._journal.edition()
+            self._edition = self._feed.edition()
             self._read, self._stage = self.position, self.output.new_stage()
 
     def _forward_page(self) -> bool:
         output = self.output
-        page = self._journal.read(
-            self._read,
-            signals=output.signals,
-            added=True if output.only_added else None,
-            max_bytes=output.max_request_bytes,
-        )
+        page = self._feed.read(self._read, output.max_request_bytes)
         has_moved = page.end != self._read
-        # In a backlog, time is that of the journal, or everything held would seem to be overdue.
-        now = (
-            page.entries[-1].arrival if page.entries else self._journal.first_arrival(page.end) or time.time()
-        )
-        self._deliver(self._stage.push(page.entries, now))
+        self._deliver(self._stage.push(page.entries, page.now))
         self._read = page.end
         self._advance()
         if (
@@ -159,7 +149,7 @@ class Forwarder:
             self.position = max(self.position, self._read if held is None else held - 1)
             if self.position > self._saved:
                 try:
-                    self._journal.advance(self.cursor, self.position)
+                    self._feed.advance(self.position)
                     self._saved = self.position
                 except StoreError as error:
                     # A full disk must not stop the very thing that empties it.

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from math import inf
 
 from seamline.otlp.signals import Signal
@@ -28,10 +29,15 @@ _GIVEN_UP = 0.1
 # A forwarder with no more entries than this before it is keeping up.
 _IN_PASSING = 8
 _RELIEVE_EVERY = 0.25
-_EXPIRE_EVERY = 10.0
+EXPIRE_EVERY = 10.0
 # Under steady traffic, deleted requests linger in the files for at most this long.
 _SCRUB_EVERY = 60.0
 _SCRUB_AT_SHUTDOWN = 2.0
+
+
+def expire_refused(refused: Refused, counters: Counters, before: float) -> None:
+    for label, items in refused.expire(before):
+        count_loss(counters, label, items, "expired")
 
 
 class Housekeeper:
@@ -80,7 +86,7 @@ class Housekeeper:
     def tidy(self) -> None:
         """Called about once a second."""
         try:
-            if time.monotonic() - self._expired_at >= _EXPIRE_EVERY:
+            if time.monotonic() - self._expired_at >= EXPIRE_EVERY:
                 self._expired_at = time.monotonic()
                 with self._lock:
                     self._expire()
@@ -119,9 +125,13 @@ class Housekeeper:
                 end = self._journal.reach(start, through, size=share)
                 held = self._journal.backlog(start, end, added=True if output.only_added else None)
                 if held.bytes >= share / 4:
-                    forwarder.drop_through(end, "journal_full")
+                    self._drop(forwarder, end, "journal_full")
                     dropped = True
         return dropped
+
+    def _drop(self, forwarder: Forwarder, through: int, reason: str) -> None:
+        signals, added = forwarder.output.signals, True if forwarder.output.only_added else None
+        forwarder.drop_through(through, reason, partial(self._journal.backlog, signals=signals, added=added))
 
     def _shed_analysis(self, share: float) -> bool:
         start, head = self._journal.cursors()[ANALYSIS_CURSOR], self._journal.head()
@@ -144,9 +154,8 @@ class Housekeeper:
         now, head = time.time(), self._journal.head()
         before = now - self._limits.retention_hours * 3600
         for forwarder in filter(self._is_dead, self._forwarders):
-            forwarder.drop_through(self._journal.reach(forwarder.position, head, before=before), "expired")
-        for label, items in self._refused.expire(before):
-            count_loss(self._counters, label, items, "expired")
+            self._drop(forwarder, self._journal.reach(forwarder.position, head, before=before), "expired")
+        expire_refused(self._refused, self._counters, before)
         start = self._journal.cursors()[ANALYSIS_CURSOR]
         # Time that the sidecar spent stopped is not lag.
         waited = min(now - (self._journal.first_arrival(start) or now), time.monotonic() - self._started)

@@ -39,6 +39,9 @@ class Hooks(NamedTuple):
     metrics: Callable[[], bytes]
     """In Prometheus's text format, version 0.0.4."""
 
+    remarks: Callable[[], str] = str
+    """What /healthz says after "ok". It must not block."""
+
 
 class Listening(NamedTuple):
     grpc: Address
@@ -52,7 +55,7 @@ def listen(config: ReceiversConfig, hooks: Hooks, stack: ExitStack) -> Listening
         check_admin_port(config.admin, config.grpc, config.http)
     tls = config.tls
     certificate = Certificate(tls.cert_file, tls.key_file, tls.client_ca_file) if tls else None
-    health = Health(hooks.obstacle, hooks.metrics)
+    health = Health(hooks.obstacle, hooks.metrics, hooks.remarks)
     intake = Intake(
         hooks.store,
         capacity=Capacity(_limits(config)),

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,46 +12,43 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from seamline import __version__
 from seamline.service.counters import MAX_LABEL, Counters
-from seamline.service.forwarder import Forwarder
-from seamline.service.status import AnalysisStatus, ExporterStatus, Lag, Status
+from seamline.service.journalling import Journalling
+from seamline.service.status import AnalysisStatus, ExporterStatus, Status
 from seamline.service.supervisor import Supervisor
-from seamline.store import record_schema
 from seamline.store.database import StoreError
-from seamline.store.journal import ANALYSIS_CURSOR, Journal
 from seamline.store.refused import Refused
 
 
 @dataclass(eq=False)
 class Monitor:
     data: Path
-    journal: Journal
+    journalling: Journalling
     refused: Refused
-    forwarders: Sequence[Forwarder]
     supervisor: Supervisor
     counters: Counters
     started: float = field(default_factory=time.time)
 
     def status(self, obstacle: str | None = None, grpc: str = "", http: str = "") -> Status:
-        counters, aside = self.counters, self.refused.items()
+        counters, aside, journal = self.counters, self.refused.items(), self.journalling.status()
         dropped = counters.dropped.counts()
         exporters = [
             ExporterStatus(
                 label := each.output.label,
                 each.outcomes.failing_since is None,
                 each.outcomes.last_error,
-                self._lag(each.position),
+                journal.outputs[label],
                 counters.sent.total(label),
                 aside.get(label, 0),
                 {reason: n for (name, reason), n in dropped.items() if n and name == label[:MAX_LABEL]},
             )
-            for each in self.forwarders
+            for each in self.journalling.forwarders
         ]
         findings: Counter[str] = Counter()
         for (*_, kind, _), count in counters.findings.counts().items():
             findings[kind] += count
         analysis = AnalysisStatus(
             self.supervisor.is_up,
-            self._lag(self.journal.cursors()[ANALYSIS_CURSOR]),
+            journal.analysis,
             self.supervisor.open_traces,
             counters.restarts.total(),
             counters.errors.total(),
@@ -60,7 +57,6 @@ class Monitor:
             counters.handoffs.total(),
             dict(+findings),
         )
-        used, room = self.journal.space()
         return Status(
             __version__,
             self.started,
@@ -69,12 +65,17 @@ class Monitor:
             obstacle,
             {signal: count for (signal,), count in counters.accepted.counts().items()},
             {reason: count for (reason,), count in counters.turned_away.counts().items() if count},
-            used,
-            int(room),
-            (self.data / record_schema.FILE_NAME).stat().st_size,
+            journal.bytes,
+            journal.room_bytes,
+            self._record_bytes(),
             exporters,
             analysis,
+            journal.kafka,
         )
+
+    def _record_bytes(self) -> int:
+        told = self.supervisor.record_bytes
+        return (self.data / record_schema.FILE_NAME).stat().st_size if told is None else told
 
     def metrics(self) -> bytes:
         registry = CollectorRegistry(auto_describe=False)
@@ -92,25 +93,27 @@ class Monitor:
         with suppress(StoreError, OSError):
             yield from _gauges(self.status())
 
-    def _lag(self, position: int) -> Lag:
-        first = self.journal.first_arrival(position)
-        if first is None:
-            return Lag(0, 0.0)
-        return Lag(self.journal.waiting(position), round(max(0.0, time.time() - first), 3))
-
 
 def _gauges(status: Status) -> Iterator[Metric]:
     analysis, exporters = status.analysis, status.exporters
-    for name, brief, value in (
+    journal = [
         ("journal_bytes", "Size of the journal.", status.journal_bytes),
         (
             "journal_room_bytes",
             "What the journal can still take, by its cap and the disk.",
             status.journal_room_bytes,
         ),
+    ]
+    if status.kafka:
+        journal = [
+            ("kafka_up", "Whether Kafka answers, and so the lags are fresh.", not status.kafka.trouble)
+        ]
+    for name, brief, value in (
+        *journal,
         ("record_bytes", "Size of the record.", status.record_bytes),
         ("analysis_up", "Whether the analysis process is running.", analysis.is_up),
         ("analysis_lag_seconds", "How long the next request has waited for analysis.", analysis.lag.seconds),
+        ("analysis_lag_requests", "Requests that wait for analysis.", analysis.lag.requests),
         ("open_traces", "Traces that have not settled.", analysis.open_traces),
     ):
         yield GaugeMetricFamily(f"seamline_{name}", brief, float(value))

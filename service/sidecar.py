@@ -12,22 +12,21 @@ import time
 from contextlib import ExitStack
 from typing import Self
 
-from seamline.service.admission import Admission
+from seamline.otlp.signals import Signal
 from seamline.service.alerts import alert_outputs
 from seamline.service.backends import backend_output
 from seamline.service.config import Config
 from seamline.service.counters import Counters
-from seamline.service.forwarder import CURSOR_PREFIX, Forwarder
-from seamline.service.housekeeping import Housekeeper
+from seamline.service.journalling import open_journalling
 from seamline.service.listeners import Hooks, listen
 from seamline.service.monitor import Monitor
 from seamline.service.ports import check_ports
 from seamline.service.status import write_status
 from seamline.service.supervisor import Supervisor
-from seamline.store import record_schema
-from seamline.store.database import StoreError, open_database
-from seamline.store.journal import ANALYSIS_CURSOR, Journal
+from seamline.store.database import StoreError, UnreachableError
 from seamline.store.lock import hold_folder
+from seamline.store.record_link import leave_link
+from seamline.store.record_opening import prepare_record
 from seamline.store.refused import Refused
 
 _log = logging.getLogger(__name__)
@@ -66,63 +65,59 @@ class Sidecar:
         config, counters = self._config, Counters()
         outputs = [backend_output(each, config.analysis) for each in config.exporters] + alert_outputs(config)
         stack.enter_context(hold_folder(config.data))
-        journal = self._journal = stack.enter_context(Journal(config.data, config.journal.max_mib * 2**20))
         refused = stack.enter_context(Refused(config.data, config.journal.refused_mib * 2**20))
-        # Left to the analysis process, a record that it cannot read would only have it restart for ever.
-        open_database(config.data / record_schema.FILE_NAME, record_schema.FORMAT).close()
+        self._prepare_record()
 
-        # Every reader is registered before any can advance, or an entry could go before one has seen it.
-        journal.cursor(ANALYSIS_CURSOR)
-        forwarders = self._forwarders = [Forwarder(journal, refused, each, counters) for each in outputs]
-        self._forget_old_exporters()
+        journalling = self._journalling = open_journalling(config, outputs, refused, counters, stack)
         last_chores = stack.enter_context(ExitStack())
-        for forwarder in forwarders:
+        for forwarder in journalling.forwarders:
             forwarder.start()
         stack.callback(self._drain)
         supervisor = Supervisor(config, counters)
         stack.callback(self._settle, supervisor)
 
-        self._housekeeper = Housekeeper(config, journal, refused, forwarders, counters)
-        self._monitor = Monitor(config.data, journal, refused, forwarders, supervisor, counters)
-        admission = self._admission = Admission(journal, self._housekeeper, forwarders, counters)
+        self._monitor = Monitor(config.data, journalling, refused, supervisor, counters)
+        for signal in Signal:
+            counters.accepted.add(0, signal)
+        counters.turned_away.add(0, "unavailable")
 
         def turned_away(reason: str) -> None:
             counters.turned_away.add(1, reason)
             if reason == "unavailable":
                 supervisor.note_refusal()
 
-        hooks = Hooks(admission.store, turned_away, admission.obstacle, self._monitor.metrics)
+        hooks = Hooks(
+            journalling.store, turned_away, journalling.obstacle, self._monitor.metrics, journalling.remarks
+        )
         listening = listen(config.receivers, hooks, stack)
         self.grpc_address, self.http_address = listening.grpc, listening.http
 
         self._leave_status()
         last_chores.callback(self._leave_status)
-        last_chores.callback(self._housekeeper.scrub)
+        last_chores.callback(journalling.scrub)
         stopping = threading.Event()
         chores = threading.Thread(target=self._do_chores, args=(stopping,), name="chores", daemon=True)
         chores.start()
         stack.callback(chores.join)
         stack.callback(stopping.set)
 
-    def _forget_old_exporters(self) -> None:
-        # Their backlog is not lost on a new exporter, which starts at the oldest entry held.
-        current = {forwarder.cursor for forwarder in self._forwarders}
-        for name, position in self._journal.cursors().items():
-            if name.startswith(CURSOR_PREFIX) and name not in current:
-                if behind := self._journal.backlog(position, self._journal.head()).requests:
-                    label = name.removeprefix(CURSOR_PREFIX)
-                    _log.warning("%s is no longer an exporter, and misses %d requests", label, behind)
-                self._journal.forget(name)
+    def _prepare_record(self) -> None:
+        """Left to the analysis process, a record that it cannot read would only have it restart for ever."""
+        try:
+            prepare_record(self._config.place)
+        except UnreachableError as error:
+            _log.warning("%s. Analysis waits for it, and forwarding starts.", error)
+        leave_link(self._config.data, self._config.place)
 
     def _do_chores(self, stopping: threading.Event) -> None:
         while not stopping.wait(_CHORE_SECONDS):
-            self._housekeeper.tidy()
+            self._journalling.tidy()
             self._leave_status()
 
     def _leave_status(self) -> None:
         try:
             status = self._monitor.status(
-                self._admission.obstacle(), str(self.grpc_address), str(self.http_address)
+                self._journalling.obstacle(), str(self.grpc_address), str(self.http_address)
             )
             write_status(self._config.data, status)
         except (OSError, StoreError) as error:
@@ -134,7 +129,7 @@ class Sidecar:
 
     def _drain(self) -> None:
         deadline = time.monotonic() + self._config.shutdown.drain_seconds
-        for forwarder in self._forwarders:
+        for forwarder in self._journalling.forwarders:
             forwarder.drain()
-        for forwarder in self._forwarders:
+        for forwarder in self._journalling.forwarders:
             forwarder.stop(deadline)

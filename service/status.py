@@ -5,7 +5,7 @@ import os
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 FILE_NAME = "status.json"
 
@@ -16,6 +16,29 @@ class Lag:
     """Entries of the journal after this reader's cursor."""
     seconds: float
     """How long the first of them has waited."""
+
+    @classmethod
+    def since(cls, arrival: float | None, requests: int) -> Self:
+        return cls(requests, 0.0 if arrival is None else round(max(0.0, time.time() - arrival), 3))
+
+
+@dataclass(frozen=True)
+class KafkaStatus:
+    brokers: list[str]
+    group: str
+    trouble: str | None
+    """Why the lags are out of date."""
+    lost: dict[str, dict[str, int]]
+    """Records that this replica will never read, by reader and reason."""
+
+
+@dataclass(frozen=True)
+class JournalStatus:
+    analysis: Lag
+    outputs: dict[str, Lag]
+    bytes: int = 0
+    room_bytes: int = 0
+    kafka: KafkaStatus | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +81,8 @@ class Status:
     record_bytes: int
     exporters: list[ExporterStatus]
     analysis: AnalysisStatus
+    kafka: KafkaStatus | None = None
+    """If the journal is there. Its sizes are then zero, and lags are those of all replicas together."""
 
 
 def write_status(data: Path, status: Status) -> None:
@@ -70,6 +95,6 @@ def write_status(data: Path, status: Status) -> None:
 def read_status(data: Path) -> dict[str, Any]:
     """The fields of `Status`, and the `time` of writing. Raises OSError or ValueError."""
     status = json.loads((data / FILE_NAME).read_bytes())
-    if not isinstance(status, dict) or not {"time", *Status.__annotations__} <= status.keys():
+    if not isinstance(status, dict) or not {"time", *Status.__annotations__} - {"kafka"} <= status.keys():
         raise ValueError("it is not a status that this version wrote")
-    return status
+    return status | {"kafka": status.get("kafka")}

@@ -54,7 +54,7 @@ class Topics:
     metrics: _Name = "otlp_metrics"
 
     added: _Name = "seamline_added"
-    """Apart, so that a webhook need not read every span, and other readers of those topics get none of ours."""
+    """Apart, so that a webhook need not read every span, and those topics' other readers get none."""
 
     def __post_init__(self) -> None:
         if len(set(astuple(self))) < len(astuple(self)):

@@ -9,7 +9,7 @@ import logging
 import time
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 from confluent_kafka import Message, TopicPartition
 
@@ -115,7 +115,7 @@ class Reader:
             self._member.rewind()
 
     def progress(self) -> dict[Partition, float | None]:
-        """For each partition that it owns, when the last entry read arrived: 0 before any, None at the end."""
+        """For each of its partitions, when the last entry read arrived: 0 before any, None at the end."""
         with self._member.present():
             return {key: None if c.is_at_end else c.arrival for key, c in self._member.claims.items()}
 
@@ -159,13 +159,9 @@ class Reader:
 
     def _open(self, message: Message) -> list[Envelope]:
         topic, number = partition_of(message)
-        headers: dict[str, str] = {}
-        for name, raw in list(message.headers() or ()):
-            key, value = name.lower(), raw.decode(errors="replace") if isinstance(raw, bytes) else ""
-            headers[key] = f"{headers[key]}, {value}" if key in headers else value
         body, added = message.value() or b"", topic == self._added_topic
         try:
-            return envelopes_of(self._signals[topic], body, headers, self._label, added=added)
+            return envelopes_of(self._signals[topic], body, _headers(message), self._label, added=added)
         except MalformedError as error:
             self._lost(1, "malformed")
             template = "%s passes over the record at offset %d of %s[%d]: %s"
@@ -180,3 +176,14 @@ class Reader:
             self._lost(records, "retention")
             template = "%s will never get %d records of %s[%d]: Kafka deleted them before they were read"
             _log.error(template, self._group, records, *partition)
+
+
+def _headers(message: Message) -> dict[str, str]:
+    try:
+        pairs = cast(list[tuple[str, bytes | None]], message.headers() or [])
+    except (UnicodeDecodeError, SystemError):  # The client reports it as either.
+        raise MalformedError("the name of one of its headers is not UTF-8") from None
+    values: dict[str, list[str]] = {}
+    for name, value in pairs:
+        values.setdefault(name.lower(), []).append((value or b"").decode(errors="replace"))
+    return {name: ", ".join(each) for name, each in values.items()}

@@ -12,7 +12,7 @@ _TENANT = "seamline-tenant"
 _PASSED = "seamline-pass-"
 
 Labeller = Callable[[Signal, bytes, Mapping[str, str]], list[Envelope]]
-"""Does for a record from another writer what our receivers do: finds its tenants and the headers to pass on."""
+"""Finds the tenants of another writer's record, and the headers to pass on, as our receivers would."""
 
 
 def unlabelled(signal: Signal, body: bytes, _: Mapping[str, str]) -> list[Envelope]:

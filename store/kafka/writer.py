@@ -76,7 +76,7 @@ class Writer:
                 raise StoreError(f"cannot write to Kafka: {cause(error, self._config)}")
         if any(not each.added for each, _ in failures):
             raise OversizeError(
-                "an item is larger than the Kafka topic's max.message.bytes. The rest of the request was taken"
+                "an item is over the Kafka topic's max.message.bytes. The rest of the request was taken"
             )
         if failures:
             _log.error("%d added spans are over the topic's max.message.bytes, and are lost", len(failures))

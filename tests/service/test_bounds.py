@@ -15,6 +15,7 @@ from seamline.service.config import Config
 from seamline.service.counters import Counters
 from seamline.service.forwarder import Forwarder
 from seamline.service.housekeeping import Housekeeper
+from seamline.service.local_journalling import local_feed
 from seamline.store import journal
 from seamline.store.journal import ANALYSIS_CURSOR, FILE_NAME, Journal
 from seamline.store.refused import Refused
@@ -35,7 +36,9 @@ class Rig:
         self.journal, self.refused, self.counters = Journal(data, CAP_MIB << 20), Refused(data), Counters()
         self.journal.cursor(ANALYSIS_CURSOR)
         outputs = map(backend_output, config.exporters)
-        self.forwarders = [Forwarder(self.journal, self.refused, each, self.counters) for each in outputs]
+        self.forwarders = [
+            Forwarder(local_feed(self.journal, each), self.refused, each, self.counters) for each in outputs
+        ]
         self.keeper = Housekeeper(config, self.journal, self.refused, self.forwarders, self.counters)
         self.admission = Admission(self.journal, self.keeper, self.forwarders, self.counters)
         self.taken = []
@@ -74,8 +77,8 @@ class Rig:
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
     monkeypatch.setattr(housekeeping, "_RELIEVE_EVERY", 0)
-    monkeypatch.setattr(housekeeping, "_EXPIRE_EVERY", 0)
-    monkeypatch.setattr(admission, "_DOUBT_SECONDS", 0)
+    monkeypatch.setattr(housekeeping, "EXPIRE_EVERY", 0)
+    monkeypatch.setattr(admission, "DOUBT_SECONDS", 0)
 
 
 @pytest.fixture

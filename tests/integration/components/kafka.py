@@ -2,10 +2,10 @@
 
 import platform
 import shutil
+import signal
 import subprocess
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
+from contextlib import contextmanager
+from dataclasses import dataclass
 from uuid import uuid4
 
 from confluent_kafka.admin import AdminClient, NewTopic
@@ -48,9 +48,8 @@ def install():
 
 @dataclass
 class Kafka:
-    folder: Path
     port: int
-    _running: ExitStack = field(default_factory=ExitStack)
+    process: subprocess.Popen
 
     @property
     def brokers(self):
@@ -70,13 +69,14 @@ class Kafka:
         quick = {"session.timeout.ms": "3000", "heartbeat.interval.ms": "200"}
         return {"brokers": self.brokers, "group": name, "topics": topics, "properties": quick}
 
-    def start(self):
-        command = [*_JAVA, "-cp", install() / "*", "kafka.Kafka", self.folder / "server.properties"]
-        self._running.enter_context(serving(command, ports=[self.port], log=self.folder / "kafka.log"))
-        self.admin().list_topics(timeout=PATIENCE_SECONDS)
-
-    def stop(self):
-        self._running.close()
+    @contextmanager
+    def frozen(self):
+        """It answers nothing meanwhile, as if the network were cut."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
 
 @contextmanager
@@ -87,9 +87,11 @@ def running(folder):
     settings.write_text(_SETTINGS.format(port=port, controller=controller, folder=folder))
     tool = [*_JAVA, "-cp", install() / "*", "kafka.tools.StorageTool"]
     subprocess.run([*tool, "format", "-t", "seamline", "-c", settings], check=True, capture_output=True)
-    kafka = Kafka(folder, port)
-    try:
-        kafka.start()
-        yield kafka
-    finally:
-        kafka.stop()
+    command = [*_JAVA, "-cp", install() / "*", "kafka.Kafka", settings]
+    with serving(command, ports=[port], log=folder / "kafka.log") as process:
+        kafka = Kafka(port, process)
+        kafka.admin().list_topics(timeout=PATIENCE_SECONDS)
+        try:
+            yield kafka
+        finally:
+            process.kill()  # Its data is of no more use, and a clean stop takes seconds.
