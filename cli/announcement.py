@@ -28,6 +28,8 @@ def announce(config: Config) -> None:
     for doubt in doubts_on_rules(config.analysis):
         _log.warning("%s", doubt)
     _log.info("keeping data in %s", config.data.resolve())
+    if config.record.url:
+        _log.info("keeping the record in %s", config.record.url)
     _log.info("%s", _guards(config.receivers))
 
 

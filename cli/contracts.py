@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from seamline.cli.contracts_yaml import contracts_yaml
+from seamline.cli.data_folder import add_record_flag, record_place
 from seamline.cli.inputs import UnusableError, refuse, show
 from seamline.cli.terminal import tell
 from seamline.processor.analysis import Analyst
@@ -57,6 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help=f"in place of paths, a sidecar's data folder, for its latest {_RECORDED_RUNS:,} healthy runs",
     )
+    add_record_flag(suggest)
     suggest.add_argument(
         "--min-runs",
         type=int,
@@ -79,7 +81,7 @@ def _suggest(arguments: argparse.Namespace) -> None:
         raise UnusableError("give either telemetry files or --data DIR.")
     if arguments.min_runs < 1:
         raise UnusableError("--min-runs must be one or more.")
-    reports, cases = _recorded(arguments.data) if arguments.data else _from_files(arguments.paths)
+    reports, cases = _recorded(arguments) if arguments.data else _from_files(arguments.paths)
     if not any(case.run.handoffs for case in cases):
         raise UnusableError(_why_none(reports))
     show(contracts_yaml(drafts(cases), len(cases), len(reports), arguments.min_runs))
@@ -99,7 +101,9 @@ def _from_files(paths: list[str]) -> tuple[list[Report], list[Case]]:
     return reports, witness.healthy(reports)
 
 
-def _recorded(data: Path) -> tuple[list[Report], list[Case]]:
+def _recorded(arguments: argparse.Namespace) -> tuple[list[Report], list[Case]]:
+    if (data := record_place(arguments)) is None:
+        raise UnusableError("")
     reports, cases = read_reports(data), []
     latest = [each for each in reports if _is_healthy(each) and each.handoffs][-_RECORDED_RUNS:]
     for report, steps in recorded_steps(data, latest):

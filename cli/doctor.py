@@ -7,6 +7,7 @@ from pathlib import Path
 
 from seamline.cli.census import Census
 from seamline.cli.checkup_report import checkup_json, checkup_text
+from seamline.cli.data_folder import add_record_flag, record_place
 from seamline.cli.inputs import UnusableError, refuse, show
 from seamline.cli.terminal import tell, wants_colour
 from seamline.processor.checkup.intake import traces_in
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths", nargs="*", metavar="PATH", help="a file or folder that check reads, or - for standard input"
     )
     parser.add_argument("--data", type=Path, metavar="DIR", help="a sidecar's data folder, in place of files")
+    add_record_flag(parser)
     parser.add_argument(
         "--last", type=_count, metavar="N", help=f"with --data, the latest traces to read (default: {_LAST})"
     )
@@ -56,7 +58,9 @@ def _survey(arguments: argparse.Namespace, census: Census) -> Survey:
     if bool(arguments.paths) == (arguments.data is not None):
         raise UnusableError("give either telemetry files, or a sidecar's data folder with --data.")
     if arguments.data is not None:
-        return survey(recorded_traces(arguments.data, arguments.last or _LAST), from_record=True)
+        if (place := record_place(arguments)) is None:
+            raise UnusableError("")
+        return survey(recorded_traces(place, arguments.last or _LAST), from_record=True)
     if arguments.last:
         raise UnusableError("--last goes with --data. Files are read whole.")
     requests = list(census.watch(read_paths(arguments.paths, partial(tell, "warning"))))

@@ -9,9 +9,8 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from pathlib import Path
 
-from seamline.cli.data_folder import data_folder
+from seamline.cli.data_folder import record_place
 from seamline.cli.handles import Handle, handle
 from seamline.cli.inputs import UnusableError, show
 from seamline.cli.json_report import finding_json
@@ -22,8 +21,9 @@ from seamline.processor.diagnostic import name
 from seamline.processor.display import one_line
 from seamline.processor.inquiry.sieve import Sieve
 from seamline.processor.report import Finding, Report, Severity
-from seamline.store.database import StoreError
+from seamline.store.database import StoreError, UnreachableError
 from seamline.store.finding_feed import FindingFeed
+from seamline.store.place import Place, Server
 from seamline.store.record_schema import FILE_NAME
 from seamline.store.recorded_runs import RecordedRuns
 
@@ -37,7 +37,7 @@ def follow(arguments: argparse.Namespace, sieve: Sieve) -> None:
     for flag in ("until", "verdict", "limit"):
         if getattr(arguments, flag) is not None:
             raise UnusableError(f"--{flag} is for a list of runs, and does not go with --follow.")
-    if (data := data_folder(arguments)) is None:
+    if (data := record_place(arguments)) is None:
         raise UnusableError("")
     try:
         with suppress(KeyboardInterrupt):
@@ -46,7 +46,7 @@ def follow(arguments: argparse.Namespace, sieve: Sieve) -> None:
         raise UnusableError(str(error)) from None
 
 
-def _follow(arguments: argparse.Namespace, sieve: Sieve, data: Path, reader: "_Reader") -> None:
+def _follow(arguments: argparse.Namespace, sieve: Sieve, data: Place, reader: "_Reader") -> None:
     is_first = True
     while True:
         identity = _identity(data)
@@ -65,8 +65,22 @@ def _follow(arguments: argparse.Namespace, sieve: Sieve, data: Path, reader: "_R
                     return
                 if _identity(data) not in (None, identity):
                     break
-                news = [each for each in feed.news() if (each[1].tenant, each[2].id) not in told]
+                news = [
+                    each for each in _news(runs, feed, reader) if (each[1].tenant, each[2].id) not in told
+                ]
         is_first = False
+
+
+def _news(runs: RecordedRuns, feed: FindingFeed, reader: "_Reader") -> list[tuple[int, Report, Finding]]:
+    try:
+        return feed.news()
+    except UnreachableError as error:
+        tell("warning", f"{error}. Waiting for it.")
+    while not reader.leaves():
+        with suppress(UnreachableError):
+            runs.reconnect()
+            break
+    return []
 
 
 def _earlier(runs: RecordedRuns, sieve: Sieve) -> Iterator[tuple[int, Report, Finding]]:
@@ -75,8 +89,10 @@ def _earlier(runs: RecordedRuns, sieve: Sieve) -> Iterator[tuple[int, Report, Fi
         yield from ((key, report, finding) for finding in report.findings)
 
 
-def _identity(data: Path) -> tuple[int, int] | None:
+def _identity(data: Place) -> tuple[int, int] | None:
     """It changes if the folder is emptied and a sidecar starts on it afresh."""
+    if isinstance(data, Server):
+        return None
     try:
         found = (data / FILE_NAME).stat()
     except OSError:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from seamline.cli.analysing import analysed_files
-from seamline.cli.data_folder import data_folder
+from seamline.cli.data_folder import add_record_flag, record_place
 from seamline.cli.handles import meant
 from seamline.cli.inputs import UnusableError, configured
 from seamline.processor.display import counted, one_line
@@ -35,6 +35,7 @@ def add_source_flags(parser: argparse.ArgumentParser, *, picks: bool = True) -> 
         help="look in this telemetry, as `seamline check` takes it, and not in a record; may be repeated",
     )
     parser.add_argument("--data", type=Path, metavar="DIR", help="a sidecar's data folder (./seamline-data)")
+    add_record_flag(parser)
     parser.add_argument(
         "--config",
         type=Path,
@@ -50,7 +51,7 @@ def opened(arguments: argparse.Namespace, paths: Sequence[str] = ()) -> Iterator
     """The files that `paths` and `--in` name, or else the record. Any failure is an UnusableError."""
     files = [*paths, *arguments.files]
     if files and arguments.data:
-        raise UnusableError("give either telemetry files or --data DIR.")
+        raise UnusableError("give either telemetry files or --data DIR, or --record URL.")
     for path in files:
         if os.access(Path(path, FILE_NAME), os.F_OK):
             raise UnusableError(f"{path} is a data folder. Give it with --data.")
@@ -139,6 +140,6 @@ def _files(paths: list[str], config: Path | None) -> Archive:
 
 
 def _record(arguments: argparse.Namespace) -> Archive:
-    if (data := data_folder(arguments)) is None:
+    if (data := record_place(arguments)) is None:
         raise UnusableError("")
     return RecordedRuns(data)

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-from seamline.cli.data_folder import add_data_flags, data_folder
+from seamline.cli.data_folder import add_data_flags, add_record_flag, record_place
 from seamline.cli.inputs import UnusableError, configured, refuse, show, tenants
 from seamline.cli.receipt_formats import FORMATS
 from seamline.cli.terminal import tell
@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths", nargs="*", metavar="PATH", help="telemetry, as for check, in place of a data folder"
     )
     add_data_flags(parser)
+    add_record_flag(parser)
     parser.add_argument("--run", dest="run_id", type=_name, metavar="ID", help="a run's id, or a trace id")
     parser.add_argument("--agent", type=_name, metavar="NAME", help="the sender or the receiver")
     parser.add_argument(
@@ -67,7 +68,7 @@ def _list(arguments: argparse.Namespace) -> int:
     source: AbstractContextManager[tuple[Iterable[Receipt], bytes]]
     if arguments.paths:
         source = nullcontext(_from_files(arguments.paths, settings, tenant_attribute, selection))
-    elif data := data_folder(arguments):
+    elif data := record_place(arguments):
         source = stored_receipts(data, selection)
     else:
         return _FAILED

@@ -11,6 +11,7 @@ from seamline.cli.terminal import Style, paint, wants_colour
 from seamline.processor.diagnostic import diagnostic, label, name
 from seamline.processor.display import one_line
 from seamline.processor.report import Finding, Notice, Report, Severity, Verdict
+from seamline.store.place import Server
 
 STYLES: dict[Severity | Verdict | None, Style] = {
     Severity.ERROR: Style.RED,
@@ -79,7 +80,9 @@ def command(
     arguments: argparse.Namespace, verb: str, *words: str, flags: Sequence[str] = (), pick: int | None = None
 ) -> str:
     """A command that looks where this one did. `words` are the run and any value."""
-    places = [*(("--in", path) for path in arguments.files), ("--data", arguments.data)]
+    data = arguments.data
+    record = ("--record", data.without_password) if isinstance(data, Server) else ("--data", data)
+    places = [*(("--in", path) for path in arguments.files), record]
     own = list(flags)
     for flag, given in (*places, ("--config", arguments.config), ("--pick", pick)):
         if given:

@@ -13,8 +13,9 @@ from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from seamline.cli.announcement import announce
+from seamline.cli.data_folder import add_record_flag
 from seamline.otlp.address import Address, Destination
-from seamline.service.config import Config, ExporterConfig
+from seamline.service.config import Config, ExporterConfig, RecordConfig
 from seamline.service.config_file import ConfigError, load_config
 from seamline.service.log import LogFormat, log_to_stderr
 from seamline.service.ports import PortError
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--grpc", type=address, metavar="HOST:PORT", help="OTLP over gRPC (127.0.0.1:4317)")
     parser.add_argument("--http", type=address, metavar="HOST:PORT", help="OTLP over HTTP (127.0.0.1:4318)")
     parser.add_argument("--data", type=Path, metavar="DIR", help="the data folder (./seamline-data)")
+    add_record_flag(parser, dest="record")
     parser.add_argument(
         "--export",
         type=_argument(Destination.parse),
@@ -111,6 +113,7 @@ def _configure(arguments: argparse.Namespace) -> Config:
             "receivers": config.receivers.model_copy(update=addresses),
             "exporters": tuple(exporters),
             "data": arguments.data or config.data,
+            "record": RecordConfig(url=arguments.record) if arguments.record else config.record,
             "log": config.log.model_copy(
                 update={"format": LogFormat(arguments.log_format or config.log.format)}
             ),
@@ -132,6 +135,8 @@ def _way_out(arguments: argparse.Namespace, error: PortError) -> str:
     words += ["--grpc", str(error.grpc), "--http", str(error.http)]
     if arguments.data:
         words += ["--data", str(arguments.data)]
+    if arguments.record:
+        words += ["--record", arguments.record.without_password]
     for url in arguments.export:
         words += ["--export", url.url]
     if arguments.only_added:

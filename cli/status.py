@@ -12,6 +12,7 @@ from seamline.cli.terminal import tell, write
 from seamline.processor.display import counted, one_line
 from seamline.service.status import read_status
 from seamline.store.lock import is_held
+from seamline.store.record_link import read_link
 
 # A sidecar writes its status every second.
 _STALE_SECONDS = 15.0
@@ -41,6 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         tell("error", f"cannot read the status in {arguments.data}: {error}")
         return 2
     status = {"is_running": is_held(arguments.data), **status}
+    status["record"] = link.record if (link := read_link(arguments.data)) else None
     status["problems"] = list(_problems(status))
     if arguments.format == "json":
         write(sys.stdout, json.dumps(status, indent=2) + "\n")
@@ -98,7 +100,9 @@ def _lines(status: Mapping[str, Any]) -> Iterator[str]:
         yield f"  journal    Kafka at {', '.join(kafka['brokers'])}, group {kafka['group']}"
     else:
         yield f"  journal    {_size(status['journal_bytes'])}, room for {_size(status['journal_room_bytes'])}"
-    yield f"  record     {_size(status['record_bytes'])}"
+    yield f"  record     {_size(status['record_bytes'])}" + (
+        f" in {status['record']}" if status["record"] else ""
+    )
     yield f"  analysis   {_lag(analysis['lag'])}, {counted(analysis['open_traces'], 'open trace')}"
     found = _listed(analysis["findings"]) or "no findings"
     yield f"             {counted(analysis['handoffs'], 'handoff')}; {found}"

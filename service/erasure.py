@@ -1,4 +1,4 @@
-"""Erases one user's, run's or trace's data from every store of a data folder, in use or not.
+"""Erases one user's, run's or trace's data from every store of a sidecar, in use or not.
 
 The traces are barred in the record first, so that analysis adds nothing more of them, even from a request
 that it has already read. They leave the record last, so an erasure that was cut short can be run again.
@@ -7,6 +7,7 @@ that it has already read. They leave the record last, so an erasure that was cut
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -20,11 +21,14 @@ from seamline.store import refused as refused_module
 from seamline.store.database import StoreError
 from seamline.store.journal import Journal
 from seamline.store.lock import is_held
+from seamline.store.place import Place, Server
 from seamline.store.record_erasure import Recorded, RecordEraser, open_eraser
+from seamline.store.record_link import read_link
 from seamline.store.refused import Refused
 from seamline.store.wiping import wipe
 
-_FILES = (journal_module.FILE_NAME, refused_module.FILE_NAME, record_schema.FILE_NAME)
+_REQUEST_FILES = (journal_module.FILE_NAME, refused_module.FILE_NAME)
+_FILES = (*_REQUEST_FILES, record_schema.FILE_NAME)
 _OUTBOX_SECONDS = 2.0
 
 
@@ -54,12 +58,20 @@ class Erasure:
         return not (self.record.traces or self.receipts or self.journal.total() or self.refused.total())
 
 
-def erase(data: Path, subject: Subject, tenant: str | None = None, *, dry_run: bool = False) -> Erasure:
-    """Raises StoreError or TenantError."""
-    if not any((data / name).is_file() for name in _FILES):
-        raise StoreError(f"no sidecar has run on {data}. Give its data folder with --data or --config.")
-    done = Erasure(is_held(data))
-    with open_eraser(data) as record, Journal(data) as journal, Refused(data) as refused:
+def erase(
+    data: Path | None,
+    subject: Subject,
+    tenant: str | None = None,
+    *,
+    dry_run: bool = False,
+    server: Server | None = None,
+) -> Erasure:
+    """With a `server`, the record is there, and `data` may be None. Raises StoreError or TenantError."""
+    place = _record_of(data, server)
+    done = Erasure(data is not None and is_held(data))
+    with open_eraser(place) as record, ExitStack() as stack:
+        journal = stack.enter_context(Journal(data)) if data else None
+        refused = stack.enter_context(Refused(data)) if data else None
         scope = Scope(subject, record)
         # In the order in which a request moves on, so that one on the move is seen at least once.
         for envelope in chain(record.outbox(), _in_journal(journal), _in_refused(refused)):
@@ -84,15 +96,28 @@ def erase(data: Path, subject: Subject, tenant: str | None = None, *, dry_run: b
             return done
         if scope.tenants:
             record.withhold(scope.quoting)
-            if done.is_running:
+            if done.is_running or server:
                 _await_outbox(record, scope)
             record.rewrite_outbox(from_journal)
-            journal.rewrite(from_journal)
-            refused.rewrite(from_refused)
+            if journal is not None and refused is not None:
+                journal.rewrite(from_journal)
+                refused.rewrite(from_refused)
             record.delete(scope.traces)
     # Even if nothing was found: the bytes of what was delivered or has expired may not be gone yet.
-    done.unwiped = [name for name in _FILES if not wipe(data / name, is_in_use=done.is_running)]
+    if data:
+        files = _REQUEST_FILES if server else _FILES
+        done.unwiped = [name for name in files if not wipe(data / name, is_in_use=done.is_running)]
     return done
+
+
+def _record_of(data: Path | None, server: Server | None) -> Place:
+    if data and not any((data / name).is_file() for name in _FILES):
+        raise StoreError(f"no sidecar has run on {data}. Give its data folder with --data or --config.")
+    if data and not server and (link := read_link(data)):
+        raise StoreError(f"the sidecar on {data} keeps its record in {link.record}. Give that with --record.")
+    if (place := server or data) is None:
+        raise StoreError("there is neither a data folder nor a record to erase from")
+    return place
 
 
 def _await_outbox(record: RecordEraser, scope: Scope) -> None:
@@ -113,9 +138,11 @@ def _counting(scope: Scope, counts: Counter[Signal]) -> Callable[[Envelope], Env
     return change
 
 
-def _in_journal(journal: Journal) -> Iterator[Envelope]:
-    return (entry.envelope for page in journal.pages() for entry in page.entries)
+def _in_journal(journal: Journal | None) -> Iterator[Envelope]:
+    if journal is not None:
+        yield from (entry.envelope for page in journal.pages() for entry in page.entries)
 
 
-def _in_refused(refused: Refused) -> Iterator[Envelope]:
-    yield from filter(None, (refused.envelope(each.id) for each in refused.listed()))
+def _in_refused(refused: Refused | None) -> Iterator[Envelope]:
+    if refused is not None:
+        yield from filter(None, (refused.envelope(each.id) for each in refused.listed()))

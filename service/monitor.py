@@ -16,6 +16,7 @@ from seamline.service.journalling import Journalling
 from seamline.service.status import AnalysisStatus, ExporterStatus, Status
 from seamline.service.supervisor import Supervisor
 from seamline.store.database import StoreError
+from seamline.store.place import FILE_NAME
 from seamline.store.refused import Refused
 
 
@@ -75,7 +76,7 @@ class Monitor:
 
     def _record_bytes(self) -> int:
         told = self.supervisor.record_bytes
-        return (self.data / record_schema.FILE_NAME).stat().st_size if told is None else told
+        return (self.data / FILE_NAME).stat().st_size if told is None else told
 
     def metrics(self) -> bytes:
         registry = CollectorRegistry(auto_describe=False)

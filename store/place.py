@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+FILE_NAME = "record.db"
+"""In a data folder."""
+
 _SCHEMES = ("postgresql://", "postgres://")
 _URL = re.compile(
     r"(?P<scheme>\w+://)(?:(?P<login>[^@/]*)@)?(?P<where>[^?]*)(?:\?(?P<options>.*))?", re.DOTALL

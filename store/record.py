@@ -5,6 +5,7 @@ added spans wait in an outbox until the journal has them, so a crash repeats the
 """
 
 import logging
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -33,6 +34,8 @@ from seamline.store.step_codec import HEADERS_GONE
 from seamline.store.waits import StoredWaits
 
 _DEFAULTS = Settings()
+# The server takes a moment to notice that a predecessor has gone.
+_CLAIM_SECONDS = 2.0
 
 _log = logging.getLogger(__name__)
 
@@ -71,11 +74,14 @@ class Record:
             return
         self._is_shared = True
         lock = "pg_try_advisory_lock" if journal else "pg_try_advisory_lock_shared"
-        if not self._read(f"SELECT {lock}({Lock.ANALYSIS})")[0][0]:
-            raise StoreError(
-                f"another Seamline is analysing into the record {self._place}. "
-                "Only replicas with one Kafka journal can share a record."
-            )
+        deadline = time.monotonic() + _CLAIM_SECONDS
+        while not self._read(f"SELECT {lock}({Lock.ANALYSIS})")[0][0]:
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"another Seamline is analysing into the record {self._place}. "
+                    "Only replicas with one Kafka journal can share a record."
+                )
+            time.sleep(0.02)
         self._is_shared = not journal
         if journal and self._read("SELECT value FROM state WHERE name = 'journal'") != [(journal,)]:
             with self.transaction():

@@ -6,9 +6,10 @@ These are the first format's. Every change since is in `record_migrations.py`.
 from enum import IntEnum
 
 from seamline.store.database import Format
+from seamline.store.place import FILE_NAME
 from seamline.store.record_migrations import MIGRATIONS
 
-FILE_NAME = "record.db"
+__all__ = ["FILE_NAME", "FORMAT", "Stage"]
 
 
 class Stage(IntEnum):
