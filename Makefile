@@ -25,7 +25,7 @@ test-integration: $(INSTALLED) ## Test against real backends, agent frameworks, 
 	$(BIN)/python -m tests.integration.components
 	$(BIN)/pytest -q --maxfail=5 tests/integration
 
-bench: $(INSTALLED) ## Measure CPU per span and peak memory, beside Phoenix's (a few minutes)
+bench: $(INSTALLED) ## Measure speed and memory beside the Collector, rotel and Phoenix (five minutes)
 	$(BIN)/python -m benchmarks
 
 lint: $(INSTALLED) ## Run ruff, strict mypy and import-linter

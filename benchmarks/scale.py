@@ -93,12 +93,12 @@ def _is_linear(shape: Shape) -> bool:
 
 def _cost(shape: Shape, size: int) -> Cost:
     with TemporaryDirectory(prefix="seamline-scale-") as folder:
-        _apart(_write, shape, size, Path(folder))
-        cost: Cost = _apart(_measure, Path(folder), shape.is_watched)
+        apart(_write, shape, size, Path(folder))
+        cost: Cost = apart(_measure, Path(folder), shape.is_watched)
         return cost
 
 
-def _apart(function: Callable[..., Any], *arguments: object) -> Any:
+def apart(function: Callable[..., Any], *arguments: object) -> Any:
     """A child's peak memory starts at its parent's, so even the input is built elsewhere."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()

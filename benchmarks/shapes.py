@@ -40,11 +40,11 @@ class Script:
             parent_span_id=parent.span_id if parent else b"",
             start_time_unix_nano=next(self._clock),
         )
-        self._describe(span, attributes)
+        self.describe(span, attributes)
         return span
 
     def close(self, span: Span, attributes: dict[str, Any] | None = None) -> None:
-        self._describe(span, attributes or {})
+        self.describe(span, attributes or {})
         span.end_time_unix_nano = next(self._clock)
         self.spans.append(span)
 
@@ -63,7 +63,7 @@ class Script:
                 del spans[:]
                 size = 0
 
-    def _describe(self, span: Span, attributes: dict[str, Any]) -> None:
+    def describe(self, span: Span, attributes: dict[str, Any]) -> None:
         for key, value in attributes.items():
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             span.attributes.append(KeyValue(key=key, value=AnyValue(string_value=text)))
@@ -188,6 +188,18 @@ def deep_agents(spans: int) -> Script:
     for n, agent in reversed(list(enumerate(chain))):
         agent.say(f"{_invoice(n)} is due.")
     script.close(root)
+    return script
+
+
+def unfinished_runs(runs: int) -> Script:
+    """Each is a session of its own, with a model call and a tool call so far."""
+    script = Script()
+    for n in range(runs):
+        root = script.root()
+        session = {"gen_ai.conversation.id": f"session {n}"}
+        Agent(script, "clerk", root, _brief(n)).use("get_invoice", {"id": _invoice(n)}, {"status": "due"})
+        for span in script.spans[-2:]:
+            script.describe(span, session)
     return script
 
 

@@ -1,4 +1,4 @@
-"""Seeded spans to measure with: replays of the framework recordings, and plain HTTP traffic."""
+"""Seeded spans to measure with: replays of the framework recordings, plain HTTP traffic, and a mix."""
 
 import gzip
 import hashlib
@@ -27,6 +27,7 @@ _GENERATED_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=call_)[A-Za-z0
 _NUMBER = r"(?<![\d.])(?<!\\u)(?<!\\u\w)(?:\d{1,3}(?:,\d{3})+|\d{3,})(?:\.\d+)?"
 # A number in this many recordings is a year, a status code or policy, and is the same for every user.
 _SHARED_BY = 3
+_ROUTES = ("/orders/{id}", "/customers/{id}", "/stock/{id}")
 
 
 @dataclass(frozen=True)
@@ -35,30 +36,53 @@ class Batch:
     spans: int
 
 
-def agent_batches() -> Iterator[Batch]:
+def agent_runs() -> Iterator[ExportTraceServiceRequest]:
     """The recordings in turn, without end, each time as a new run of a new user."""
     recordings = [_read(path) for path in sorted(_RECORDINGS.glob("*.jsonl.gz"))]
     seen = Counter(number for recording in recordings for number in _numbers(recording))
     shared = {number for number, count in seen.items() if count >= _SHARED_BY}
-    return _batches(_replay(each, copy, shared) for copy, each in enumerate(itertools.cycle(recordings)))
+    return (_replay(each, copy, shared) for copy, each in enumerate(itertools.cycle(recordings)))
+
+
+def plain_traces() -> Iterator[ExportTraceServiceRequest]:
+    """A web service with no agents: a server span and three client spans a trace."""
+    chance = random.Random(0)
+    return (_web_request(number, chance) for number in itertools.count())
+
+
+def mixed(
+    runs: Iterable[ExportTraceServiceRequest], traces: Iterator[ExportTraceServiceRequest]
+) -> Iterator[ExportTraceServiceRequest]:
+    """After each run, a plain trace for each of its spans. So one span in five is an agent's."""
+    for run in runs:
+        yield run
+        yield from itertools.islice(traces, len(_spans(run)))
+
+
+def agent_batches() -> Iterator[Batch]:
+    return batches(agent_runs())
 
 
 def plain_batches() -> Iterator[Batch]:
-    """A web service with no agents: a server span and three client spans a trace."""
-    return _batches(map(_web_request, itertools.count()))
+    return batches(plain_traces())
 
 
-def _batches(requests: Iterable[ExportTraceServiceRequest]) -> Iterator[Batch]:
-    batch, size = ExportTraceServiceRequest(), 0
+def batches(requests: Iterable[ExportTraceServiceRequest], *, small: bool = False) -> Iterator[Batch]:
+    """Of 512 spans, or if `small` of 1 to 8."""
+    chance = random.Random(0)
+    sizes = (chance.randint(1, 8) if small else BATCH_SPANS for _ in itertools.count())
+    batch, size, wanted = ExportTraceServiceRequest(), 0, next(sizes)
     for request in requests:
         for resource in request.resource_spans:
             for scope in resource.scope_spans:
-                for span in scope.spans:
-                    _place(batch, resource, scope).spans.append(span)
-                    size += 1
-                    if size == BATCH_SPANS:
+                spans = scope.spans[:]
+                while spans:
+                    taken, spans = spans[: wanted - size], spans[wanted - size :]
+                    _place(batch, resource, scope).spans.extend(taken)
+                    size += len(taken)
+                    if size == wanted:
                         yield Batch(batch.SerializeToString(), size)
-                        batch, size = ExportTraceServiceRequest(), 0
+                        batch, size, wanted = ExportTraceServiceRequest(), 0, next(sizes)
 
 
 def _place(batch: ExportTraceServiceRequest, resource: ResourceSpans, scope: ScopeSpans) -> ScopeSpans:
@@ -131,42 +155,43 @@ def _replay(recording: ExportTraceServiceRequest, copy: int, shared: set[str]) -
     return replay
 
 
-def _web_request(number: int) -> ExportTraceServiceRequest:
-    chance = random.Random(number)
+def _web_request(number: int, chance: random.Random) -> ExportTraceServiceRequest:
+    request = ExportTraceServiceRequest.FromString(_blank_web_request(*chance.choices(_ROUTES, k=4)))
     trace_id, root_id = chance.randbytes(16), chance.randbytes(8)
     start = 1_790_000_000 * 10**9 + number * 10**7
-    spans = []
-    for is_root in (False, False, False, True):
-        route = chance.choice(["/orders/{id}", "/customers/{id}", "/stock/{id}"])
-        attributes = _attributes(
-            {
-                "http.request.method": "GET",
-                "http.route": route,
-                "http.response.status_code": 200,
-                "url.scheme": "https",
-                "url.path": route.format(id=chance.randrange(10**6)),
-                "server.address": "shop.example",
-                "server.port": 443,
-                "client.address": f"192.0.2.{chance.randrange(256)}",
-                "network.protocol.version": "1.1",
-                "user_agent.original": "shop-app/4.2 (Linux; x86_64)",
-            }
-        )
-        spans.append(
-            Span(
-                trace_id=trace_id,
-                span_id=root_id if is_root else chance.randbytes(8),
-                parent_span_id=b"" if is_root else root_id,
-                name=f"GET {route}",
-                kind=Span.SPAN_KIND_SERVER if is_root else Span.SPAN_KIND_CLIENT,
-                start_time_unix_nano=start,
-                end_time_unix_nano=start + (9 * 10**6 if is_root else chance.randrange(8 * 10**6)),
-                attributes=attributes,
-            )
-        )
-    resource = ResourceSpans(scope_spans=[ScopeSpans(spans=spans)])
+    *calls, root = spans = request.resource_spans[0].scope_spans[0].spans[:]
+    for span in spans:
+        span.trace_id, span.start_time_unix_nano = trace_id, start
+        span.attributes[0].value.string_value += str(chance.getrandbits(20))
+        span.attributes[1].value.string_value += str(chance.getrandbits(8))
+    for span in calls:
+        span.span_id, span.parent_span_id = chance.randbytes(8), root_id
+        span.end_time_unix_nano = start + chance.getrandbits(23)
+    root.span_id, root.kind, root.end_time_unix_nano = root_id, Span.SPAN_KIND_SERVER, start + 9 * 10**6
+    return request
+
+
+@cache
+def _blank_web_request(*routes: str) -> bytes:
+    resource = ResourceSpans(scope_spans=[ScopeSpans()])
     resource.resource.attributes.extend(_attributes({"service.name": "shop"}))
-    return ExportTraceServiceRequest(resource_spans=[resource])
+    for route in routes:
+        attributes: dict[str, str | int] = {
+            "url.path": route.removesuffix("{id}"),
+            "client.address": "192.0.2.",
+            "http.request.method": "GET",
+            "http.route": route,
+            "http.response.status_code": 200,
+            "url.scheme": "https",
+            "server.address": "shop.example",
+            "server.port": 443,
+            "network.protocol.version": "1.1",
+            "user_agent.original": "shop-app/4.2 (Linux; x86_64)",
+        }
+        resource.scope_spans[0].spans.add(
+            name=f"GET {route}", kind=Span.SPAN_KIND_CLIENT, attributes=_attributes(attributes)
+        )
+    return ExportTraceServiceRequest(resource_spans=[resource]).SerializeToString()
 
 
 def _attributes(values: dict[str, str | int]) -> list[KeyValue]:

@@ -8,6 +8,8 @@ from typing import Self
 import psutil
 
 _SAMPLE_SECONDS = 0.05
+_IDLE_WINDOW_SECONDS = 0.3
+_IDLE_SHARE = 0.07
 
 
 class Usage:
@@ -26,21 +28,21 @@ class Usage:
         self._done.set()
         self._sampler.join()
 
-    def cpu_seconds(self) -> float:
-        """User and system time, ended descendants included. It works until the root is reaped."""
-        total = 0.0
+    def cpu_by_process(self) -> dict[int, float]:
+        """Seconds of user and system time, each with those of its ended descendants."""
+        seconds = {}
         for process in self._tree():
             with suppress(psutil.NoSuchProcess):
                 times = process.cpu_times()
-                total += times.user + times.system + times.children_user + times.children_system
-        return total
+                seconds[process.pid] = times.user + times.system + times.children_user + times.children_system
+        return seconds
 
-    def cpu_seconds_once_idle(self) -> float:
-        before = self.cpu_seconds()
+    def cpu_once_idle(self) -> dict[int, float]:
+        before = self.cpu_by_process()
         while True:
-            time.sleep(1)
-            now = self.cpu_seconds()
-            if now - before < 0.05:
+            time.sleep(_IDLE_WINDOW_SECONDS)
+            now = self.cpu_by_process()
+            if sum(now.values()) - sum(before.values()) < _IDLE_WINDOW_SECONDS * _IDLE_SHARE:
                 return now
             before = now
 
