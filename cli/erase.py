@@ -76,6 +76,7 @@ def _beside_server(data: Path | None) -> Iterator[str]:
     yield "  deleted rows, until PostgreSQL has vacuumed them; its write-ahead log, standbys and backups"
     others = "any other sidecar" if data else "each sidecar"
     yield f"  the journal and refused requests of {others}: run this with its --data too"
+    yield "  with journal.kafka, the requests in Kafka: they are still forwarded, until its retention ends"
     if data and (data / FILE_NAME).exists():
         yield f"  {data / FILE_NAME}, from before the record moved: delete it"
 

@@ -344,6 +344,29 @@ tests:
             exp_annotations:
               summary: "phoenix refused some telemetry, which is kept and can be sent again."
 
+  - name: Kafka goes away, and deletes records before they are read
+    interval: 1m
+    input_series:
+      - series: seamline_kafka_up
+        values: 1x4 0x5 1x10
+      - series: seamline_lost_records_total{reader="analysis", reason="retention"}
+        values: 0x10 7x10
+    alert_rule_test:
+      - {eval_time: 6m, alertname: SeamlineKafkaUnreachable}
+      - eval_time: 9m
+        alertname: SeamlineKafkaUnreachable
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Seamline gets no answer from Kafka.
+      - {eval_time: 10m, alertname: SeamlineRecordsLost}
+      - eval_time: 12m
+        alertname: SeamlineRecordsLost
+        exp_alerts:
+          - exp_labels: {severity: critical, reader: analysis, reason: retention}
+            exp_annotations:
+              summary: "analysis will never get some records in Kafka (retention)."
+
   - name: analysis stays down, keeps crashing, or restarts once
     interval: 1m
     input_series:

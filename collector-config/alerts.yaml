@@ -124,6 +124,22 @@ groups:
         annotations:
           summary: "{{ $labels.exporter }} will never get some telemetry ({{ $labels.reason }})."
 
+      - alert: SeamlineRecordsLost
+        expr: increase(seamline_lost_records_total[15m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.reader }} will never get some records in Kafka ({{ $labels.reason }})."
+
+      # The lag alerts are blind meanwhile.
+      - alert: SeamlineKafkaUnreachable
+        expr: seamline_kafka_up == 0
+        for: 3m
+        labels:
+          severity: critical
+        annotations:
+          summary: Seamline gets no answer from Kafka.
+
       - alert: SeamlineItemsSetAside
         expr: increase(seamline_set_aside_items_total[15m]) > 0
         labels:

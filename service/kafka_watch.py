@@ -34,13 +34,17 @@ class Watch:
         return Lag.since(since, records)
 
     def _run(self) -> None:
+        failures = 0
         while not self._stopping.is_set():
             try:
                 self._look()
-                self.trouble = None
+                failures, self.trouble = 0, None
             except StoreError as error:
-                self.trouble = str(error)
-                _log.warning("%s", error)
+                failures += 1
+                # One failure is usual while a partition changes leader.
+                if failures > 1 or not self.is_reachable:
+                    self.trouble = str(error)
+                    _log.warning("%s", error)
             self._stopping.wait(_LOOK_EVERY)
         self._cluster.close()
 

@@ -7,13 +7,12 @@ from confluent_kafka import OFFSET_END, Consumer, KafkaError, TopicPartition
 from seamline.otlp.envelope import Envelope
 from seamline.otlp.signals import Signal
 from seamline.store.database import StoreError
+from seamline.store.journal import ANALYSIS_CURSOR
 from seamline.store.kafka.client import PATIENCE_SECONDS, cause, connect, failing_as
 from seamline.store.kafka.config import KafkaConfig
 from seamline.store.kafka.membership import Partition
 from seamline.store.kafka.reader import Reader
 from seamline.store.kafka.records import Labeller
-
-GROUP = "analysis"
 
 _ASIDE = {
     "enable.auto.commit": False,
@@ -28,10 +27,16 @@ _ASIDE = {
 
 class AnalysisReader(Reader):
     def __init__(self, config: KafkaConfig, label: Labeller, lost: Callable[[int, str], None]) -> None:
+        def count(records: int, reason: str) -> None:
+            self.gaps += reason == "retention"
+            lost(records, reason)
+
+        self.gaps = 0
+        """How often Kafka had deleted records before they were read."""
         self._config = config
         # It never joins the group.
-        self._aside = connect(Consumer, config, {**_ASIDE, "group.id": config.group_id(GROUP)})
-        super().__init__(config, GROUP, (Signal.TRACES, Signal.LOGS), label=label, lost=lost)
+        self._aside = connect(Consumer, config, {**_ASIDE, "group.id": config.group_id(ANALYSIS_CURSOR)})
+        super().__init__(config, ANALYSIS_CURSOR, (Signal.TRACES, Signal.LOGS), label=label, lost=count)
 
     def close(self) -> None:
         super().close()

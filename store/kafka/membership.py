@@ -31,7 +31,6 @@ _SETTINGS = {
     "auto.commit.interval.ms": 500,
     "auto.offset.reset": "earliest",
     "enable.partition.eof": True,
-    "partition.assignment.strategy": "cooperative-sticky",
     # How long a killed replica's partitions go unread.
     "session.timeout.ms": 15_000,
     "fetch.wait.max.ms": 200,
@@ -70,7 +69,11 @@ class Membership:
         self.forfeits = 0
         """How often a partition was taken away with some of it in hand."""
         self._config, self._group = config, group
-        self.consumer = connect(Consumer, config, {**_SETTINGS, "group.id": config.group_id(group)})
+        # A sticky assignment evens out only the total, and may give one replica every partition of spans.
+        # It suits a webhook, whose memory of what it has told stays on one replica.
+        strategy = "cooperative-sticky" if list(topics) == [config.topics.added] else "roundrobin"
+        own = {"group.id": config.group_id(group), "partition.assignment.strategy": strategy}
+        self.consumer = connect(Consumer, config, _SETTINGS | own)
         self.consumer.subscribe(list(topics), on_assign=self._claim, on_revoke=self._give_up)
         self._lock = threading.Lock()
         self._fetched_at = time.monotonic()

@@ -11,7 +11,7 @@ RUNS = [("openai-agents", "retyped-amount"), ("langgraph", "dropped-constraint")
 
 def test_every_shipped_config_has_a_test():
     shipped = {path.name for path in collector.CONFIGS.glob("*.yaml")}
-    elsewhere = {"remote.yaml", "tail-sampling.yaml", "alerts.yaml", "alerts.test.yaml"}
+    elsewhere = {"kafka.yaml", "remote.yaml", "tail-sampling.yaml", "alerts.yaml", "alerts.test.yaml"}
     assert shipped - {"compose.yaml"} - elsewhere == {"in-line.yaml", "tee.yaml"}
 
 
