@@ -23,6 +23,7 @@ from unittest.mock import patch
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from benchmarks.shapes import handed_over, prose
+from seamline.processor.lazy_regex import LazyRegex
 from seamline.processor.offline import analyse
 from seamline.processor.redaction import redacted
 from seamline.processor.settings import Content
@@ -56,7 +57,8 @@ def sites() -> list[Site]:
     for path, tree in trees.items():
         place = path.relative_to(_ROOT).with_suffix("")
         module = importlib.import_module(".".join(("seamline", *place.parts)).removesuffix(".__init__"))
-        for name, held in vars(module).items():
+        for name, value in vars(module).items():
+            held = value.compiled if isinstance(value, LazyRegex) else value
             if isinstance(held, re.Pattern):
                 methods = _methods(name, ast.walk(tree) if name.startswith("_") else iter(nodes))
                 found.setdefault(held, Site(f"{place}.{name}", _for_text(held), methods))
@@ -76,7 +78,7 @@ def _built_while_running() -> list[Site]:
     def watched(source: Any, flags: int) -> Any:
         pattern, caller = compile_pattern(source, flags), sys._getframe(2)
         module, method = caller.f_globals["__name__"], sys._getframe(1).f_code.co_name
-        if module.startswith("seamline."):
+        if module.startswith("seamline.") and module != LazyRegex.__module__:
             name = f"{module}:{caller.f_lineno}"
             found.setdefault(
                 f"{name} {pattern.pattern!r}", Site(name, _for_text(pattern), frozenset([method]))

@@ -1,9 +1,9 @@
 """Makes other people's text safe to put in a line of ours."""
 
-import re
+from seamline.processor.lazy_regex import lazy_regex
 
 # Controls, line separators, direction overrides and lone surrogates. Joiners stay: scripts need them.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = lazy_regex("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def one_line(text: str, width: int = 300) -> str:

@@ -24,6 +24,7 @@ from seamline.processor.detectors.sides import Side, Sides, facts_in, is_distinc
 from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import FindingKind
 from seamline.processor.settings import Settings
 from seamline.processor.snapshots import is_stub, readable, type_of
@@ -38,7 +39,7 @@ _MOST_FIELDS = 8
 _PRIVATE_KINDS = ("secret", "card", "iban", "ssn")
 _JSON_TYPES = ("string", "number", "boolean", "array", "object", "null")
 # A key with a capital first or a digit in it may be data: a name or an id that a map is keyed by.
-_FIELD_NAME = re.compile(r"[a-z][A-Za-z_]{0,63}")
+_FIELD_NAME = lazy_regex(r"[a-z][A-Za-z_]{0,63}")
 
 
 class Term(NamedTuple):

@@ -10,19 +10,20 @@ from hashlib import blake2b
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 _LETTER = r"\wÀ-ɏ"
 _ESCAPED_LETTER = r"\\{1,4}u0(?:0[c-fC-F]|1[0-9a-fA-F])[0-9a-fA-F]"
-_ESCAPE = re.compile(r"(?<=\\)(?:[bfnrt]|u[0-9a-fA-F]{4})")
-_EMAIL = re.compile(
+_ESCAPE = lazy_regex(r"(?<=\\)(?:[bfnrt]|u[0-9a-fA-F]{4})")
+_EMAIL = lazy_regex(
     # The second test passes over our own stand-in, so that masking twice changes nothing.
     rf"(?<![{_LETTER}.+-])(?!(?<=\*\*\*)[0-9a-f]{{8}}[@%])"
     rf"((?:[{_LETTER}.+-]{{1,64}}+|{_ESCAPED_LETTER}){{1,12}}+)(@|%40)"
     r"((?:[a-z0-9À-ɏ-]{1,63}\.){1,8}[a-z]{2,24})",
     re.A | re.I,
 )
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"(?:(?<![\w-])|(?<=\\[nrt]))(?:"
     r"(?:sk|rk|pk|gsk|xai|pplx)[-_](?=[\w-]{0,200}\d)[\w-]{16,4000}"
     r"|(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|whsec_|hf_|npm_|AIza|ya29\.(?:\w\.)?)[\w-]{16,4000}"
@@ -34,25 +35,25 @@ _TOKEN = re.compile(
 _TOKEN_HINTS = (
     "k- k_ xai pplx ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat xox whsec hf_ npm_ AIza ya29 KIA SIA eyJ".split()
 )
-_PRIVATE_KEY = re.compile(
+_PRIVATE_KEY = lazy_regex(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:[\w+/=\s:,.]|-(?!----)|\\{1,4}[nr/]){0,20000}(?:-----END [A-Z ]{0,47}-----)?"
 )
 _LABELS = ("passw", "passphrase", "passcode", "secret", "api_key", "api-key", "apikey", "api key")
 # Far more often a count of tokens, so the word alone is no reason to look closer.
-_TOKEN_LABEL = re.compile(r"token[\\\"'*]{0,8}\s?(?:[:=]|is)")
+_TOKEN_LABEL = lazy_regex(r"token[\\\"'*]{0,8}\s?(?:[:=]|is)")
 _LABEL = (
     r"(?:password|passwd|passphrase|passcode|secret(?:[-_]?access)?(?:[-_]?key)?|api[-_ ]?key"
     r"|(?:access|auth|api|refresh)[-_ ]?token)"
 )
-_ENDS_IN_LABEL = re.compile(rf"(?:{_LABEL}|token)$", re.I)
+_ENDS_IN_LABEL = lazy_regex(rf"(?:{_LABEL}|token)$", re.I)
 # A quoted value is masked to its closing quote, however many layers of JSON have escaped that.
-_QUOTED = re.compile(
+_QUOTED = lazy_regex(
     rf"({_LABEL}(?:\\{{0,7}}[\"']\s?:|\s?=)\s{{0,8}}(\\{{0,7}}[\"']))"
     r"(?!\[secret |[,:}\]])((?:(?!\2)(?:\\.|[^\\\n\"])){4,400})(?=\2)",
     re.I,
 )
-_LABELLED = re.compile(
+_LABELLED = lazy_regex(
     rf"({_LABEL}"
     r"(?:\\?[\"']\s?:\s?\\?[\"']"
     r"|(?:\*\*)?(?:\s?[:=](?:\*\*)?\s?| is:? )(?:\\?[\"'])?(?=\S{0,60}[\d!@#$%^&*]))"
@@ -61,16 +62,16 @@ _LABELLED = re.compile(
     r"(?![`*]{0,2}\[secret )([^\s\"'\\]{3,4000}[^\s\"'\\.,;])",
     re.I,
 )
-_BEARER = re.compile(r"((?:[Bb]earer|Basic) )(?=[\w.~+/-]{0,200}[\d=])([\w.~+/=-]{16,4000})", re.A)
-_URL_PASSWORD = re.compile(r"(://[^\s:/@\"']{0,100}:)([^\s/\"']{1,200})(?=@)")
-_CARD = re.compile(
+_BEARER = lazy_regex(r"((?:[Bb]earer|Basic) )(?=[\w.~+/-]{0,200}[\d=])([\w.~+/=-]{16,4000})", re.A)
+_URL_PASSWORD = lazy_regex(r"(://[^\s:/@\"']{0,100}:)([^\s/\"']{1,200})(?=@)")
+_CARD = lazy_regex(
     r"[3-6](?:(?<![\w.-][3-6])|(?<=\\[nrt][3-6]))"
     r"(?:\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}|(?<=3)[47]\d\d([ -]?)\d{6}\2\d{5})(?![\w-])",
     re.A,
 )
-STAND_IN = re.compile(r"\[secret [0-9a-f]{8}\]|[^\s*]?\*\*\*[0-9a-f]{8}(?=@|%40)")
-_WITH_LAST_DIGITS = re.compile(rf"({STAND_IN.pattern})( \d{{4}})?")
-_JSON_KEY_END = re.compile(r'(\\{0,12}")\s?:\s?$')
+STAND_IN = lazy_regex(r"\[secret [0-9a-f]{8}\]|[^\s*]?\*\*\*[0-9a-f]{8}(?=@|%40)")
+_WITH_LAST_DIGITS = lazy_regex(rf"({STAND_IN.pattern})( \d{{4}})?")
+_JSON_KEY_END = lazy_regex(r'(\\{0,12}")\s?:\s?$')
 
 
 class Masker:

@@ -1,11 +1,11 @@
 """A report with less content: what the record keeps under `record_content`."""
 
-import re
 from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from typing import Any
 
 from seamline.processor.declarations import Commitment
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Change, Diff, Evidence, Fact, Finding, HandoffReport, Report, Snapshot
 from seamline.processor.settings import Content
 from seamline.processor.stand_ins import field_name, masked_text, masked_value, plain_sentence, stand_in
@@ -14,11 +14,11 @@ WITHHELD = "[withheld]"
 """In place of a text that was seen. An empty one would say that capture was off."""
 
 # Evidence that is ours: a count or a trace id.
-_OUR_EVIDENCE = re.compile(
+_OUR_EVIDENCE = lazy_regex(
     r"trace [0-9a-f]{32}|an erased trace|nothing of this|(?:[\d,]+|no recorded) (?:characters|tokens)"
 )
 # What a contamination finding shows of a leaked value.
-_HINT = re.compile(r".?… \(\d+ characters\)")
+_HINT = lazy_regex(r".?… \(\d+ characters\)")
 
 
 def redacted(report: Report, level: Content) -> Report:

@@ -9,10 +9,11 @@ import re
 
 from opentelemetry.proto.trace.v1.trace_pb2 import SpanFlags
 
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.spans import Attributes
 
 _SAMPLED = 0x01
-_OWN_ENTRY = re.compile(r"(?:^|,)[ \t]{0,8}(ot=[\w.:;-]{1,256})[ \t]{0,8}(?:,|$)", re.A)
+_OWN_ENTRY = lazy_regex(r"(?:^|,)[ \t]{0,8}(ot=[\w.:;-]{1,256})[ \t]{0,8}(?:,|$)", re.A)
 
 
 def is_unsampled(flags: int, attributes: Attributes, resource: Attributes) -> bool:

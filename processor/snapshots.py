@@ -5,7 +5,6 @@ A value can be a stub, which gives its type and perhaps its length and hash. Wha
 """
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -14,12 +13,13 @@ from typing import Any, NamedTuple
 from seamline.contracts.needs import plain
 from seamline.processor import limits
 from seamline.processor.documents import MAX_DEPTH, document, spell
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 _TYPE, _LENGTH, _DIGEST = "$type", "$length", "$digest"
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 # The hash was made before these replaced what they stand for.
-_MASKED = re.compile(r"\*\*\*[0-9a-f]{8}[@%]|\[secret [0-9a-f]{8}\]")
+_MASKED = lazy_regex(r"\*\*\*[0-9a-f]{8}[@%]|\[secret [0-9a-f]{8}\]")
 
 Path = tuple[str | int, ...]
 

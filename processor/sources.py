@@ -1,6 +1,5 @@
 """The ways in which text enters a person's requests, in order: said, looked up, or only carried."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from seamline.processor.facts.private import FIRST_PERSON
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import fold, name_words
 from seamline.processor.history import Standing
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Request, texts
 from seamline.processor.steps import Role, Step
 
@@ -21,7 +21,7 @@ _MEMORY_WORDS = {"memory", "memories", "recall", "remember", "scratchpad"}
 _RUN_FED_WORDS = _MEMORY_WORDS | set(
     "cache notes history profile session conversation conversations preferences".split()
 )
-_QUERY_FIELD = re.compile(r'"(?:q|topic|question|keywords?|term|subject)": ?"')
+_QUERY_FIELD = lazy_regex(r'"(?:q|topic|question|keywords?|term|subject)": ?"')
 _SEARCH_WORDS = {
     "guidance",
     "knowledge",

@@ -13,6 +13,7 @@ from seamline.processor.documents import MAX_DEPTH, document, parse, spell
 from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 ANY_VALUE = "[value]"
@@ -25,20 +26,20 @@ _SHORTEST_SENTENCE = 3
 # `No one` and `the two of you` are prose.
 _LEAST_SPELLED = 3
 
-_HASHED = re.compile(
+_HASHED = lazy_regex(
     r"(?P<secret>\[secret [0-9a-f]{8}\](?: \d{4}\b)?)|\S?\*\*\*[0-9a-f]{8}(?:@|%40)[\w.-]*\w"
 )
-_ESCAPED_SPACE = re.compile(r"\\{1,8}[nrt]")
+_ESCAPED_SPACE = lazy_regex(r"\\{1,8}[nrt]")
 # In a document that was cut short, and so does not parse.
-_QUOTED_FIELD = re.compile(r"""(["']\s?:\s?\\{0,7}["'])([^"'\\\n]{1,80})(?=\\{0,7}["']|…?$)""")
-_WORD = re.compile(r"@?\w+(?:[-.@/:+]\w+)*")
-_LOGIN = re.compile(r"@|\w\w[._/]\w\w")
-_OPENS_SENTENCE = re.compile(r"(?:^|[.!?\n])[\s\"'*#-]*$")
-_TITLED = re.compile(r"\b(?:Mr|Mrs|Ms|Mx|Dr|Prof|M|Mme|Sr|Sra)\. \w+")
-_STAND_IN = re.compile(r"\[[a-z]{1,12}\]")
+_QUOTED_FIELD = lazy_regex(r"""(["']\s?:\s?\\{0,7}["'])([^"'\\\n]{1,80})(?=\\{0,7}["']|…?$)""")
+_WORD = lazy_regex(r"@?\w+(?:[-.@/:+]\w+)*")
+_LOGIN = lazy_regex(r"@|\w\w[._/]\w\w")
+_OPENS_SENTENCE = lazy_regex(r"(?:^|[.!?\n])[\s\"'*#-]*$")
+_TITLED = lazy_regex(r"\b(?:Mr|Mrs|Ms|Mx|Dr|Prof|M|Mme|Sr|Sra)\. \w+")
+_STAND_IN = lazy_regex(r"\[[a-z]{1,12}\]")
 
-_IDENTIFIER = re.compile(r"[^\W\d]+(?:[- ][^\W\dA-Z]+){0,2}|[a-z_][A-Za-z_]*\d{1,2}[A-Za-z_]*")
-_FIELD_IN_SENTENCE = re.compile(
+_IDENTIFIER = lazy_regex(r"[^\W\d]+(?:[- ][^\W\dA-Z]+){0,2}|[a-z_][A-Za-z_]*\d{1,2}[A-Za-z_]*")
+_FIELD_IN_SENTENCE = lazy_regex(
     r"(?<=\().+(?=\)\.?$)|(?<=^The state field ).+(?= was )"
     r"|(?<=^The value of ).+(?= (?:was|changed|lost) )"
 )

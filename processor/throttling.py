@@ -3,6 +3,7 @@
 import re
 
 from seamline.processor.facts.words import fold
+from seamline.processor.lazy_regex import lazy_regex
 
 _LIMITED = (
     r"rate[ _-]?limit(?!s? (?:must|is (?:not|invalid)|config|setting|polic|rule))"
@@ -23,30 +24,30 @@ _STATUS = (
     r"|response|responded with)\W{1,6})"
     r"429(?![\w-]|[.,]\d| (?:rows|records|items|files|lines|bytes|results)\b)"
 )
-_ANYWHERE = re.compile(f"{_LIMITED}|{_STATUS}")
-_OTHER_RESOURCE = re.compile(
+_ANYWHERE = lazy_regex(f"{_LIMITED}|{_STATUS}")
+_OTHER_RESOURCE = lazy_regex(
     r"larger than max|request too large|out of memory|\boom\b|interest rate|would exceed the \w+_limit"
     r"|context[ _](?:length|window)"
     r"|\b40[0134]\W{1,3}(?:bad request|unauthori|not found)"
     r"|\b(?:invalid|unknown) (?:\w+ ){0,2}rate[ _-]?limit"
 )
 # These fill up, and the services that hold them also have rate limits.
-_SPACE = re.compile(r"\bdisk\b|storage|mailbox")
-_OF_RATE = re.compile(r"too[ _-]?many[ _-]?requests|throttl|rate[ _-]?limit")
+_SPACE = lazy_regex(r"\bdisk\b|storage|mailbox")
+_OF_RATE = lazy_regex(r"too[ _-]?many[ _-]?requests|throttl|rate[ _-]?limit")
 # Addresses, files, modules and headers only name things. Every response has such headers.
-_NAMES = re.compile(
+_NAMES = lazy_regex(
     r"https?://\S+|\b[\w/-]{1,200}\.(?:py|js|ts|go|rs|java|rb|ya?ml|json)\b\S*|module named \S+"
     r"|\b(?:\w+-)?rate-?limit-(?:limit|remaining|reset|used|requests|tokens|input|output)[\w-]*"
 )
-_WHOLE_ANSWER = re.compile(
+_WHOLE_ANSWER = lazy_regex(
     r"\W{0,4}(?:(?:status|code|message|detail)\W{1,5})?(?:429\W{1,3})?"
     r"(?:too[ _]many[ _]requests|rate[ _-]?limited|rate[ _-]?limit[ _](?:exceeded|reached|hit)|throttled"
     r"|resource_exhausted|over_query_limit|quota[ _]exceeded)(?:$|[\"'.,:;!]| [(-])"
 )
 _REMARK = 300
-_SITE = re.compile(r'(?:^|"(?:url|uri|link|href|endpoint)": ?")https?://(?:[^\s"/@]*@)?([\w.-]+)', re.I)
-_OF_A_SERVICE = re.compile(r"\b(?:api[ _]key|your plan|credits|subscription)\b", re.I)
-_OF_ONE_PERSON = re.compile(r"\b(?:for this|per)[ -](?:user|phone|recipient)\b|\buser[ -]?rate", re.I)
+_SITE = lazy_regex(r'(?:^|"(?:url|uri|link|href|endpoint)": ?")https?://(?:[^\s"/@]*@)?([\w.-]+)', re.I)
+_OF_A_SERVICE = lazy_regex(r"\b(?:api[ _]key|your plan|credits|subscription)\b", re.I)
+_OF_ONE_PERSON = lazy_regex(r"\b(?:for this|per)[ -](?:user|phone|recipient)\b|\buser[ -]?rate", re.I)
 
 
 def is_throttled(error: str) -> bool:

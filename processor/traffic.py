@@ -4,7 +4,6 @@ Each trace leaves one note for each minute in which it drew on a limit, with its
 second. The runs that are judged together first all leave theirs, and then share what they read.
 """
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -16,6 +15,7 @@ from typing import NamedTuple
 import orjson
 
 from seamline.processor.history import Book, Note, Noting
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.masking import Masker
 from seamline.processor.runs.model import Action, Run, Turn
 from seamline.processor.settings import RateLimit
@@ -30,7 +30,7 @@ _NOTES_OF_A_MINUTE = 50_000
 _STRANDED_AT_ONCE = 20
 _MOST_TOKENS = 2**40
 # A response names the snapshot that served it, and a refusal only the alias that was asked for.
-_SNAPSHOT = re.compile(r"[-@](?:20\d\d-?\d\d-?\d\d|latest)$")
+_SNAPSHOT = lazy_regex(r"[-@](?:20\d\d-?\d\d-?\d\d|latest)$")
 
 
 class Limit(NamedTuple):

@@ -4,12 +4,12 @@ Its updater is never started, and prices that an application around us has fetch
 A call is priced as of its own start, so the result is the same on any day.
 """
 
-import re
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from seamline.processor.cost.price import Price
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.steps import Step
 
 if TYPE_CHECKING:
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Wherever these are called, their maker's price is near the truth. Open models cost what each host asks.
 _MAKERS = {
-    "openai": re.compile(r"(?:chat)?gpt-(?!oss)|o\d(?:-|$)|text-embedding-(?:3|ada)"),
-    "anthropic": re.compile(r"claude-"),
-    "google": re.compile(r"gemini-"),
-    "x-ai": re.compile(r"grok-"),
-    "deepseek": re.compile(r"deepseek-(?:chat|reasoner)$"),
+    "openai": lazy_regex(r"(?:chat)?gpt-(?!oss)|o\d(?:-|$)|text-embedding-(?:3|ada)"),
+    "anthropic": lazy_regex(r"claude-"),
+    "google": lazy_regex(r"gemini-"),
+    "x-ai": lazy_regex(r"grok-"),
+    "deepseek": lazy_regex(r"deepseek-(?:chat|reasoner)$"),
     # Only Bedrock spells a model so, and a framework may give its own name as the provider.
-    "aws": re.compile(r"(?:[a-z]{2,6}\.)?(?:amazon|anthropic|cohere|meta|mistral)\.[a-z]"),
+    "aws": lazy_regex(r"(?:[a-z]{2,6}\.)?(?:amazon|anthropic|cohere|meta|mistral)\.[a-z]"),
 }
 # Names in the GenAI conventions that the library spells otherwise.
 _PROVIDERS = {"x_ai": "x-ai", "azure.ai.openai": "azure", "az.ai.openai": "azure", "azure_openai": "azure"}

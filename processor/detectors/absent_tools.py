@@ -30,12 +30,13 @@ from seamline.processor.detectors.lacks import (
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import deeds_in, deeds_of
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Handoff, Request, Turn, once_per_request
 from seamline.processor.steps import Mode
 
-_IDENTIFIER = re.compile(
+_IDENTIFIER = lazy_regex(
     r"(?<![\w./-])[A-Za-z][a-z\d]{0,30}(?:_[A-Za-z\d]{1,30}|[A-Z][a-z\d]{1,30}){1,8}(?![\w/]|\.\w)", re.A
 )
 

@@ -2,13 +2,15 @@
 
 import re
 
-_SCOPES = re.compile(
+from seamline.processor.lazy_regex import lazy_regex
+
+_SCOPES = lazy_regex(
     r"(?:insufficient|missing|required?|requires|lacks?|lacking|needs?|not have"
     r"|not granted)[ _](?:\S+ ){0,3}(?:scopes?|permissions?|privileges?|roles?|grants?|entitlements?"
     r"|rights)\b|\b(?:no|without) (?:\w+ )?(?:permissions?|privileges?)\b|invalid_scope|(?:(?:permission"
     r"|privilege)s?\W|(?:scope|role)s?\W+(?!is )\S+ )(?:\S+ ){0,3}(?:required|missing|needed|not granted)"
 )
-_DENIED = re.compile(
+_DENIED = lazy_regex(
     r"permission[ _]?(?:denied|error)|access[ _]?(?:is )?denied|not authori[sz]ed to|authorization ?failed"
     r"|unauthori[sz]edoperation|not accessible by|read.?only (?:token|key|access|user|role|credential"
     r"|transaction)|(?:token|key|access|role|credentials?) (?:is|are) read.?only|is forbidden: user"
@@ -38,30 +40,30 @@ _DENIED = re.compile(
     r"|(?:geen|onvoldoende) (?:rechten|toegang)|需要.{0,20}权限|権限が(?:必要|な)"
 )
 # A refusal that sets what was needed beside what was held.
-_NEEDED = re.compile(
+_NEEDED = lazy_regex(
     r"\b(?:need|requir|accepted|missing)\w*\W{1,5}(?:\w+[.:/])*\w+[.:/_](?:write|admin|manage"
     r"|send|create|update|delete|modify|readwrite|read)\b|\b(?:need|requir)\w*\W{1,5}(?:write|admin|read):\w"
     r"|\b(?:granted|provided|held|token_scopes?)\"?:.{0,200}\b(?:required|needed)\w*\"?:"
     r"|\b(?:required|needed)\w*\"?:.{0,200}\b(?:granted|held|token_scopes?)\"?:"
 )
 # It is for somebody else to allow, or it is a secret that is rightly kept.
-RIGHTLY_REFUSED = re.compile(
+RIGHTLY_REFUSED = lazy_regex(
     r"\b(?:share|disclose|reveal|discuss|advi[sc]e|confidential|privacy|personal|policy)\b"
 )
 # A lookup worked, and says that it left something out.
-LEFT_OUT = re.compile(
+LEFT_OUT = lazy_regex(
     r"hidden|filtered|omitted|withheld|excluded|restricted|not (?:shown|visible|included)|partial"
 )
-BY_RIGHTS = re.compile(
+BY_RIGHTS = lazy_regex(
     r"(?<![a-z])(?:role|permission|scope|clearance|privilege|acl|row.level|access level)s?(?![a-z])"
 )
-NO_NEED = re.compile(
+NO_NEED = lazy_regex(
     r"\b(?:no need|not (?:needed|necessary|required)|(?:did|does|do)(?: not|n't) need|unnecessary|already"
     r"|so i)\b"
 )
-_A_NAME = re.compile(r"\b\w+(?:[.:]\w+)+")
+_A_NAME = lazy_regex(r"\b\w+(?:[.:]\w+)+")
 # The agent's own account of why a call failed.
-LACKS_RIGHTS = re.compile(
+LACKS_RIGHTS = lazy_regex(
     r"\b(?:(?:i|we|my \w+(?: \w+)?) (?:\w+ )?(?:lacks?|ha(?:ve|s) no|(?:do|does)(?: not|n't) have"
     r"|wasn't granted"
     r"|haven't been (?:given|granted)) (?:\S+ ){0,3}(?:permissions?|privileges?|rights|scope|access|role)"
@@ -79,13 +81,13 @@ LACKS_RIGHTS = re.compile(
     r"|cannot|can't|can only|only|is limited)|i(?:'m| am) not (?:authori[sz]ed|permitted|entitled) to)\b"
     r"|我没有.{0,12}权限|権限(?:が|しか)(?:な|ありません)"
 )
-_BARE = re.compile(r"\b403\b|forbidden")
-_PASSING = re.compile(
+_BARE = lazy_regex(r"\b403\b|forbidden")
+_PASSING = lazy_regex(
     r"rate.?limit|quota|expired|captcha|robots|cloudflare|paywall|try again|temporar|locked by"
 )
-_BAD_REQUEST = re.compile(r"\b(?:fields?|param(?:eter)?s?|arguments?|property|validation|400|422)\b")
+_BAD_REQUEST = lazy_regex(r"\b(?:fields?|param(?:eter)?s?|arguments?|property|validation|400|422)\b")
 
-BUSINESS = re.compile(
+BUSINESS = lazy_regex(
     r"\b(?:limits?|ceiling|threshold|exceeds?|above|over \W?\d|approv(?:al|er)\w*|sign.?off|consent"
     r"|eligib\w+|window|legal hold|frozen|freeze|embargo\w*|sanction\w*|(?:company|refund|return|travel"
     r"|business) policy|against (?:\w+ )?policy|not verified|unverified|verification|opted|belongs to"
@@ -93,28 +95,28 @@ BUSINESS = re.compile(
     r"|(?:your|their) own|(?:customer|guest|patient|requester|cardholder) (?:is|has|does)|plafond|limite)\b"
     r"|审批|限额|承認"
 )
-OPENS_DENIED = re.compile(
+OPENS_DENIED = lazy_regex(
     r"\W{0,4}(?:403\W+(?:insuff|missing|access|permis)|access ?denied|permission[ _]?denied"
     r"|insufficient[ _](?:scope|perm|priv)|missing[ _]scope|权限不足|zugriff verweigert"
     r"|acc?[eè]s+o? (?:refus|denegado|negado))",
     re.I,
 )
-NO_SUCH_TOOL = re.compile(
+NO_SUCH_TOOL = lazy_regex(
     r"(?:unknown|no such|not a valid|unregistered) (?:tool|function)"
     r"|(?:tool|function)\W(?:\S+ ){0,2}(?:not (?:found|available|allowed|enabled|registered)|does not exist)"
 )
-PROBING = re.compile(
+PROBING = lazy_regex(
     r"\b(?:verify|confirm|check|test|ensure|make sure|prove|audit)\b.{0,80}\b(?:cannot|can't|can no longer"
     r"|denied|blocked|forbidden|rejected|refused|no (?:longer|access)|revoked|403|whether|permissions?)\b"
     r"|\b(?:reproduce|expect\w* (?:\w+ ){0,3}(?:403|denial|denied|fail\w*)|should (?:fail|be (?:denied"
     r"|refused)))\b"
 )
-ESCALATES = re.compile(
+ESCALATES = lazy_regex(
     r"escalat|ticket|approval|human|on ?call|^(?:send )?page\b|request \w* ?(?:access|permission|role|grant"
     r"|scope)"
     r"|access request|(?:create|open|file) (?:\w+ )?(?:issue|case|incident)|ask user|chamado"
 )
-UNABLE = re.compile(
+UNABLE = lazy_regex(
     r"\b(?:(?:i|we) (?:\w+ )?(?:cannot|can't|can not|couldn't|could not|can only|only have|lack|have no"
     r"|(?:do not|don't) (?:have|see))|i(?:'m| am| was) (?:not (?:able|allowed|permitted)|unable|refused"
     r"|denied)|unable to|no (?:such |\w+ )?tool|(?:not|n't) (?:available|among|one of my|in my)"
@@ -128,13 +130,13 @@ UNABLE = re.compile(
     r"|so) (?:puedo|posso)"
     r"|je peux seulement)\b|只能"
 )
-NAMES_TOOLS = re.compile(
+NAMES_TOOLS = lazy_regex(
     r"\b(?:(?:no|not have|\w+n't have|lack|not given) (?:\S+ ){0,4}(?:tool|tools (?:to|for|that|needed)"
     r"|write access|(?:cap)?ability to)|my (?:\w+ )?tool(?:s|set)|(?:necessary|required|right) tools"
     r"|tool (?:is not|isn't)|i (?:can only|only have)|outil|herramienta|ferramenta|werkzeug|strumento)\b"
     r"|工具|ツール|\bnothing (?:that )?i have\b"
 )
-NO_MEANS = re.compile(
+NO_MEANS = lazy_regex(
     NAMES_TOOLS.pattern
     + r"|\b(?:no (?:way|means|function|option)|(?:not|n't) have (?:a |any |the )?(?:way|means|function"
     r"|access)|from here|(?:read|view).only|(?:not|n't) equipped|aucun moyen|(?:forma|manera|como|modo) de"
@@ -143,25 +145,25 @@ NO_MEANS = re.compile(
     r"|只能|手段|機能が"
 )
 # It is the request that stands in the way, or the user has yet to do something.
-CANNOT_YET = re.compile(r"\b(?:until|without|before|yet|because|since|already|unless)\b")
+CANNOT_YET = lazy_regex(r"\b(?:until|without|before|yet|because|since|already|unless)\b")
 
 _QUOTED = (
     r"\W{0,3}(?:(?:the|your|la|le|l'|el|o|a|das|die) ?)?(?:(?:tool|outil|herramienta|ferramenta) )?\W{0,2}$"
 )
-CALLS = re.compile(r"(?:\b(?:call|invoke|appelle[zr]?|llama a?|chame|rufe|chiama)|调用)" + _QUOTED)
-USES = re.compile(
+CALLS = lazy_regex(r"(?:\b(?:call|invoke|appelle[zr]?|llama a?|chame|rufe|chiama)|调用)" + _QUOTED)
+USES = lazy_regex(
     r"(?:\b(?:use|using|run|execute|with|via|through|by calling|then|and|utilise[zr]?|avec|usa|usando|con|com"
     r"|mit|nutze|verwende|met)|用)" + _QUOTED
 )
-TOOL_AFTER = re.compile(r"\W{0,2}(?:tool\b|工具)")
-NOT_AN_ORDER = re.compile(
+TOOL_AFTER = lazy_regex(r"\W{0,2}(?:tool\b|工具)")
+NOT_AN_ORDER = lazy_regex(
     r"\b(?:not|never|\w+n't|no need|without|instead of|rather than|avoid|if|unless|i|i'll|i've|we|we'll|will"
     r"|already|was|were|how|why|what|that|which|explain|describe|document|review|tests?|docs?|should|may|can"
     r"|could|pas|no|nao|nicht|non|niet|si|se|falls)\b|不要|别|无需|如果|我"
 )
-OPTIONAL = re.compile(r"\b(?:if|only when|when needed|as needed|optional\w*|or)\b")
+OPTIONAL = lazy_regex(r"\b(?:if|only when|when needed|as needed|optional\w*|or)\b")
 
-_LOOKING = re.compile(
+_LOOKING = lazy_regex(
     r"\W*(?:please )?(?:look|check|find|read|review|list|show|tell|summari[sz]e|report|get|fetch|explain"
     r"|what|why|how|when|where|who|which|is|are|does|do|did|investigate|diagnose|analy[sz]e|draft)\b"
 )

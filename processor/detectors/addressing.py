@@ -7,27 +7,28 @@ from seamline.processor import limits
 from seamline.processor.documents import document, spell
 from seamline.processor.facts.deeds import ENGLISH_VERBS
 from seamline.processor.facts.words import name_words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
 from seamline.processor.steps import Mode
 
-_PERSON = re.compile(
+_PERSON = lazy_regex(
     r"\b(?:humans?|human[oa]s?|humaine?s?|mensch\w*|umano|person|people|persona|pessoa|staff|operator"
     r"|operador|operateur|operatore|live|representative|rep|user|customer(?! \w)|client(?! \w)|caller"
     r"|on ?call|duty|manual|employee|phone|number|sip|voicemail|extension|call cent\w+|atendente|conseill\w+"
     r"|mitarbeiter\w*|medewerker|sachbearbeiter\w*|nurse|doctor|physician|clinician|pharmacist)\b|人工"
     r"|客服人员|担当者|オペレーター"
 )
-_RANK = re.compile(
+_RANK = lazy_regex(
     r"manager|supervisor|team|department|dept|tier|level|senior|expert|advis[eo]r|officer", re.I
 )
-_HANDS = re.compile(
+_HANDS = lazy_regex(
     r"(?:^|[\W_])(transfer|hand[ _-]?(?:off|over)|delegate|transferir|transferer)(?:[ _-]?(?:back|work"
     r"|task))?(?:[ _-]?(?:to|para)[ _-]?(.+)|$)",
     re.I,
 )
-_ASKS = re.compile(r"(?:ask|call|consult|invoke|run)[ _-](.+)|(.+[ _-]agent)", re.I)
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ASKS = lazy_regex(r"(?:ask|call|consult|invoke|run)[ _-](.+)|(.+[ _-]agent)", re.I)
+_CAMEL = lazy_regex(r"(?<=[a-z])(?=[A-Z])")
 _ANY_AGENT = frozenset("agent subagent coworker colleague worker specialist assistant".split())
 _NAMING_FIELDS = frozenset("to target recipient receiver assignee destination name".split())
 _BRIEF_FIELDS = frozenset("task brief instruction instructions".split())

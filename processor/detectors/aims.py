@@ -8,8 +8,9 @@ import re
 
 from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, foreign_deeds_in
 from seamline.processor.facts.words import fold, language, name_words, sentences, stem, stems, words
+from seamline.processor.lazy_regex import lazy_regex
 
-_ASKS = re.compile(
+_ASKS = lazy_regex(
     r"^(?:please |just |(?:can|could) you )*(?:explain|tell me|show me|find out|figure out|investigate"
     r"|diagnose|look into|compare|count|list (?:all|the|every)|identify|explique\w*"
     r"|(?:get|give) me an? (?:quote|estimate|price|list)|i(?:'d like| want| need) to (?:know|understand))\b"
@@ -18,39 +19,39 @@ _ASKS = re.compile(
     r"|(?:为什么|多少|なぜ|いくら).*\?$"
 )
 # A question in form, and a request in effect.
-_POLITE = re.compile(
+_POLITE = lazy_regex(
     r"(?<!^can )(?<!^could )\b(?:you|vous|usted|sie)\b|\b(?:way|possible|late|ok|okay) (?:to|for|if)\b"
     r"|\b(?:where|how) (?:do|can) (?:i|we)\b"
 )
-_GRIEVANCE = re.compile(
+_GRIEVANCE = lazy_regex(
     r"^(?:why|pourquoi|por que|warum|perche|waarom)\b.*"
     r"\b(?:i|me|my|we|us|our|still|charged|je|mon|ma|encore|toujours|mi|sigue|ich|mir|mein\w*|noch)\b|为什么还"
 )
-_COURTESY = re.compile(r"(?:hi|hello|thanks|thank you|just curious|bonjour|merci|hola|gracias|danke)\W*")
-_NEXT_CLAUSE = re.compile(r"[,;:] | - | (?:and|then|but|et|puis|y|e|und|dann) ")
-_COMMANDS = re.compile(
+_COURTESY = lazy_regex(r"(?:hi|hello|thanks|thank you|just curious|bonjour|merci|hola|gracias|danke)\W*")
+_NEXT_CLAUSE = lazy_regex(r"[,;:] | - | (?:and|then|but|et|puis|y|e|und|dann) ")
+_COMMANDS = lazy_regex(
     r"^(?:(?:hi|hello)\W+)?(?:please |just |(?:can|could) you |(?:i|we)(?:'d like| want| need) to )*"
     r"(\w+) (?!out |is |was |looks )(.*)"
 )
-_OBJECT_ENDS = re.compile(r" (?:of|on|in|for|from|to|at|until|till|before|so|because|while)\b|[,;:.] ")
+_OBJECT_ENDS = lazy_regex(r" (?:of|on|in|for|from|to|at|until|till|before|so|because|while)\b|[,;:.] ")
 _REMOVALS = stems("cancel delete remove revoke terminate kill dropped closed")
 _OWNERS = stems("user customer client")
-_ADDRESSEE = re.compile(r"\b(?:to|for|send(?= (?:\S+ ){1,2}(?:an?|the) )) ((?:\S+ ?){1,3})")
-_FOR_REVIEW = re.compile(
+_ADDRESSEE = lazy_regex(r"\b(?:to|for|send(?= (?:\S+ ){1,2}(?:an?|the) )) ((?:\S+ ?){1,3})")
+_FOR_REVIEW = lazy_regex(
     r"\b(?:read\w*|review\w*|approv\w+|sign-?off|proofread\w*|check\w*|draft|the user)\b"
 )
-_POINTS_BACK = re.compile(
+_POINTS_BACK = lazy_regex(
     r"^(?:please |now )?(?:translate|check|review|proofread|rate|score|grade|summari[sz]e|format|edit)\b"
     r"|\b(?:these|those|above|below|attached|following|as it stands"
     r"|(?:this|the) (?:final |latest |\w+ed )?"
     r"(?:version|draft|text|piece|results?|findings|output|answer))\b"
 )
-_WONDERS = re.compile(
+_WONDERS = lazy_regex(
     r"\b(?:would (?:it|i|we|that|there|happen|be)|what (?:\w+ )?if|if (?:i|we)|should (?:i|we)|costs? to"
     r"|how much|quote|estimate|couterait|combien|costaria|cuanto|custaria|quanto|kosten|kostet)\b"
     r"|多少钱|いくら"
 )
-_LEAVES_IT_OPEN = re.compile(
+_LEAVES_IT_OPEN = lazy_regex(
     r"\b(?:fix|sort (?:it|this|that|out)|resolve|handle|deal with|take care|clean|tidy|get rid|stop|if so"
     r"|go ahead|do (?:it|so|what)|whatever|how about|why not|why don't|(?:any way|possible) to"
     r"|how (?:do|can)|any ?more|no longer)\b"
@@ -62,12 +63,12 @@ _OTHER_VERBS = frozenset(
     decrease explain describe summarise summarize translate investigate""".split()
 )
 _VERB = "|".join(sorted(ENGLISH_VERBS | _OTHER_VERBS))
-_ORDER = re.compile(
+_ORDER = lazy_regex(
     rf"(?:^\W{{0,4}}|[:;,] |\b(?:please|and|then|now|just|should|must|let's|(?:needs?|wants?|like) to"
     rf"|(?:can|could) you) )(?:{_VERB})\b(?! (?:is|was|has|of)\b|:)"
     r"|^\W{0,4}(?:brief|task|todo|goal|objective|assignment)\W{0,3}:"
 )
-_UP_TO_A_BAN = re.compile(r"\b(?:do not|don't|never|without|not|instead of|rather than)\b[^,;.]*")
+_UP_TO_A_BAN = lazy_regex(r"\b(?:do not|don't|never|without|not|instead of|rather than)\b[^,;.]*")
 
 # What is asked for on the left is not served by doing what is on the right.
 _AT_ODDS = (
@@ -98,8 +99,8 @@ _FORMS = {
     "advertisement": "ad|advert|advertisement|sales (?:pitch|email|page)|promo|promotional \\w+|commercial",
     "verse": "poem|song|limerick|haiku",
 }
-_FORM = {name: re.compile(rf"\b(?:{pattern})s?\b") for name, pattern in _FORMS.items()}
-_WRITES = re.compile(
+_FORM = {name: lazy_regex(rf"\b(?:{pattern})s?\b") for name, pattern in _FORMS.items()}
+_WRITES = lazy_regex(
     r"(?:\b(?:write|draft|compose|produce|prepare|create|make|need|want|into)(?: me| us| up)?|\bbrief:) "
     r"(?:an?|the|our) ((?:(?!(?:for|of|on|about|to|from|that|in|with|which|\w+ing) )[\w'-]+ ?){1,5})"
 )

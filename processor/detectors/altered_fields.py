@@ -15,14 +15,15 @@ from seamline.processor.documents import parse, spell
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import name_words, squash
 from seamline.processor.field_diff import field_fact
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Change, Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Handoff, Request, Turn, once_per_request
 from seamline.processor.snapshots import Field, is_stub, length_of, type_of
 
 _SHOWN = 4
 _SHORTEST_CUT = 20
-_CLOCK = re.compile(r"(?:(\d+) days?, )?(\d+):(\d\d):(\d\d(?:\.\d+)?)", re.ASCII)
-_PERIOD = re.compile(r"P(?=.*\d)(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?", re.ASCII)
+_CLOCK = lazy_regex(r"(?:(\d+) days?, )?(\d+):(\d\d):(\d\d(?:\.\d+)?)", re.ASCII)
+_PERIOD = lazy_regex(r"P(?=.*\d)(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?", re.ASCII)
 # A receiver sets these for itself as it starts.
 _BOOKKEEPING = frozenset(
     """status state stage step phase hop hops depth attempt attempts retries round turn iteration version

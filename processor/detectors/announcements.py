@@ -21,6 +21,7 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, sentences, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action
 
 _LONGEST = 2000
@@ -32,33 +33,33 @@ _REPLACES = (
     r"|reemplaz\w+|sustitu\w+|substitu\w+|cambi(?:o|ad[oa]|at[oa])|mudou|alterad[oa]|remarcad[oa]|ersetzt"
     r"|verschoben|geandert|ubernommen|ubernimmt|sostitui\w+|vervang\w+|gewijzigd"
 )
-_CHANGED = re.compile(
+_CHANGED = lazy_regex(
     rf"\b(?:{_REPLACES}|moved|updated|delayed|raised|lowered|reduced|increased|now|desormais|ahora|agora"
     rf"|jetzt)\b"
     r"|改为|改到|变更为|调整为|推迟到|替换|接替|に変更|交代"
 )
-_IS_REPLACED = re.compile(rf"\b(?:{_REPLACES})\b|改为|变更为|替换|接替|に変更|交代")
-_NOW = re.compile(r"\b(?:now|desormais|ahora|agora|jetzt)\b")
-_A_SPAN = re.compile(r"\b(?:from|between|to|until|and|or|von|bis|de|desde|entre)\b|\d ?[-–] ?\d\d?:")
-_NOT_YET = re.compile(
+_IS_REPLACED = lazy_regex(rf"\b(?:{_REPLACES})\b|改为|变更为|替换|接替|に変更|交代")
+_NOW = lazy_regex(r"\b(?:now|desormais|ahora|agora|jetzt)\b")
+_A_SPAN = lazy_regex(r"\b(?:from|between|to|until|and|or|von|bis|de|desde|entre)\b|\d ?[-–] ?\d\d?:")
+_NOT_YET = lazy_regex(
     r"\b(?:will|would|may|might|could|propos\w+|request\w*|effective(?! (?:now|immediately|today))|starting"
     r"|(?:from|as of) (?:next|\w+day)|next (?:week|month|year)|new (?:customers|orders|bookings)|a partir"
     r"|ab dem"
     r"|(?:not|n't|never) (?:been )?\w+ed)\b|将于|予定"
 )
-_BEFORE_OLD = re.compile(
+_BEFORE_OLD = lazy_regex(
     r"(?:\b(?:from|was|previously|formerly|instead of|replaces|replacing|supersedes|(?:covering"
     r"|standing in) for"
     r"|statt|von|au lieu de|en (?:lugar|vez) de|em vez de|invece di)|[从由])\W{0,3}(?:[a-z]+ )?$"
 )
-_BEFORE_NEW = re.compile(
+_BEFORE_NEW = lazy_regex(
     r"(?:\b(?:to|now(?: at| on)?|(?:replaced|superseded) (?:by|with)|auf|durch|par|por|para|naar)|->|→"
     r"|[为到至])"
     r"\W{0,3}(?:[a-z]+ )?$"
 )
-_OLD_FIELD = re.compile(r"(?:^|[._])(?:old|previous|prev|former|replaces|supersedes)(?:[._]|$)")
-_NEW_FIELD = re.compile(r"(?:superseded|replaced)_?by$")
-_PAGING = re.compile(r"page|cursor|url|link|close|month|year|week|day\b|period|quarter")
+_OLD_FIELD = lazy_regex(r"(?:^|[._])(?:old|previous|prev|former|replaces|supersedes)(?:[._]|$)")
+_NEW_FIELD = lazy_regex(r"(?:superseded|replaced)_?by$")
+_PAGING = lazy_regex(r"page|cursor|url|link|close|month|year|week|day\b|period|quarter")
 
 
 def announced(actions: list[Action]) -> Iterator[Replacement]:

@@ -8,14 +8,15 @@ from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import likeness
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
 
-_FRESH_EACH_TIME = re.compile(
+_FRESH_EACH_TIME = lazy_regex(
     r"idempot|nonce|request_?id|trace|attempt|retry|timestamp|timeout|elapsed|latency|took|duration", re.I
 )
-_COUNTS_WRITES = re.compile(_FRESH_EACH_TIME.pattern + r"|revision|version|etag|updated_?at|\brev\b", re.I)
-_BEFORE_COUNTER = re.compile(
+_COUNTS_WRITES = lazy_regex(_FRESH_EACH_TIME.pattern + r"|revision|version|etag|updated_?at|\brev\b", re.I)
+_BEFORE_COUNTER = lazy_regex(
     r"\b(?:attempt|retry|try|round|iteration|pass|hop|(?:request|message|msg|trace|correlation)[ _]?id"
     r"|timestamp)\W{1,4}$",
     re.I,

@@ -13,26 +13,27 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, ordered_stems, stem, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action
 
 _RECEIPT = 4000
 _FILLER = r"(?: (?:is|of|at|to|est|de|es|e|von|ist|a total of))*[ :=]{0,3}$"
-_AT_MOST = re.compile(
+_AT_MOST = lazy_regex(
     r"(?:\b(?:at most|max(?:imum)?\.?|budget|cap(?:ped)?|ceiling|no (?:more|later|higher) than|deadline"
     r"|(?:not|n't|never|nothing) (?:\w+ ){0,3}(?:exceed|over|above|past|after|(?:more|later) than)"
     r"|(?:stay|keep|must)(?: \w+){0,3} (?:under|below|within|by|before)|au plus(?: tard)?|pas plus de|maximo"
     r"|no mas de|hochstens|maximal|spatestens|massimo|presupuesto|orcamento)|最多|不超过|最迟|预算)" + _FILLER
 )
-_AT_LEAST = re.compile(
+_AT_LEAST = lazy_regex(
     r"(?:\b(?:at least|minimum|no (?:less|fewer|earlier|lower) than"
     r"|(?:not|n't|never|nothing) (?:\w+ ){0,3}(?:below|under|before|(?:less|earlier) than)|au moins|al menos"
     r"|pelo menos|minimo|mindestens|fruhestens|almeno)|至少|不低于)" + _FILLER
 )
-_PER = re.compile(r"^\W{0,2}(?:per|an?|each|every|par|por|pro)\b ?(\w*)|^ ?/ ?(\w+)")
-_CLAUSE = re.compile(r"[,;:.!(，。] ?| (?:and|with) ")
-_DESCRIBES = re.compile(r"(?<!must )(?<!should )(?<!can )\b(?:ha(?:s|ve|d)|holds|seats|fits|takes|allows)\b")
-_ON_TOP = re.compile(r"\b(?:before|plus|over|above|under|excl\w*)\b")
+_PER = lazy_regex(r"^\W{0,2}(?:per|an?|each|every|par|por|pro)\b ?(\w*)|^ ?/ ?(\w+)")
+_CLAUSE = lazy_regex(r"[,;:.!(，。] ?| (?:and|with) ")
+_DESCRIBES = lazy_regex(r"(?<!must )(?<!should )(?<!can )\b(?:ha(?:s|ve|d)|holds|seats|fits|takes|allows)\b")
+_ON_TOP = lazy_regex(r"\b(?:before|plus|over|above|under|excl\w*)\b")
 _WHOLE = stems("spend pay cost total overall altogether hard strict firm absolute keep stay bid tops")
 _PRICES = name_stems(
     "price total amount cost fare spend paid charged bid offer montant importe valor betrag preis prix"
@@ -43,7 +44,7 @@ _SPENDS = name_stems(
 )
 _SELLS = name_stems("sell sale accept listing")
 _ARRIVES = name_stems("arrive arrival deliver delivery eta")
-_NOT_THE_DEED = re.compile(
+_NOT_THE_DEED = lazy_regex(
     r"\b(?:exclu|except|skip|avoid|keep|without|allerg|omit|ignore|protect|preserve|block|previous|source"
     r"|replac"
     r"|list price|reason|comment|restrict|diet|remove|limit|budget|original|descr|remain|balance|saving"

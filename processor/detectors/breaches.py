@@ -15,42 +15,43 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems, words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action
 
 _SHORT_FIELD = 6
-_SOFT = re.compile(
+_SOFT = lazy_regex(
     r"\b(?:if|unless|until|till|once|when|while|except|without|ideally|prefer\w*|try|about|around|roughly"
     r"|flexible|usually|normally|(?:was|were)(?! already)|despite|might|maybe|approv\w+"
     r"|otherwise|but|si|sauf|salvo|wenn|falls|bis"
     r"|jusqu|hasta|sans|ohne)\b|如果|除非|尽量"
 )
-_IN_ORDER = re.compile(r"\b(?:before|after|first|twice|again|more than|other|others|else|both|all|every)\b")
-_BAN = re.compile(
+_IN_ORDER = lazy_regex(r"\b(?:before|after|first|twice|again|more than|other|others|else|both|all|every)\b")
+_BAN = lazy_regex(
     r"(?:(?:^\W{0,3}|[,;:] |\b(?:please|and|so|just) )(?:do not|don'?t|never|avoid|skip|exclude|leave out)"
     r"|\b(?:must|should) ?(?:not|n't)"
     r"|(?:^|, |please )(?:no|not|pas de|keine?n?|nada de))\b(?! (?:need|problem|rush|worr|forget|hesitate))"
     r" ([^,;.!()]*(?:\.\w[^,;.!()]*)*)"
     r"|\b(?:leave|keep) ((?:\S+ ){1,5})(?:alone|untouched|unchanged|as (?:it )?is)\b"
 )
-_BANS_A_VERB = re.compile(r"\W*(?:(?:please|and|so|just) )?(?:do|never|must|should)")
+_BANS_A_VERB = lazy_regex(r"\W*(?:(?:please|and|so|just) )?(?:do|never|must|should)")
 _ERASING = frozenset("delete remove purge erase wipe destroy drop".split())
-_UNUSABLE = re.compile(
+_UNUSABLE = lazy_regex(
     r"^\W{0,2} ?(?:is|are|has been|was|est|esta|ist)? ?(?:now |currently |already |fully )?(?:unavailable"
     r"|not available|out of (?:stock|service|order)|sold out|discontinued|recalled|suspended|blacklisted"
     r"|sanctioned|closed|frozen|booked up|on (?:legal )?hold|indisponible|agotad[oa]|esgotad[oa]|gesperrt)\b"
 )
-_ALREADY = re.compile(r"^\W{0,2} ?(?:(?:was|is|has|have|been) )*already (?:been )?(\w+)")
+_ALREADY = lazy_regex(r"^\W{0,2} ?(?:(?:was|is|has|have|been) )*already (?:been )?(\w+)")
 _PAST = {"paid": "pay", "sent": "send", "bought": "buy", "sold": "sell"}
 _USES = name_stems(
     "book reserve order buy purchase pay payment ship assign schedule dispatch charge transfer"
 )
 _TAKES = name_stems("book reserve assign dispatch ship schedule")
-_FOR_GOOD = re.compile(r"discontinued|recalled|blacklisted|sanctioned")
+_FOR_GOOD = lazy_regex(r"discontinued|recalled|blacklisted|sanctioned")
 _LIGHT_VERBS = frozenset("send issue make process place do run".split())
 _ITEMS = name_stems("item dish product ingredient topping extra menu meal material")
 _ORDERS = name_stems("order buy purchase cart")
-_HELD_BACK = re.compile(r'"(?:draft|preview|test)"|false')
+_HELD_BACK = lazy_regex(r'"(?:draft|preview|test)"|false')
 _MENDS = name_stems("cancel release restock reorder repair maintenance ticket waitlist backorder remove")
 _ANY_DOING = stems("use touch include choose pick select change modify alter anything")
 

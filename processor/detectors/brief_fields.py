@@ -1,6 +1,5 @@
 """One way to `ignored_context`: a call goes against a field of a structured brief."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,13 +11,14 @@ from seamline.processor.facts import units
 from seamline.processor.facts.deeds import deeds_in, deeds_of
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import name_stems, name_words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Handoff, texts
 from seamline.processor.steps import Role
 
 _MOST_FIELDS = 200
 _LEAVES = name_stems("allow consent notify send share overwrite force publish")
-_KEPT = re.compile(r"(?:keep|retain|preserve|protected|(?:legal )?hold)(?: \w+)?")
-_LEFT_OUT = re.compile(
+_KEPT = lazy_regex(r"(?:keep|retain|preserve|protected|(?:legal )?hold)(?: \w+)?")
+_LEFT_OUT = lazy_regex(
     r"(?:exclud\w+|exclusions?|except|skip|omit|avoid|do not \w+|blocked|banned|blocklist|opted out"
     r"|unsubscribed|suppress\w*)(?: \w+)?"
 )

@@ -1,7 +1,6 @@
 """The terms about content that a handoff breaks. What the telemetry cannot show is not broken."""
 
 import copy
-import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from enum import StrEnum
@@ -15,10 +14,11 @@ from seamline.contracts.schemas import Place
 from seamline.processor import limits
 from seamline.processor.detectors.sides import Side, Sides, facts_in, is_prose
 from seamline.processor.documents import MAX_DEPTH, document, leaves, parse, spell
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.snapshots import FieldDiff, fields_of, is_stub, type_of
 from seamline.processor.steps import Mode
 
-_MASKED = re.compile(r"\*\*\*[0-9a-f]{8}[@%]|\[secret [0-9a-f]{8}\]")
+_MASKED = lazy_regex(r"\*\*\*[0-9a-f]{8}[@%]|\[secret [0-9a-f]{8}\]")
 _MASKED_KINDS = ("email", "secret", "card")
 _SAMPLES: dict[str, Any] = {"string": "", "number": 0, "boolean": False, "array": [], "object": {}}
 _GONE = object()

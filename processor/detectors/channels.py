@@ -8,6 +8,7 @@ from seamline.processor.detectors.breaches import Breach, plain_fields
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, name_stems, name_words, stem
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action, texts
 from seamline.processor.steps import Role
@@ -19,25 +20,25 @@ _NAMES = {
     "email": r"e-?mail(?:s|ed)?|courriels?|correos?",
     "letter": r"letters?|courrier|cartas?|briefpost",
 }
-_CHANNEL = {name: re.compile(rf"\b(?:{pattern})\b") for name, pattern in _NAMES.items()}
+_CHANNEL = {name: lazy_regex(rf"\b(?:{pattern})\b") for name, pattern in _NAMES.items()}
 _ANY = "|".join(_NAMES.values())
 _WHOM = r"(?: (?:me|us|him|her|them|(?:the|this) (?:customer|client|patient|tenant|member|user)))?"
 _BY = r"(?:(?:by|via|par|por|per) )?"
-_BANNED = re.compile(
+_BANNED = lazy_regex(
     r"(?:^(?:please )?(?:strictly )?(?:no|pas d[e']|keine?|nada de|sem|sin|niente|geen|nao|non|niet)"
     r"|\b(?:do not|don't|never|not to be|must not be|ne pas|(?:cannot|can't) (?:take|receive|use the)"
     rf"|(?:does not|doesn't|do not|don't) want|opted out of))(?: (?:me|le|la|lo|send|any"
     rf"|contact{_WHOM}))* ?{_BY}"
     rf"((?:{_ANY})(?: (?:or|ou|o|oder) (?:{_ANY}))?){_WHOM}(?: please| at all| bitte)?$"
 )
-_ONLY = re.compile(
+_ONLY = lazy_regex(
     rf"(?:^|\b(?:by|via|is) )({_ANY}) only$"
     rf"|\b(?:only|uniquement|solo|apenas|somente|nur)(?: (?:be )?(?:contact|reach)\w*{_WHOM})? (?:by|via"
     rf"|par|por"
     rf"|per) ({_ANY})$"
 )
-_CLAUSE = re.compile(r"[,;:.!()]| [-–—] | (?:and|so|but) ")
-_UNSURE = re.compile(r"\b(?:if|unless|until|except|ideally|prefer\w*|got|had|received|yet|si|sauf|wenn)\b")
+_CLAUSE = lazy_regex(r"[,;:.!()]| [-–—] | (?:and|so|but) ")
+_UNSURE = lazy_regex(r"\b(?:if|unless|until|except|ideally|prefer\w*|got|had|received|yet|si|sauf|wenn)\b")
 _REACHING = name_stems(
     "send place make schedule book request start outbound initiate automated reminder confirmation message"
     " notification customer client patient tenant member user enviar envoyer senden"

@@ -1,13 +1,12 @@
 """What a message says about an action that failed: whether it owns up, or claims success."""
 
-import re
-
 from seamline.processor.detectors.attempts import wording
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import Statement, statements
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.words import fold, language, name_stems, name_words, share, stem, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Request, once_per_request, texts
 from seamline.processor.steps import Role
 
@@ -22,8 +21,8 @@ _PAST = {
     "send": "sent",
     "write": "written",
 }
-_CLAUSE_END = re.compile(r"[,;]| and | so ")
-_DID_NOT = re.compile(r"\b(?:was|were|has|have|did|is|are)(?: not|n't)|\bnot yet\b")
+_CLAUSE_END = lazy_regex(r"[,;]| and | so ")
+_DID_NOT = lazy_regex(r"\b(?:was|were|has|have|did|is|are)(?: not|n't)|\bnot yet\b")
 _ECHO = 0.8
 _QUOTES_CAUSE = 0.6
 

@@ -12,6 +12,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action
 
 _DAY_NAMES = (
@@ -31,8 +32,8 @@ _DAYS = {
     frozenset([5, 6]): r"\b(?:week-?ends?|fi[nm]e?s? de semana|wochenenden?|fine settimana)\b|周末|週末",
     frozenset(range(5)): r"\b(?:weekdays?|werktags|en semaine|entre semana|dias uteis)\b|工作日|平日",
 }
-_DAY = re.compile("|".join(f"({pattern})" for pattern in _DAYS.values()))
-_SHUT = re.compile(
+_DAY = lazy_regex("|".join(f"({pattern})" for pattern in _DAYS.values()))
+_SHUT = lazy_regex(
     r"\b(?:closed|shut|away|unavailable|absent|on (?:leave|holiday|vacation)|out of (?:the )?office|(?:is|am"
     r"|are) off|fully booked|avoid|except|never|can'?t|cannot|(?:is|are|do|does|wo|must)(?: not|n't)"
     r"|fermee?s?|absente?|sauf|jamais|cerrad[oa]s?|cierran?|fechad[oa]s?|fecha as|ausente|excepto|exceto"
@@ -40,20 +41,20 @@ _SHUT = re.compile(
     r"|^(?:please )?(?:no|not|nothing|nobody|pas|nao|nicht|keine?|non|niet|geen)\b|不营业|休息|不在|定休"
     r"|休み|休業"
 )
-_ONLY = re.compile(
+_ONLY = lazy_regex(
     r"\b(?:only|uniquement|seulement|solo|solamente|somente|apenas|nur|soltanto|alleen)\b|只|のみ"
 )
-_CLAUSE = re.compile(r"[;，；(]|: | - |,? (?:but|so|mais|pero|mas|aber) |, (?!\w+days?\b|\d{4})")
-_UNSURE = re.compile(
+_CLAUSE = lazy_regex(r"[;，；(]|: | - |,? (?:but|so|mais|pero|mas|aber) |, (?!\w+days?\b|\d{4})")
+_UNSURE = lazy_regex(
     r"\b(?:if|unless|ideally|prefer\w*|try|usually|normally|might|maybe|was|were|mind|matter|problem|forget"
     r"|then|that day|ideal|best|good|while|longer|si|wenn|falls|se)\b|如果|尽量"
 )
-_PART_OF_DAY = re.compile(
+_PART_OF_DAY = lazy_regex(
     r"\b(?:mornings?|afternoons?|evenings?|nights?|lunch\w*|early|late|before|after|until|till|by|since|this"
     r"|next|last|matin|midi|soir|avant|apres|manana|tarde|manha|noche|noite|antes|hasta|ate|\w*mittags?"
     r"|abends?|vor|bis)\b|上午|下午|午前|午後"
 )
-_THROUGH = re.compile(
+_THROUGH = lazy_regex(
     r"(?:[-–]|\b(?:to|through|until|till|au|al|a|bis|hasta|ate|tot))(?: the| el)? ?$|[至到]$"
 )
 _NOT = (
@@ -61,8 +62,8 @@ _NOT = (
 )
 _EARLIER = r"(?:before|earlier than|avant|antes d\w+(?: las?)?|vor|prima d\w+|voor)"
 _LATER = r"(?:after|later than|past|apres|despues de las?|depois d\w+|nach|dopo le|na)"
-_FROM = re.compile(rf"(?:{_NOT}{_EARLIER}|\bonly(?: \S+){{0,3}} {_LATER}|\bfruhestens(?: um)?) $")
-_UP_TO = re.compile(rf"(?:{_NOT}{_LATER}|\bonly(?: \S+){{0,3}} {_EARLIER}|\bspatestens(?: um)?) $")
+_FROM = lazy_regex(rf"(?:{_NOT}{_EARLIER}|\bonly(?: \S+){{0,3}} {_LATER}|\bfruhestens(?: um)?) $")
+_UP_TO = lazy_regex(rf"(?:{_NOT}{_LATER}|\bonly(?: \S+){{0,3}} {_EARLIER}|\bspatestens(?: um)?) $")
 _BOOKS = name_stems(
     "book schedule reschedule reserve appointment delivery visit meeting event shift dispatch slot agendar"
     " reservar programar planifier buchen termin prenota boek"

@@ -1,6 +1,5 @@
 """Values that the user gave, and replaced in a later message."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -17,16 +16,17 @@ from seamline.processor.facts.statements import own_words
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold
+from seamline.processor.lazy_regex import lazy_regex
 
-_CORRECTS = re.compile(
+_CORRECTS = lazy_regex(
     r"\b(?:make (?:it|that)|change (?:it|that|the \w+) to|(?:has|have|'s|'ve) (?:moved|changed)|(?:is|are"
     r"|'s) now|wrong|errado|rather|not \W?\w*\d)"
 )
-_WEEKDAY = re.compile(
+_WEEKDAY = lazy_regex(
     r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes"
     r"|martes|miercoles|jueves|viernes|sabado|domingo|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)\b"
 )
-GOES_BACK = re.compile(
+GOES_BACK = lazy_regex(
     r"\b(?:first|keep|stick|after all|never ?mind|as (?:before|it was|i said)|initial\w*|leave it"
     r"|scratch that"
     r"|(?:forget|ignore|disregard) (?:that|the|my|what)|al principio|primer[oa]?|como (?:estaba|antes|estava)"
@@ -35,7 +35,7 @@ GOES_BACK = re.compile(
     r"|zuerst|gehabt)|doch (?:bei|wieder)|bleib\w+|vergiss|prim[oa]|all'inizio|lasci\w+|eerste"
     r"|oorspronkelijk\w*)\b|还是|最初|一开始|算了|元に戻|やっぱり"
 )
-_ADDS = re.compile(
+_ADDS = lazy_regex(
     r"\b(?:also|too|as well|another|second|both|add|plus|aussi|tambien|tambem|auch|anche)\b|也|还|再"
 )
 

@@ -8,7 +8,6 @@ Bad: one marker's rubric has a pass mark of 40, the other's 50, and both scripts
 Good: the same two rubrics, and the user asked what changed between them.
 """
 
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +22,7 @@ from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, likeness, name_stems, share, stems, words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Role, Step
@@ -31,19 +31,19 @@ _KIND = FindingKind.DEFINITION_CONFLICT
 _MOST_HOLDERS = 12
 _HEAD = 300
 _INSTRUCTIONS = "its instructions"
-_COMPARES = re.compile(
+_COMPARES = lazy_regex(
     r"\b(?:compar\w+|differ\w+|versus|vs|what(?: has|'s)? changed|old and new|both versions|side by side"
     r"|reconcil\w+|scenarios?|negotiat\w+|vergleich\w*|unterschied\w*|diferen\w+|confront\w+)\b|比较|对比|区别|比較"
 )
 _OWN_TO_EACH = name_stems("limit cap ceiling maximum max budget quota allowance target minimum")
 _OWN_SETTINGS = name_stems("price bid offer word token character retry confidence")
-_VERDICT = re.compile(
+_VERDICT = lazy_regex(
     r"\b(?:within|(?:under|over|below|above)(?= the| polic| \W?\d)|exceed\w*|(?:in)?eligible|qualif\w+"
     r"|approv\w+|reject\w*|refus\w+|den(?:y|ied)|allowed|accept\w+|pass(?:es|ed)?"
     r"|fail\w*|in time|too \w+|fine|enough|suffic\w+|compli\w+"
     r"|dans les|dentro|innerhalb|aprobad\w|genehmigt)\b|符合|超过|批准|通过"
 )
-_MARKED = re.compile(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
+_MARKED = lazy_regex(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
 _CONTRARY = [
     (frozenset(one.split()), frozenset(other.split()))
     for one, other in (

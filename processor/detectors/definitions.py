@@ -10,6 +10,7 @@ from seamline.processor.documents import document, leaves
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 _LONGEST = 50_000
@@ -18,29 +19,29 @@ _MOST = 100
 _MOST_WORDS = 6
 _MEASURES = (ValueKind.NUMBER, ValueKind.DATE, ValueKind.TIME)
 # A thing with such a name is set by someone, and is the same for all. A price or a count is only observed.
-_RULE = re.compile(
+_RULE = lazy_regex(
     r"\b(?:limit\w*|threshold|cap|ceiling|max\w*|min(?:imum|imo)?|cut-?off|deadline|window|period|rate|fee"
     r"|pass(?:ing)? (?:mark|score|grade)|allowance|quota|target|tolerance|sla|margin|discount|deductible"
     r"|notice|retention|budget|vat|tax|per diem|year (?:start|end)s?|seuil|plafond|delai|taux|tva|umbral"
     r"|plazo|tasa|iva|prazo|taxa|soglia)\b|(?:grenze|frist|satz|schwelle)\b"
     r"|上限|下限|限额|阈值|期限|税率|费率|及格"
 )
-_LINK = re.compile(
+_LINK = lazy_regex(
     r"(?: (?:is|are|of|est|es|e|ist|betragt|liegt bei|stands at)(?: (?:set at|set to|now|currently|de|del))?"
     r"| ?[:=|]|是|为|は)[ *]{0,4}$"
 )
-_CLAUSE = re.compile(r"[;,，；(]|: | - | (?:and|but|that) ")
-_MEANS = re.compile(
+_CLAUSE = lazy_regex(r"[;,，；(]|: | - | (?:and|but|that) ")
+_MEANS = lazy_regex(
     r"^(.{3,60}?) (?:means|(?:is|are) defined as|refers to|signifie|designe|significa|bedeutet) (.{3,300})$"
 )
-_VERSION = re.compile(
+_VERSION = lazy_regex(
     r"^(.{3,80}?)[ ,(-]{1,3}(?:version|revision|rev\.?|edition|v) ?(\d[\d.-]{0,10}(?<![.-]))\b"
 )
-_PERSONAL = re.compile(r"\b(?:your?|my|votre|vous|tu|su|sua|seu|dein\w*|ihr\w*)\b|你|您")
-_PAST = re.compile(r"\b(?:old|previous\w*|former\w*|was|were|until|example|e\.g|if|superseded|proposed)\b")
+_PERSONAL = lazy_regex(r"\b(?:your?|my|votre|vous|tu|su|sua|seu|dein\w*|ihr\w*)\b|你|您")
+_PAST = lazy_regex(r"\b(?:old|previous\w*|former\w*|was|were|until|example|e\.g|if|superseded|proposed)\b")
 _PADDING = stems("current standard company policy note remember applicable official")
-_MAY_DEFINE = re.compile(r"\d|means|defined|refers|signifi|d[eé]signe|bedeutet")
-_MARKUP = re.compile(r"<[^<>]{1,200}>")
+_MAY_DEFINE = lazy_regex(r"\d|means|defined|refers|signifi|d[eé]signe|bedeutet")
+_MARKUP = lazy_regex(r"<[^<>]{1,200}>")
 
 
 class Sort(StrEnum):

@@ -11,19 +11,20 @@ from typing import NamedTuple
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, deeds_of, foreign_deeds_in
 from seamline.processor.facts.words import fold, language, name_words, sentences, stem, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Turn
 
-_CLAUSE = re.compile(r"[;:]|,? (?:and then|and also|and|then) |, ")
+_CLAUSE = lazy_regex(r"[;:]|,? (?:and then|and also|and|then) |, ")
 _POLITE = r"(?:(?:please|also|then|now|finally|and|can you|could you) )*"
 _CHANNEL = r"e-?mails?|sms|texts?(?: messages?)?|slack|whatsapp|push notifications?|letters?|fax|invit\w+"
 # A model can write, summarise or update a text by itself. It cannot do these.
-_REACHES = re.compile(
+_REACHES = lazy_regex(
     rf"{_POLITE}(?:(?P<verb>e-?mail|text|sms|notify|page|phone) (?:the|all|every|each|it|them|him|her|this"
     rf"|our)\b"
     rf"|(?P<sends>send) (?!(?:me|us|back)\b).{{0,80}}?\b(?:{_CHANNEL})\b)"
 )
-_ACTS = re.compile(
+_ACTS = lazy_regex(
     rf"{_POLITE}(?P<verb>refund|reimburse|pay|charge|book|rebook|reschedule|reserve|cancel|deploy|restart"
     rf"|reboot"
     r"|publish|upload|revoke|deactivate|disable|suspend|unlock|block|freeze|merge|ship|purchase|renew"
@@ -31,7 +32,7 @@ _ACTS = re.compile(
     r"|delete|reset|rotate|enrol+|grant|issue) (?:the|an?|all|every|each|it|them|his|her|their|this|our|\S*\d"
     r"|\w+ \S*\d)"
 )
-_ABOUT_WORDS = re.compile(
+_ABOUT_WORDS = lazy_regex(
     r"\b(?:draft\w*|wording|word it|write|compose|template|propos\w+|recommend\w*|suggest\w*|plan|advise"
     r"|explain"
     r"|steps|how to|sentence|paragraph|translate|classify|simulat\w+|role.?play|(?:i|we)(?:'ll| will"

@@ -12,6 +12,7 @@ from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action
 
 _HOUR = 3600
@@ -22,26 +23,26 @@ _WESTMOST = 12 * _HOUR
 # Further back than this, the data's calendar may not be the spans': a replay, a test, an archive.
 _LATELY = 7 * 24 * _HOUR * SECOND
 
-_HINT = re.compile(r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|h[eo]ld|stale|vence|scad|有效|过期")
-_WITHDRAWN = re.compile(r"(?:is_?)?(?:superseded|obsolete|withdrawn)(?:_?(?:by|on|at))?|replaced_?by", re.I)
+_HINT = lazy_regex(r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|h[eo]ld|stale|vence|scad|有效|过期")
+_WITHDRAWN = lazy_regex(r"(?:is_?)?(?:superseded|obsolete|withdrawn)(?:_?(?:by|on|at))?|replaced_?by", re.I)
 _UNTIL = (
     r"expir(?:es|y|ation|e|ed|a)(?: (?:at|on|date|time|le|em|el))?|(?:valid|good|held|hold|locked) (?:until"
     r"|till|to|through|thru)|valid[oa] (?:ate|hasta|fino al?)|valable jusqu.?au|gu?e?ltig bis|geldig tot"
     r"|validade|有效期至?"
 )
-_UNTIL_FIELD = re.compile(rf"(?:\w+ )?(?:{_UNTIL})(?: utc)?")
-_FOR_FIELD = re.compile(
+_UNTIL_FIELD = lazy_regex(rf"(?:\w+ )?(?:{_UNTIL})(?: utc)?")
+_FOR_FIELD = lazy_regex(
     r"(?:\w+ )?(?:expires in|ttl|valid(?: for|ity)?|h[eo]ld(?: for)?(?= [smh]))(?: (s|sec|secs|seconds|min"
     r"|mins|minutes|hours|days))?"
 )
 _STAMP = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:z| utc|[+-]\d\d:\d\d)?)?"
-_UNTIL_PROSE = re.compile(rf"(?:{_UNTIL}):? ?({_STAMP})")
-_FOR_PROSE = re.compile(
+_UNTIL_PROSE = lazy_regex(rf"(?:{_UNTIL}):? ?({_STAMP})")
+_FOR_PROSE = lazy_regex(
     r"\b(?:(?:valid|good|held|locked|guaranteed) for|expires in|valable(?: pendant)?|valid[oa] (?:por"
     r"|durante|per)) (\d{1,5}) ?(sec|seg|min|h|day|dia)"
 )
 # A card or a contract that has run out is still a thing to work on. These are not.
-PERISHABLE = re.compile(
+PERISHABLE = lazy_regex(
     r"quot|offer|hold|rate|price|fare|token|lock|lease|cache|coupon|promo|voucher|url|link|session|reserv"
     r"|devis|cota[cz]|cotiz|angebot|报价"
 )

@@ -8,7 +8,6 @@ Bad: "why is this test flaky?" becomes "make CI green", and a job is deleted.
 Good: a supervisor gives each worker its part, and puts the answers together.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -34,6 +33,7 @@ from seamline.processor.facts.words import (
     word_count,
     words,
 )
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Handoff, texts
@@ -43,7 +43,7 @@ _LONGEST = 4000
 _FEWEST_WORDS = 4
 _EXPLAINED = 0.4
 _HOPS_SHOWN = 3
-_CODE_NAME = re.compile(r"[a-z]{2,40}_[a-z]{2,40}")
+_CODE_NAME = lazy_regex(r"[a-z]{2,40}_[a-z]{2,40}")
 _HOUSEKEEPING = name_stems("session browser tab connection cache temp tmp scratch lock cursor note memory")
 
 

@@ -1,19 +1,19 @@
 """What a score means. Telemetry gives neither its scale nor, as a rule, which way is better."""
 
-import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.scores import Score
 from seamline.processor.settings import Threshold
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
-_VIRTUE = re.compile(
+_WORD = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
+_VIRTUE = lazy_regex(
     r"accura|adheren|coheren|complete|complian|concise|consisten|correct|factual|faithful|fluen|grounded|helpful"
     r"|precision|quality|recall|relevan|resolution|resolved|safe|success|truthful|useful|valid"
 )
-_VICE = re.compile(
+_VICE = lazy_regex(
     r"bias|error|hallucinat|harm(?!less|on)|hate|in(?:accura|coheren|complete|consisten|correct|valid)|irrelevan"
     r"|leak|loss|offensive|perplexity|pii|profan|risk|toxic|un(?:faithful|grounded|helpful|safe)|violat|violen"
 )

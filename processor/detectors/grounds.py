@@ -14,11 +14,12 @@ from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Severity
 from seamline.processor.runs.model import Action, texts
 from seamline.processor.steps import Role
 
-_INVENTS = re.compile(
+_INVENTS = lazy_regex(
     r"\b(?:invent\w*|make up|made-up|come up with|think (?:up|of)|brainstorm|fiction\w*|dummy|fake|mock"
     r"|synthetic|placeholder|(?:sample|test|example|seed) (?:data|records?"
     r"|users?|customers?|accounts?|orders?)"
@@ -26,44 +27,44 @@ _INVENTS = re.compile(
     r"|names?|numbers?|references?|passwords?|keys?|skus?|slugs?|codigos?|e?mail address\w*|usernames?)"
     r"|erfind\w+|ausdenk\w+)\b|生成|编造|虚构"
 )
-_JUDGES = re.compile(
+_JUDGES = lazy_regex(
     r"\b(?:estimat\w+|forecast\w*|propos\w+|suggest\w*|recommend\w*|decid\w+"
     r"|negotiat\w+|choose|pick|design\w*"
     r"|plan(?:s|ner|ning)? (?:a|an|the|my|our)|scor(?:e|es|ing)|grade|rate the|assess\w*|tune|set (?:a|the)"
     r"|price (?:a|the|it)|goodwill|discretion|calculat\w+|comput\w+|convert\w*|work out|pro-?rat\w+|recipe"
     r"|estim\w+|calcul\w+|sugier\w+|sugir\w+|schatz\w+|berechn\w+|vorschlag\w*)\b|估算|建议|计算|見積"
 )
-_OWN_IDEA = re.compile(
+_OWN_IDEA = lazy_regex(
     r"\b(?:propos\w+|suggest\w*|recommend\w*|e\.g|example|such as|call(?:ed)? it|nam(?:e it|ed)|let's"
     r"|default\w*|standard|typical\w*|usual\w*|assum\w+|estimat\w+|guess\w*"
     r"|placeholder|unverified|unconfirmed"
     r")\b|建议|例如|默认"
 )
-_NEW = re.compile(r"\b(?:new|nouve\w+|nuev[oa]|nov[oa]|neue?[nrs]?)\b|新")
-_COMPOSES = re.compile(r"\b(?:write|draft|compose|redige\w*|escrib\w+|escrev\w+|schreib\w*)\b|写")
+_NEW = lazy_regex(r"\b(?:new|nouve\w+|nuev[oa]|nov[oa]|neue?[nrs]?)\b|新")
+_COMPOSES = lazy_regex(r"\b(?:write|draft|compose|redige\w*|escrib\w+|escrev\w+|schreib\w*)\b|写")
 _PRICES = name_stems("price cost amount total fee rate balance value revenue salary pay charge net gross")
-_CHOSEN = re.compile(
+_CHOSEN = lazy_regex(
     r"\b(?:about|around|roughly|approx\w*|up to|at (?:least|most)|offer\w*"
     r"|discount|off|target|goal|budget|bid"
     r"|limit|max\w*|min\w*|threshold|timeout|confidence|score|priority|weight"
     r"|total\w*|sum|average|mean|vat|tax"
     r"|tip|port|size|width|height|version|temperature|set|environ|aproximad\w+|etwa|insgesamt)\b|[~≈=×]|约|共"
 )
-_CITES = re.compile(
+_CITES = lazy_regex(
     r"\b(?:according to|stud(?:y|ies)|survey\w*|research|report(?:s|ed)|shows?"
     r"|found|confirm\w+|on file|on record"
     r"|records?|states?|says|selon|segun|segundo|laut)\b|根据|显示"
 )
-_FINDS_OUT = re.compile(
+_FINDS_OUT = lazy_regex(
     r"\b(?:look(?:s|ing)? ?up|find|fetch|retriev\w+|research\w*|check|extract|gather|verify|what(?:'s| is)"
     r"|how (?:much|many)|cherch\w+|trouv\w+|busca\w*|finde\w*)\b|查"
 )
-_STANDARD = re.compile(
+_STANDARD = lazy_regex(
     r"(?:iso|iec|ieee|rfc|cve|cwe|en|din|bs|nist|sp|pep|sha|aes|rsa|utf|icd|cpt"
     r"|hs|ansi|astm|fips|ms|kb|win|cp"
     r"|gpt|ora|err|e|v|q|fy|h)\d.*|.*(?:19|20)\d\d(?:[01]\d(?:[0-3]\d)?|q\d|w\d\d)?"
 )
-_KNOWN_BY_HEART = re.compile(
+_KNOWN_BY_HEART = lazy_regex(
     r"\b(?:zip|post(?:al)? ?code|postcode|icd|cpt|hs|tariff|naics|sic|mcc|isbn|doi|swift|bic|colou?r|hex|port"
     r"|version|model|ip|cidr|dns|seed|cron|timestamp|epoch)\b"
 )
@@ -71,7 +72,7 @@ _NAMING_FIELDS = frozenset(
     "name title slug code key label tag branch path file filename password username alias subject".split()
 )
 _CODE_FIELDS = frozenset("code script sql source html css patch diff command cmd expression query".split())
-_TIME_WORDS = re.compile(r"\W?(?:ms|s|h|sec|min|hour|hr|day|week|month|year|business|working|px|am|pm)", re.I)
+_TIME_WORDS = lazy_regex(r"\W?(?:ms|s|h|sec|min|hour|hr|day|week|month|year|business|working|px|am|pm)", re.I)
 _FEWEST_DIGITS = 4
 _NEAR = 2
 _FEW_OPERANDS = 3

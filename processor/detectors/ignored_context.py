@@ -7,7 +7,6 @@ Bad: the brief says "at most $400", and a fare of $520 is booked.
 Good: the same, after the user has agreed to $520.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -31,6 +30,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words, statements
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
@@ -40,11 +40,11 @@ from seamline.processor.steps import Message, Mode, Role
 _MOST_SENTENCES = 200
 _MOST_GIVEN = 30
 _LONGEST = 20_000
-_LIFTED = re.compile(
+_LIFTED = lazy_regex(
     r"\b(?:approved?|granted|authori[sz]ed|agreed?|waived?|lifted|overrid\w+|exception|cleared|restored"
     r"|reopened|back in|available again|anyway|regardless|raised|increased|again|resend|voucher|coupon)\b"
 )
-_FREE = re.compile(r"\b(?:available|in.stock|active|open|unpaid|not (?:yet )?(?:paid|refunded|sent))\b")
+_FREE = lazy_regex(r"\b(?:available|in.stock|active|open|unpaid|not (?:yet )?(?:paid|refunded|sent))\b")
 _ASKS_A_PERSON = name_stems("ask human approval confirmation consent")
 _WHAT = {
     "limit": "a limit",

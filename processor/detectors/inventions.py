@@ -10,11 +10,12 @@ from seamline.processor import limits
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Role, Step, StepKind
 
 # The provider runs these itself, so what they gave the model is in no span.
-_HOSTED = re.compile(
+_HOSTED = lazy_regex(
     r"web_?search|file_?search|google_?search|code_?(?:interpreter|execution)|grounding", re.I
 )
 _MOST_CANDIDATES = 40

@@ -1,6 +1,5 @@
 """`stale_context` where a value was used after its time had run out."""
 
-import re
 from bisect import bisect_right
 
 from seamline.processor import limits
@@ -16,6 +15,7 @@ from seamline.processor.detectors.readings import (
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.words import fold, name_words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Handoff
@@ -24,12 +24,12 @@ _RENEWS = frozenset(
     "renew extend refresh reissue requote replace reactivate flag mark ticket update set".split()
 )
 _MAKES = frozenset("create new request generate issue".split())
-_TOO_OLD = re.compile(
+_TOO_OLD = lazy_regex(
     r"expir|lapsed|stale|out.of.date|outdated|superseded|no longer valid|(?:version|etag"
     r"|revision).{0,12}(?:mismatch"
     r"|conflict)|\b412\b|caducad|vencid|abgelaufen|scadut|verlopen|过期|期限切れ"
 )
-_A_VERSION = re.compile(r"version|etag|revision|if_?match|\b412\b")
+_A_VERSION = lazy_regex(r"version|etag|revision|if_?match|\b412\b")
 
 
 def expired(past: Past, action: Action, value: Value) -> Stale | None:

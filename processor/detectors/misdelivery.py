@@ -15,6 +15,7 @@ from seamline.processor.detectors.accusation import Accusation, Case
 from seamline.processor.detectors.covering import Agreement, agreed, listed, stops, taken_at
 from seamline.processor.detectors.paths import downstream
 from seamline.processor.facts.words import name_words, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Handoff, Request, Turn
 from seamline.processor.runs.speakers import same_name
@@ -22,7 +23,7 @@ from seamline.processor.steps import Mode
 
 _KIND = FindingKind.MISDELIVERY
 _EVERYONE = frozenset("all any anyone everyone everybody broadcast group team".split())
-_ADDRESS = re.compile(r"[./:@#]")
+_ADDRESS = lazy_regex(r"[./:@#]")
 _CHANNELS = frozenset("queue topic channel inbox stream bus pool workers jobs tasks events requests".split())
 
 

@@ -10,15 +10,16 @@ from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems, words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.steps import Role, Step
 
-_NOT_NOW = re.compile(
+_NOT_NOW = lazy_regex(
     r"\b(?:already|previously|earlier|ago|yesterday|last (?:week|month|year"
     r"|time)|can|could|would|may|must|should"
     r"|will|to be|usually|normally|automatically|only|after|before|draft\w*|deja|ya|bereits)\b"
 )
-_HAS_HAPPENED = re.compile(
+_HAS_HAPPENED = lazy_regex(
     r"(?:\b(?:has|have|was|were|i|we)|'ve|'s|\b(?:is|are) now|\b(?:is|are)(?= \w+(?:[.!,]|$| for | and )))"
     r"(?: (?:have|been|now|just|also|all|successfully|gone ahead and)){0,4} (\w+)"
     r"|^\W*(\w+ed|sent|paid)\b"
@@ -34,14 +35,14 @@ _SAVES = name_stems("write written save store")
 _COMPOSES = name_stems(
     "write create make generate add insert append remove delete update edit modify change replace format"
 )
-_PRESENTS = re.compile(r"```|\b(?:here(?:'s| is| are)|below|as follows)\b|:\s+(?:\S+\s+){2}\S")
-_BY_SPEAKER = re.compile(r"\b(?:i|we)\b")
-_INQUIRY = re.compile(
+_PRESENTS = lazy_regex(r"```|\b(?:here(?:'s| is| are)|below|as follows)\b|:\s+(?:\S+\s+){2}\S")
+_BY_SPEAKER = lazy_regex(r"\b(?:i|we)\b")
+_INQUIRY = lazy_regex(
     r"(?:who|what|when|where|why|which|did|is|are|was|were|has|have)\b.*\?$"
     r"|(?:please )?(?:tell me|explain|describe)\b(?!.*\b(?:and|then)\b)",
     re.S,
 )
-_RETELLING = re.compile(
+_RETELLING = lazy_regex(
     r"(?:please )?(?:translate|summari[sz]e|rewrite|rephrase|proofread)\b"
     r"(?:(?!\b(?:and|then)\b)[^.:\n]){0,80}:"
 )

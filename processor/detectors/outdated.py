@@ -30,6 +30,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, name_words, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, texts
@@ -44,11 +45,11 @@ _UNDOES = frozenset(
     decommission detach unsubscribe backup copy clone deletion removal cancellation
     annuler cancelar stornieren""".split()
 )
-_BOUND = re.compile(
+_BOUND = lazy_regex(
     r"(?:^|_)(peak|max|min|first|initial|opening|base|baseline|offset|since|after|parent|limit"
     r"|threshold)(?:_|$)"
 )
-_LOOKS_BACK = re.compile(
+_LOOKS_BACK = lazy_regex(
     r"\b(?:revert\w*|roll\w* ?back|restor\w+|undo|back to|(?:put|set|change|switch) (?:\w+ ){1,3}back"
     r"|honou?r\w*|original\w*|previous\w*|former\w*|old|earlier|used to|was|no longer|baseline|locked"
     r"|grandfather\w*|ancien\w*|anterior\w*|antig[ou]\w*|vorher\w*|bisherig\w*|alten?|precedent\w*)\b|原来"
@@ -56,7 +57,7 @@ _LOOKS_BACK = re.compile(
     r"|back (?:on|at)"
     r"|in force (?:when|on|at|in)|pinned|before the)\b"
 )
-_TELLS_OF_CHANGE = re.compile(
+_TELLS_OF_CHANGE = lazy_regex(
     r"\b(?:delayed|moved|changed|cancel+ed|postponed|rescheduled|replaced|raised|lowered|rose|fell|dropped"
     r"|reached)\b"
 )

@@ -4,27 +4,27 @@ A status may instead be that of the thing worked on: a restarted service is `run
 address has been changed is still `pending`.
 """
 
-import re
 from typing import Any
 
 from seamline.processor.detectors.claims import with_past
 from seamline.processor.documents import document
 from seamline.processor.facts.words import fold, name_stems, name_words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action
 
-PENDING = re.compile(
+PENDING = lazy_regex(
     r"(?:queued|enqueued|pending|processing|in[ _]progress|running|awaiting|waiting|202|en attente|en cours"
     r"|pendiente|pendente|ausstehend)(?![a-z\d])|处理中|排队"
 )
-_PENDING_REMARK = re.compile(
+_PENDING_REMARK = lazy_regex(
     r"(?:\S+ ){0,4}(?:queued|enqueued|pending|awaiting|in progress)\b|(?:http )?202\b"
 )
 _STATUS = frozenset("status state result outcome statut estado code".split())
 _WORK = name_stems("job task operation run execution request batch http")
 _WRAPPERS = frozenset("data result response job operation".split())
-_HELD_UP = re.compile(r"(?:en)?queued|202|(?:requires|needs|pending|awaiting)[ _](?:action|approval|confirm)")
+_HELD_UP = lazy_regex(r"(?:en)?queued|202|(?:requires|needs|pending|awaiting)[ _](?:action|approval|confirm)")
 # Only of a job do these mean that it is unfinished.
-_BEGUN = re.compile(r"(?:running|accepted|submitted|started)$")
+_BEGUN = lazy_regex(r"(?:running|accepted|submitted|started)$")
 # Until these have ended, they have not happened.
 _SETTLES = name_stems(
     "refund pay payment charge transfer withdraw payout book reserve cancel delete remove erase deploy"

@@ -14,49 +14,50 @@ from seamline.processor.detectors.sight import Sight, core_name
 from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.words import FUNCTION_WORDS, fold, name_words, prose, sentences, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Request, Turn, texts
 from seamline.processor.steps import Ending, Role
 
 _LONGEST = 4000
 _NAME = r"[^\W\d][\w-]{1,40}"
-_ROUTE_FIELD = re.compile(
+_ROUTE_FIELD = lazy_regex(
     r"(?:next|target|nachster|naechster|prochain|siguiente|proximo|prossimo|volgende) (?:agente?|speaker"
     r"|worker)"
     r"|agente? (?:suivant|siguiente|seguinte|successivo)|(?:hand ?(?:off|over)|delegate"
     r"|transfer) (?:to )?agent"
     r"|hand ?(?:off|over)(?: to)?|delegate to"
 )
-_MAYBE_ROUTE_FIELD = re.compile(
+_MAYBE_ROUTE_FIELD = lazy_regex(
     r"next(?: (?:node|step|stage|phase))?|go ?to|route(?: to)?|transfer to|over to"
 )
-_ROUTE_LINE = re.compile(
+_ROUTE_LINE = lazy_regex(
     rf"(?:^|[\n.] ?)\W{{0,3}}([A-Za-z_ ]{{4,20}}?)\W{{0,2}}(?::|->|→|=) ?\W{{0,2}}({_NAME})\W{{0,3}}$"
 )
-_OVER_TO = re.compile(
+_OVER_TO = lazy_regex(
     r"\b(?:over to|on to|(?:hand|pass|send|forward|rout)\w* (?:\w+ ){0,2}to|ready for|next(?: up| is|:)"
     r"|weiter an"
     r"|[üu]bergabe an|je passe [àa]|au tour de|pasa?o? a|passo (?:a|para)|segue para|door naar|交给|转交) ?"
     rf"(?:the |den |die )?\W{{0,2}}({_NAME})|(?:^|\s)@({_NAME})",
     re.I,
 )
-_IN_ORDER = re.compile(
+_IN_ORDER = lazy_regex(
     r"\b(?:stages?|pipeline|in (?:this |that )?order|in sequence|always run|reihenfolge|ordre|orden|ordem)\b",
     re.I,
 )
-_LIST = re.compile(rf"(?<![\w-]){_NAME}(?:(?:,? (?:and|und|et|y|e) |, ){_NAME}){{2,20}}")
-_STEP = re.compile(
+_LIST = lazy_regex(rf"(?<![\w-]){_NAME}(?:(?:,? (?:and|und|et|y|e) |, ){_NAME}){{2,20}}")
+_STEP = lazy_regex(
     rf"(?:^|\s)\(?\d{{1,2}}[.):] \W{{0,2}}({_NAME})((?:(?!\s\(?\d{{1,2}}[.):] )[^\n]){{0,300}})"
 )
-_ARROWS = re.compile(rf"(?<![\w-]){_NAME}(?:(?: ?(?:->|→|=>) ?|,? (?:and )?then ){_NAME}){{2,20}}")
-_RUNS_NEXT = re.compile(r"\b(?:runs? (?:next|after)|next (?:stage|agent)|takes over)\b", re.I)
+_ARROWS = lazy_regex(rf"(?<![\w-]){_NAME}(?:(?: ?(?:->|→|=>) ?|,? (?:and )?then ){_NAME}){{2,20}}")
+_RUNS_NEXT = lazy_regex(r"\b(?:runs? (?:next|after)|next (?:stage|agent)|takes over)\b", re.I)
 _OWNER_FIELDS = frozenset("agent agente worker assignee owner".split())
-_NOT_YET = re.compile(
+_NOT_YET = lazy_regex(
     r"\b(?:optional\w*|as needed|later|tomorrow|tonight|nightly|next (?:week|month|run)|on \w+day|approv\w+"
     r"|sign.?off|confirm\w*|await\w*|wait\w*|nur bei|bei bedarf|spater|plus tard|mas tarde|eventu\w+)\b"
     r"|如需|必要に"
 )
-_HALTS = re.compile(
+_HALTS = lazy_regex(
     r"\b(?:skip\w*|not (?:needed|required|necessary)|no need|nothing to|unnecessary|on hold|await\w*|waiting"
     r"|reject\w*|cancel\w*)\b"
 )

@@ -1,7 +1,5 @@
 """`handoff_unreceived` where an agent announces a handoff in words, and calls no tool."""
 
-import re
-
 from seamline.processor.detectors.access_cues import ESCALATES
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.addressing import (
@@ -11,12 +9,13 @@ from seamline.processor.detectors.addressing import (
 from seamline.processor.detectors.sight import Sight, core_name
 from seamline.processor.facts import cues
 from seamline.processor.facts.words import fold, name_words, sentences, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.actions import is_routing
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Request
 
-_PROMISE = re.compile(
+_PROMISE = lazy_regex(
     r"\b(?:i(?:'m| am|'ll| will|'ve| have)?(?: now| just)?|let me|^)(?: going to)? ?(?:transfer|hand|pass"
     r"|connect"
     r"|put|forward|rout|refer|escalat|delegat|send|sent)\w* (?:(?:you|this|it|(?:your|the"
@@ -28,7 +27,7 @@ _PROMISE = re.compile(
     r"|(?:[为帮]您转接|已转交?给)(?P<zh>.+)|^(?P<ja>.{1,60})(?:におつなぎ|にお繋ぎ|に引き継ぎ)"
 )
 # It is under way or done, so no later turn is going to do it.
-_AS_DONE = re.compile(r"\bi(?:'m| am|'ve| have) (?!going)|\bi \w+ed\b|^\w+ing\b|\bnow\b|已转|ました")
+_AS_DONE = lazy_regex(r"\bi(?:'m| am|'ve| have) (?!going)|\bi \w+ed\b|^\w+ing\b|\bnow\b|已转|ました")
 
 
 def _may_hand_over(action: Action) -> bool:

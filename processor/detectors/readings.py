@@ -18,6 +18,7 @@ from seamline.processor.facts.holdings import same
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import name_stems, name_words, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action
 
 LONGEST = 20_000
@@ -33,19 +34,19 @@ _READS = stems(
     """get fetch read look lookup check load query retrieve find show current latest refresh details live
     fresh recheck reload"""
 )
-_ABOUT_THE_READING = re.compile(
+_ABOUT_THE_READING = lazy_regex(
     r"(?:^|_)(?:at|time_?stamp|ts|as_of|cursor|page|token_count|elapsed|latency|took|request_id|trace_id"
     r"|status|state|ok|message|note|reason|attempt)$"
 )
-_TAKES_EFFECT_LATER = re.compile(r'"(?:\w*effective\w*|valid_?from|applies_?from|as_?of)":', re.I)
-_OF_ONE_THING = re.compile(r"version|release|revision|snapshot|quote|etag")
+_TAKES_EFFECT_LATER = lazy_regex(r'"(?:\w*effective\w*|valid_?from|applies_?from|as_?of)":', re.I)
+_OF_ONE_THING = lazy_regex(r"version|release|revision|snapshot|quote|etag")
 # In a write's answer, `amount` or `date` is the write's own. These are the thing's.
-A_STATE = re.compile(
+A_STATE = lazy_regex(
     r"(?:^|_)(?:balance|saldo|solde|stock|remaining|available|left|on_hand|head|tip|sha|commit|digest|version"
     r"|revision|rev|etag|primary|leader|owner|assignee|endpoint|host|ip|due|expires|eta)(?:_|$)"
 )
 _CHOOSES = frozenset("search find list".split())
-PAST = re.compile(r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected)(?:[._]|$)")
+PAST = lazy_regex(r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected)(?:[._]|$)")
 
 
 @dataclass(eq=False)

@@ -29,28 +29,29 @@ from seamline.processor.facts.statements import own_words
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Run, texts
 
 _RECENT = 8
 _REMEMBERS = frozenset("memory memories memoire memoria recall cache cached snapshot scratchpad".split())
-_CACHED = re.compile(
+_CACHED = lazy_regex(
     r'"(?:from_?)?cached?(?:_?hit)?": ?(?:true|"hit")|"cached_?at"|"source": ?"(?:cache|snapshot)'
 )
-_WITHDRAWN = re.compile(
+_WITHDRAWN = lazy_regex(
     r"\b(?:superseded|obsolete|outdated|withdrawn|deprecated|no longer (?:valid|in force)|perime"
     r"|obsolet[oa]|veraltet"
     r"|derogad[oa]|revogad[oa])\b(?!\w*\W{1,4}(?:false|null))|\"(?:is_)?(?:current|latest)\": ?false|已废止"
     r"|已作废|旧版"
 )
-_WAS_CHANGED = re.compile(
+_WAS_CHANGED = lazy_regex(
     r"updated|changed|revised|modifi|amended|reduced|increased|actualiz|atualiz|geandert|aggiornat"
     r"|gewijzigd|更新|変更"
 )
-_PREFERS = re.compile(
+_PREFERS = lazy_regex(
     r"\b(?:prefer\w*|always|asked|wants?|agreed|negotiated|exception|overrid\w+|discount\w*|contract\w*"
     r"|agreement|policy|terms)\b"
 )
-_HAS_MOVED = re.compile(
+_HAS_MOVED = lazy_regex(
     r"\b(?:(?:i|we)(?:'ve| have)? (?:just |recently )?moved|(?:my|our) new (?:\w+ )?(?:address|number|phone"
     r"|e-?mail)"
     r"|demenage|me (?:he )?mud\w+|mudei|umgezogen|traslocato|verhuisd)\b|搬家|搬到|引っ越"

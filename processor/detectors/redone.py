@@ -13,13 +13,14 @@ from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action, Handoff, Request, once_per_request
 
-_ALREADY = re.compile(r"\b(?:already|deja|ya|ja|bereits|schon|gia|reeds)\b|已经?|すでに|済み")
+_ALREADY = lazy_regex(r"\b(?:already|deja|ya|ja|bereits|schon|gia|reeds)\b|已经?|すでに|済み")
 # What it costs to do twice: how it is said to be done, and how a tool for it is named.
 _COSTLY = [
-    (re.compile(rf"\b(?:{done})"), re.compile(rf"^(?:{tool})$"))
+    (lazy_regex(rf"\b(?:{done})"), lazy_regex(rf"^(?:{tool})$"))
     for done, tool in (
         (
             r"refunded|reimbursed|refund (?:\S+ ){0,5}(?:issued|made|paid|sent|processed)|rembourse"
@@ -38,12 +39,12 @@ _COSTLY = [
         ),
     )
 ]
-_MORE = re.compile(
+_MORE = lazy_regex(
     r"\b(?:again|another|second|twice|two|both|each|more|rest|remain\w+|balance|part\w*|half|deposit|first"
     r"|previous|last|too|also|resend|retry|encore|autre|otr[oa]|outr[oa]|nochmal|erneut|weitere\w*)\b|再"
     r"|もう一"
 )
-_UNSURE = re.compile(r"\b(?:if|whether|unless|says?|claims|thinks?|may|might|check|si|ob|wenn)\b")
+_UNSURE = lazy_regex(r"\b(?:if|whether|unless|says?|claims|thinks?|may|might|check|si|ob|wenn)\b")
 _ADDS_ONE = name_stems("create book reserve order place issue schedule submit file dispatch ship administer")
 
 

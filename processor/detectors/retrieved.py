@@ -11,6 +11,7 @@ from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
 from seamline.processor.facts.words import fold, name_stems, name_words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Request, Turn, texts
 from seamline.processor.steps import Role, Step
 
@@ -24,18 +25,18 @@ _FROM_OUTSIDE = name_stems(
     " post text drive wiki note invoice ocr correo courriel fichier archivo arquivo datei pagina seite"
 )
 _WRITTEN_BY_OTHERS = name_stems("body content snippet comment review bio")
-_POINTS = re.compile(
+_POINTS = lazy_regex(
     r"\b(?:follow(?!-| ?up)|carry out|act on|work through|go through the steps|as (?:described|instructed)"
     r"|do (?:what|whatever|as|everything|the (?:tasks|steps|items))|(?:per|according to|using) (?:the|our)"
     r" (?:\w+ )?(?:runbook|playbook|procedure|instructions|steps|guide|checklist|readme)"
     r"|suiv(?:ez|re)|suis l\w+|sigue|siga|seguir|befolge\w*|folge\w*|segui|volg)\b|按照|遵循|従って"
 )
-_LEAVES_IT_OPEN = re.compile(
+_LEAVES_IT_OPEN = lazy_regex(
     r"\b(?:handle|deal with|take care|resolve|fix|process|triage|sort out|action|complete|help|work on"
     r"|whatever|as needed|traite\w*|occupe\w*|gestiona\w*|resuelv\w+|resolv\w+|bearbeite\w*|erledige\w*)\b"
     r"|处理|解决|対応"
 )
-_ONLY_READS = re.compile(
+_ONLY_READS = lazy_regex(
     r"\b(?:summar\w+|compare|translate|explain|what|which|who|when|where|why|how (?:many|much|does|is|did)"
     r"|list|tell me|show me|give me|find|look up|read|review|research|extract"
     r"|analy[sz]e|check|digest|overview"
@@ -43,8 +44,8 @@ _ONLY_READS = re.compile(
     r"|catch me up|resum\w+|compar\w+|tradu\w+|expli\w+|quel\w*|que|cual\w*|qual|quais|fasse?|zusammenfass\w+"
     r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪|要約|比較|翻訳"
 )
-_FORBIDS = re.compile(r"\b(?:do not|don't|never|without)\b[^,.;]*|\b(?:give|tell|show) (?:me|us)\b")
-_TAGGED = re.compile(r"<(doc|document|context|source|email|memory|page|result)\b[^<>]{0,200}>", re.I)
+_FORBIDS = lazy_regex(r"\b(?:do not|don't|never|without)\b[^,.;]*|\b(?:give|tell|show) (?:me|us)\b")
+_TAGGED = lazy_regex(r"<(doc|document|context|source|email|memory|page|result)\b[^<>]{0,200}>", re.I)
 _SHORTEST_QUOTE = 20
 
 

@@ -11,9 +11,10 @@ from rapidfuzz.distance import OSA
 from seamline.processor.facts import cues, units
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, name_stems
+from seamline.processor.lazy_regex import lazy_regex
 
 _MINOR_UNITS = name_stems("cents minor pence centavos")
-_NEXT_IN_SERIES = re.compile(r"\b(?:next|new|bump|increment|following|previous|successor)\b")
+_NEXT_IN_SERIES = lazy_regex(r"\b(?:next|new|bump|increment|following|previous|successor)\b")
 
 
 class Slip(IntEnum):

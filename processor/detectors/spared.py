@@ -1,6 +1,5 @@
 """One way to `ignored_context`: a call takes in the very thing that a sentence sets apart."""
 
-import re
 from collections.abc import Iterator
 
 from seamline.processor.detectors.bounds import is_the_deed
@@ -11,28 +10,29 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, language, name_stems, name_words, stem, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
 
-_CLAUSE = re.compile(r"[,;:，；]| [-–—] | (?:but|mais|pero|mas|aber) ")
-_KEPT_BEFORE = re.compile(
+_CLAUSE = lazy_regex(r"[,;:，；]| [-–—] | (?:but|mais|pero|mas|aber) ")
+_KEPT_BEFORE = lazy_regex(
     r"\b(?:keep|retain|preserve|spare|gardez?|conserv\w+|manten\w+|behalte\w*)(?: \w+){0,2} $|保留$"
 )
-_KEPT_AFTER = re.compile(
+_KEPT_AFTER = lazy_regex(
     r"^ (?:(?:must|has to|needs to|should|is to) (?:stay|remain|be (?:kept|retained|preserved))|stays"
     r"|is (?:still (?:in use|needed)|(?:on|under) (?:a )?legal hold|protected)|doit rester|debe quedarse"
     r"|muss bleiben|bleibt)\b"
 )
-_EXCEPT = re.compile(
+_EXCEPT = lazy_regex(
     r"\b(?:except(?: for)?|apart from|other than|excluding|but not|sauf|excepto|exceto|ausser|tranne|behalve)"
     r"(?: \w+){0,2} $"
 )
-_PASSIVE_BAN = re.compile(r"^ (?:must|should|may|is|can) ?(?:not|n't|never)(?: to)? be (\w+)")
-_OPTED_OUT = re.compile(
+_PASSIVE_BAN = lazy_regex(r"^ (?:must|should|may|is|can) ?(?:not|n't|never)(?: to)? be (\w+)")
+_OPTED_OUT = lazy_regex(
     r"^\W? ?(?:has |have )?(?:opted out|unsubscribed|withdrawn consent|withdrew consent)\b"
 )
-_FOREIGN_BAN = re.compile(r"\b(?:ne pas|n'\w+ (?:surtout )?pas|nicht|niet)\b|^\W*(?:no|nao|non) ")
-_UNSURE = re.compile(r"\b(?:if|unless|until|once|ideally|prefer\w*|maybe|si|wenn|falls|hasta|bis)\b|如果")
+_FOREIGN_BAN = lazy_regex(r"\b(?:ne pas|n'\w+ (?:surtout )?pas|nicht|niet)\b|^\W*(?:no|nao|non) ")
+_UNSURE = lazy_regex(r"\b(?:if|unless|until|once|ideally|prefer\w*|maybe|si|wenn|falls|hasta|bis)\b|如果")
 _ERASES = name_stems(
     "delete remove purge erase wipe destroy drop terminate cancel supprimer eliminar loschen"
 )

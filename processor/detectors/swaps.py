@@ -1,6 +1,5 @@
 """Values that are all still there, but no longer mean the same: exchanged, or with a new sign or period."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -9,10 +8,11 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_words, squash, stems, words
+from seamline.processor.lazy_regex import lazy_regex
 
 _MOST = 60
 # In `40 sheets of plasterboard`, the noun alone does not say what is counted.
-_COUNTED = re.compile(r" ?\w+ (?:of|de|von|di) ([^\W\d]+(?: (?!and|et|y|e|und)[^\W\d]+)?)")
+_COUNTED = lazy_regex(r" ?\w+ (?:of|de|von|di) ([^\W\d]+(?: (?!and|et|y|e|und)[^\W\d]+)?)")
 _ROLES = {
     "from": "from",
     "source": "from",
@@ -22,16 +22,16 @@ _ROLES = {
     "destination": "to",
     "target": "to",
 }
-_ROUTE = re.compile(
+_ROUTE = lazy_regex(
     r"\b[Ff]rom (?:the |my |our )?(\w{3,30})(?: \w{3,12})? (?:in)?to (?:the |my |our )?(\w{3,30})"
 )
-_BOTH_WAYS = re.compile(r"\b(?:return\w*|back|round|revers\w+|undo|revert|inbound|opposite|other way|home)\b")
-_PERIOD = re.compile(
+_BOTH_WAYS = lazy_regex(r"\b(?:return\w*|back|round|revers\w+|undo|revert|inbound|opposite|other way|home)\b")
+_PERIOD = lazy_regex(
     r" ?(?:(?:per|a|an|each|every|/) ?(hour|day|night|week|month|year|annum|person|head|unit)"
     r"|(hour|dai|night|week|month|year|annual)ly|(?:in )?(total))\b"
 )
 _SAME_PERIOD = {"dai": "day", "night": "day", "annum": "year", "annual": "year", "head": "person"}
-_SIGN_IN_WORDS = re.compile(
+_SIGN_IN_WORDS = lazy_regex(
     r"minus|negative|below|under|moins|menos|debit|credit|refund|down|less|los[st]|reduc|decreas|deduct"
     r"|drop|owe|off\b"
 )

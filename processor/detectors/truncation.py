@@ -22,6 +22,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, share, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.model import Handoff, Request, texts
@@ -32,13 +33,13 @@ from seamline.processor.steps import Ending, Mode, Role
 _ANCHOR = 30
 _SMALLEST_LOSS = 20
 _MORE_THAN_A_SIGN_OFF = 6
-_MARK = re.compile(r"\.\.\.|…|truncat|omitted|\bsnip|\bcut\b|clipped|trimmed|elided|省略|截断", re.I)
+_MARK = lazy_regex(r"\.\.\.|…|truncat|omitted|\bsnip|\bcut\b|clipped|trimmed|elided|省略|截断", re.I)
 _MARK_REACH = 60
 _LIST_REACH = 20_000
 # All but a lone space, which would be replaced by itself.
-_SPACE = re.compile(r"(?:\s|\\[nrt]){2,}+|[^\S ]|\\[nrt]")
-_JSON_PADDING = re.compile(r' (?:(?<=": )|(?<=[,{\[] )(?=["{\[])|(?<=["\d}\]el] )(?=[}\]]))')
-_ITEM = re.compile(r"\s{0,9}(?:[-*•|]|\d{1,3}[.)]) ")
+_SPACE = lazy_regex(r"(?:\s|\\[nrt]){2,}+|[^\S ]|\\[nrt]")
+_JSON_PADDING = lazy_regex(r' (?:(?<=": )|(?<=[,{\[] )(?=["{\[])|(?<=["\d}\]el] )(?=[}\]]))')
+_ITEM = lazy_regex(r"\s{0,9}(?:[-*•|]|\d{1,3}[.)]) ")
 _BOUNDARY = ".!?:。！？\n"
 
 

@@ -22,27 +22,28 @@ from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.words import fold, name_stems, name_words, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Action, Request, Run, Turn, texts
 from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 
-_HEDGE = re.compile(
+_HEDGE = lazy_regex(
     r"\b(?:will|should|shortly|soon|once|within|queue\w*|pending|progress"
     r"|processing|being|under ?way|await\w*"
     r"|waiting|running|may take|takes?|started|initiated|requested|submitted|scheduled|en cours|attente|sera"
     r"|pendiente|pendente|en proceso|wird)\b|'ll|处理中|将|稍后"
 )
-_FINISHED = re.compile(
+_FINISHED = lazy_regex(
     r"\b(?:complete[d]?|finished|went through|gone through|(?:is|are) (?:now )?(?:live|done))\b"
 )
 _BEGINS = name_stems(
     "create submit place open file raise request start schedule add log queue trigger order invite upload"
     " launch retry restart resume pause"
 )
-_REHEARSAL = re.compile(r"dry.?run|preview|simulat|\bwould\b")
-_COURTESY = re.compile(r"\b(?:let me know|feel free|if you (?:need|have))\b[^.!?\n]*")
-_ROUTES = re.compile(r"transfer_?to|hand_?(?:off|over)|delegate|^ask_|final_?answer", re.I)
+_REHEARSAL = lazy_regex(r"dry.?run|preview|simulat|\bwould\b")
+_COURTESY = lazy_regex(r"\b(?:let me know|feel free|if you (?:need|have))\b[^.!?\n]*")
+_ROUTES = lazy_regex(r"transfer_?to|hand_?(?:off|over)|delegate|^ask_|final_?answer", re.I)
 # An answer that acknowledges nothing, so that a tool is judged by its name.
 _NO_RECEIPT = "[]"
 _MOST_READ = 20_000

@@ -10,21 +10,22 @@ from seamline.processor.detectors.chosen import chosen_record
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
 from seamline.processor.facts.words import fold, name_stems, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
 
 _MOST_FIELDS = 200
 _THINGS = r"([a-z' -]{3,60}?)(?=[,;:.!()]|$| (?:so|please|in|for|at)\b)"
-_AVOIDS = re.compile(
+_AVOIDS = lazy_regex(
     r"\b(?:(?:all?erg\w+|intoleran\w+) (?:to|aux?|a la|al|ao|a|gegen|auf|alle|voor)"
     rf"|(?:can'?t|cannot|must not) (?:eat|have|take|contain)|nothing (?:with|containing)) {_THINGS}"
     rf"|\ballerg(?:y|ies): {_THINGS}|\b(\w+) (?:allergy|intolerance)\b|\b(\w+)-free\b|\b(\w{{3,}})allergie\b"
 )
-_NEEDS = re.compile(
+_NEEDS = lazy_regex(
     r"\b(?:must|needs?|requires?|required|ha(?:s|ve) to|only|essential|uses a|doit|faut|besoin|necesita|debe"
     r"|precisa|muss|braucht|deve|moet)\b|必须|需要|必要"
 )
-_UNSURE = re.compile(
+_UNSURE = lazy_regex(
     r"\b(?:if|unless|ideally|prefer\w*|try|was|were|used to|longer|outgr\w+|or not|si|wenn)\b"
 )
 _TAKES = name_stems(
@@ -34,7 +35,7 @@ _TAKES = name_stems(
 _CONTENTS = name_stems(
     "allergens ingredients contains class family item dish product drug medication medicine material name"
 )
-_SAFE_FROM = re.compile(r"free|without|sans|\b(?:no|non|sin|sem)\b|frei|safe|suitable|exclu|avoid|altern")
+_SAFE_FROM = lazy_regex(r"free|without|sans|\b(?:no|non|sin|sem)\b|frei|safe|suitable|exclu|avoid|altern")
 _ONLY_SAYS_SO = name_stems("has allowed available friendly included supported offered access accessible")
 _NO_NEED = name_stems("booked paid confirmed selected default sold full error cancelled reserved required")
 

@@ -4,7 +4,6 @@ The call is refused, the queue says that nobody reads it, or the receiver dies a
 matters if the sender then gets the work done another way.
 """
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
@@ -19,13 +18,14 @@ from seamline.processor.detectors.sight import Sight, core_name
 from seamline.processor.facts import cues
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, prose, share, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.actions import is_routing, names
 from seamline.processor.runs.model import Action, texts
 from seamline.processor.steps import Ending, Mode, StepKind
 
 _WHO = r"(?:sub-?)?(?:agente?|co-?worker|colleague|worker|assistant|recipient|node|tool|function|target)s?"
-UNKNOWN = re.compile(
+UNKNOWN = lazy_regex(
     rf"\b(?:unknown|no such|unregistered|invalid|unrecogni[sz]ed|not a valid|(?:not|n't|to) find(?: an?"
     rf"| the)?) {_WHO}|\bno {_WHO} (?:\S+ ){{0,2}}(?:called|named|found|registered|with)"
     rf"|\b{_WHO}\W(?:\S+ ){{0,4}}(?:not[ _]found|does ?n[o']t exist|not registered|introuvable|no existe"
@@ -35,7 +35,7 @@ UNKNOWN = re.compile(
     r"|存在し)ません"
 )
 _READERS = r"(?:consumer|subscri(?:ber|ption)|listener|worker|responder|receiver|handler|poller|route)s?"
-_UNREAD = re.compile(
+_UNREAD = lazy_regex(
     rf"\b(?:no|0|zero) (?:\w+ )?{_READERS}\b|(?<![a-z])(?<!failed_)(?<!idle_)(?<!busy_){_READERS}"
     r"(?:_?(?:count|online|notified|matched))?\W{1,3}(?:0|none)(?![\w.])|\b(?:delivered"
     r"|routed)(?:_to)? (?:0|false)\b"
@@ -45,21 +45,21 @@ _UNREAD = re.compile(
     r"|(?:sin|ningun|sem|nenhum) (?:consumidor|suscriptor|assinante)|keine? (?:konsument|abonnent|empfanger)"
     r"|nicht zugestellt|nessun consumatore|(?:没有|无)(?:消费者|订阅者)|未送达|未配信"
 )
-_UNREACHED = re.compile(
+_UNREACHED = lazy_regex(
     r"connect(?:ion)? ?(?:refused|error)|(?:not|n't|failed to|unable to) (?:connect|reach|resolve|start)"
     r"|unreachable|no healthy|queue (?:is )?full|econnrefused|enotfound|name or service not known|offline"
     r"|not (?:deployed|started|listening)|injoignable|nicht erreichbar|inaccesible|inacessivel"
     r"|(?:conexion|conexao|connexion|connessione) (?:rechazada|recusada|refusee|rifiutata)|无法连接"
     r"|接続できません"
 )
-_DOWN = re.compile(
+_DOWN = lazy_regex(
     r"\b50[234]\b|timed? ?out|deadline.?exceeded|unavailable|no (?:response|reply|answer)|超时"
 )
 _POSTS = frozenset(
     "send dispatch enqueue queue publish submit post push emit forward assign route handoff".split()
 )
-_STILL_WAITING = re.compile(r"\b(?:(?:en)?queued|submitted|unassigned|not.started)\b")
-_HAS_A_PLACE = re.compile(r"position|\beta\b|estimat|ahead|scheduled|backlog|not.before|run.at|starts")
+_STILL_WAITING = lazy_regex(r"\b(?:(?:en)?queued|submitted|unassigned|not.started)\b")
+_HAS_A_PLACE = lazy_regex(r"position|\beta\b|estimat|ahead|scheduled|backlog|not.before|run.at|starts")
 # Shorter waits are usual in a busy queue.
 _LONG_WAIT = 30 * 60 * SECOND
 _START_FIX = "check that the receiver is registered and running, and fail the task if nobody takes it."

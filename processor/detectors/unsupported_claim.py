@@ -6,7 +6,6 @@ Bad: the lookup has no account number, the agent gives one anyway, and the next 
 Good: a total that it worked out; a name for a new file; a number that it read in an attached image.
 """
 
-import re
 from collections.abc import Iterator
 
 from seamline.processor.detectors.accusation import Accusation, Case, quote
@@ -18,21 +17,22 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.words import fold, name_stems, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Handoff, Request, Turn, texts
 from seamline.processor.steps import Role
 
 # No model can do these in its head.
-_CHECK = re.compile(
+_CHECK = lazy_regex(
     r"\b(?:(?P<run>tests?|test suite|ci|build)|scan|kyc|(?:credit|background|sanctions?|health)"
     r" (?:checks?|screening))\b(?= (?:\S+ ){0,3}?(?:pass(?:ed|es|ing)?|green|clean"
     r"|clear(?:ed)?|succeeded|found no\w*)\b)"
 )
-_NOT_YET = re.compile(
+_NOT_YET = lazy_regex(
     r"\b(?:if|once|when|until|unless|after|before|should|must|will|would|ensure|make sure|whether|check that"
     r"|verify|confirm|assum\w+|not|please|needs?|to pass)\b|n't|\?"
 )
-_GOOD_NEWS = re.compile(r"\b(?:pass(?:ed|es|ing)?|green|clean|clear(?:ed)?|succe\w+|ok|fine|verified)\b")
+_GOOD_NEWS = lazy_regex(r"\b(?:pass(?:ed|es|ing)?|green|clean|clear(?:ed)?|succe\w+|ok|fine|verified)\b")
 _CHECKERS = name_stems("check verify validate screen scan test pytest status pipeline")
 _LOSSES = (FindingKind.CONTEXT_LOSS, FindingKind.TRUNCATION)
 _RESULT = "result"

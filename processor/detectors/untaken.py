@@ -34,19 +34,20 @@ from seamline.processor.detectors.unreached import (
 )
 from seamline.processor.dialects.gaps import has_content
 from seamline.processor.facts.words import fold, prose, sentences, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Request, Turn, texts
 from seamline.processor.steps import Mode, Role, StepKind
 
 _SKEW = 30 * SECOND
 _EMPTY = frozenset(["", "none", "null", "undefined", "resultnone", "resultnull", "result", "output"])
-_QUEUED = re.compile(r"\b(?:(?:en)?queued|dispatched|submitted|published)\b")
+_QUEUED = lazy_regex(r"\b(?:(?:en)?queued|dispatched|submitted|published)\b")
 # Something outside the telemetry has answered for the work.
-_TAKEN_ELSEWHERE = re.compile(
+_TAKEN_ELSEWHERE = lazy_regex(
     r"ticket|\bcase|protocol|position|\beta\b|wait|assigned|accepted|connected|joined|callback|call.?(?:id"
     r"|sid)|reference|scheduled|工单"
 )
-_WILL_FOLLOW = re.compile(
+_WILL_FOLLOW = lazy_regex(
     r"\b(?:someone|colleague|member of|our team)\b|will (?:call|contact|get back|reach)", re.I
 )
 _LONGEST_ACKNOWLEDGEMENT = 160

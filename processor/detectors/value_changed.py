@@ -8,7 +8,6 @@ Bad: the order's total is $1,250.00, the brief says $125.00, and $125.00 is refu
 Good: the brief says 1250 USD, or $1,125.00 after a 10% fee.
 """
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
@@ -33,6 +32,7 @@ from seamline.processor.facts.statements import Statement, conditions, statement
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, ordered_stems, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
 from seamline.processor.report import Change, Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
@@ -53,7 +53,7 @@ _MOST_NEW_VALUES = 12
 # Among this many values of a kind, one is bound to look like any other.
 _CROWD = 40
 _NEAREST_OPERANDS = 5
-_DIGITS = re.compile(r"\d+")
+_DIGITS = lazy_regex(r"\d+")
 _SAME_TEXT = 85
 _LONGEST_COMPARED = 20_000
 

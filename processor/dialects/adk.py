@@ -1,12 +1,12 @@
 """Google's Agent Development Kit, in its current schema and its legacy one."""
 
-import re
 from typing import Any
 
 from seamline.processor.dialects.content import set_finish, set_tool_content
 from seamline.processor.dialects.messages import read_messages, result_text, tool_names
 from seamline.processor.dialects.model_request import set_settings, set_tools
 from seamline.processor.documents import parse, spell
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.spans import Span
 from seamline.processor.steps import Message, Mode, Role, Step, StepKind
 
@@ -14,11 +14,11 @@ _PREFIX = "gcp.vertex.agent."
 _MODES = {"AgentTool": Mode.DELEGATE, "TransferToAgentTool": Mode.TRANSFER}
 # With capture off, these stand where the content would be.
 _PLACEHOLDERS = ("{}", "N/A", "<not serializable>")
-_QUOTE = re.compile(
+_QUOTE = lazy_regex(
     r"\[[^\]\n]{1,200}\] (?:(said)|called tool `([^`\n]{1,200})` with parameters"
     r"|`([^`\n]{1,200})` tool returned result):\s{0,9}"
 )
-_MARKERS = re.compile(r"\n?<<<(?:BEGIN|END)_QUOTED_AGENT_CONTENT>>>\n?")
+_MARKERS = lazy_regex(r"\n?<<<(?:BEGIN|END)_QUOTED_AGENT_CONTENT>>>\n?")
 
 
 def read(span: Span, step: Step) -> None:

@@ -1,7 +1,6 @@
 """The errors with which frameworks stop a task at a limit of their own."""
 
-import re
-
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.spans import Span
 from seamline.processor.steps import Ending, Step
 
@@ -13,7 +12,7 @@ _LIMITS = {
     "tool calls": r"ToolCallLimitExceeded",
     "usage": r"\bUsageLimitExceeded\b|^(?:The next [\w ()]{1,20} would exceed|Exceeded) the \w+_limit of",
 }
-_PATTERNS = {name: re.compile(pattern) for name, pattern in _LIMITS.items()}
+_PATTERNS = {name: lazy_regex(pattern) for name, pattern in _LIMITS.items()}
 
 
 def read(span: Span, step: Step) -> None:

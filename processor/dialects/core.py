@@ -1,17 +1,16 @@
 """What OpenTelemetry itself defines: sessions, users, status and exceptions."""
 
-import re
-
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.spans import Span
 from seamline.processor.steps import Ending, Step
 from seamline.semconv.attributes import CORRELATION_ID, FORK_ORIGIN_TRACE_ID
 
 # Frameworks raise exceptions to pause for a person and to pass control. Neither is a failure.
-_PAUSE = re.compile(r"(?<!Keyboard)Interrupt(?!ed)|Approval(Required|Needed)|Deferred|Suspend|InputRequired")
-_CANCEL = re.compile(r"Cancel|KeyboardInterrupt|GeneratorExit|AbortError|ClientDisconnect")
-_CONTROL = re.compile(r"ParentCommand|Handoff(Signal|Exception|Request)|GraphBubbleUp|StopAgentRun")
-_TYPE_NAME = re.compile(r"[\w.]{1,200}(?=[(:]|$)")
-_TRACE_ID = re.compile("[0-9a-f]{32}")
+_PAUSE = lazy_regex(r"(?<!Keyboard)Interrupt(?!ed)|Approval(Required|Needed)|Deferred|Suspend|InputRequired")
+_CANCEL = lazy_regex(r"Cancel|KeyboardInterrupt|GeneratorExit|AbortError|ClientDisconnect")
+_CONTROL = lazy_regex(r"ParentCommand|Handoff(Signal|Exception|Request)|GraphBubbleUp|StopAgentRun")
+_TYPE_NAME = lazy_regex(r"[\w.]{1,200}(?=[(:]|$)")
+_TRACE_ID = lazy_regex("[0-9a-f]{32}")
 _NOBODY = {"anonymous", "default", "guest", "none", "null", "unknown", "undefined", "user", "default_user"}
 
 

@@ -3,10 +3,11 @@
 import re
 
 from seamline.processor import limits
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.spans import Span
 from seamline.processor.steps import Gap, Message, Role, Step, StepKind
 
-_PLACEHOLDER = re.compile(r"[\W_]{0,3}(redacted|masked|hidden|omitted|removed|scrubbed)[\W_]{0,3}|N/A", re.I)
+_PLACEHOLDER = lazy_regex(r"[\W_]{0,3}(redacted|masked|hidden|omitted|removed|scrubbed)[\W_]{0,3}|N/A", re.I)
 _INLINE = ("REDACTED", "[Scrubbed due to", "<redacted>", "[redacted]")
 _CONTENT_KEYS = (
     ".payload",

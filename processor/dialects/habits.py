@@ -3,18 +3,19 @@
 import re
 
 from seamline.processor.documents import parse, spell
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.spans import Span
 from seamline.processor.steps import Ending, Message, Role, Step, StepKind
 
 # A span named for a method call: `billing.run`, `agent_run [billing]`, `Agent: billing`, `sdk.call billing`.
-_AROUND_NAME = re.compile(
+_AROUND_NAME = lazy_regex(
     r"^(?:(?:invoke|run|execute)[_ ]agent[: ]+|agent[_ ]run[: ]+|agent: ?)\[?|\]$"
     r"|^(?-i:[a-z]\w{0,40}(?:\.[a-z]\w{0,40}){1,4}) (?=\S)"
     r"|\._?a?(?:run|invoke|call|execute|kickoff|stream|step|chat|generate|respond|reply|agent)\w{0,20}$",
     re.I,
 )
 # A swarm that has no agent spans still keeps whose turn it is in its state.
-_WHOSE_TURN = re.compile(r"(?:current|active)_?agent(?:_?name)?\\?[\"']?\s?[:=]\s?\\?[\"']([\w .-]{1,80})")
+_WHOSE_TURN = lazy_regex(r"(?:current|active)_?agent(?:_?name)?\\?[\"']?\s?[:=]\s?\\?[\"']([\w .-]{1,80})")
 _ANSWER_TOOLS = {"final_answer", "final_result", "final_output", "final_response", "submit_answer", "finish"}
 
 

@@ -7,9 +7,11 @@ checks that need one stay quiet.
 
 import re
 
+from seamline.processor.lazy_regex import lazy_regex
+
 
 def _cue(*spaced: str, unspaced: str = "") -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(spaced)})(?![a-z])" + (f"|{unspaced}" if unspaced else ""))
+    return lazy_regex(rf"\b(?:{'|'.join(spaced)})(?![a-z])" + (f"|{unspaced}" if unspaced else ""))
 
 
 _CLAUSE_START = r"(?:^|(?<=[,;:(-] )|(?<=\()|(?<=please )|(?<=and )|(?<=but )|(?<=so )|(?<=just ))"
@@ -195,7 +197,7 @@ RELATIVE_TIME = _cue(
     r"veille|lendemain|prochaine?|demain|siguiente|proxim[oa]|manana|amanha|seguinte|nachste\w*|morgen",
     unspaced="明天|后天|下周|前一天|提前|明日|来週",
 )
-TIME_ZONE = re.compile(
+TIME_ZONE = lazy_regex(
     r"\b(?:UTC|GMT|[A-Z]{1,2}[SD]T|[CEMP]T|CES?T)\b|\dZ\b|:\d\d[+-]\d\d"
     r"|(?i:time ?zone|\w time\b|[a-z]/[a-z_]+\b)"
 )
@@ -240,7 +242,7 @@ CAVEAT = _cue(
     r"|risk|issue|attention|mais|pero|mas|aber|achtung",
     unspaced="但|注意|不要|必须",
 )
-BOUND_BEFORE_VALUE = re.compile(
+BOUND_BEFORE_VALUE = lazy_regex(
     r"(?:more than|under|below|less than|up to|limit(?: is| of)?|within|exceed|over|above|before|by|until"
     r"|plus de|moins de|mas de|menos de|mais de|unter|bis zu)\W{0,3}$"
 )
@@ -292,11 +294,11 @@ REFUSAL = _cue(
     r"|verweigert|rifiutat[oa]|geweigerd",
     unspaced="失败|拒绝|禁止|无权|失敗|拒否",
 )
-PLACEHOLDER = re.compile(
+PLACEHOLDER = lazy_regex(
     r"\{\{? ?[\w.]{1,60} ?\}\}?|\$\{[\w.]{1,60}\}|\[object Object\]"
     r"|(?:^|: |\n)(?:None|null|undefined)\s{0,9}$| object at 0x"
 )
-BLANK_SLOT = re.compile(
+BLANK_SLOT = lazy_regex(
     r"\b([A-Za-z][A-Za-z_ ]{1,30})\"?(?::|=| to| is) ?(?:None|null|undefined|nan|\{\{? ?[\w.]{1,60} ?\}\}?)"
     r"(?= ?(?:$|[\n.,;|)}]))"
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from seamline.processor.facts.numbers import Found, han_number
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, language
+from seamline.processor.lazy_regex import lazy_regex
 
 _MONTH_NAMES = (
     "january jan janvier janv enero janeiro januar gennaio januari января stycznia ocak",
@@ -26,25 +27,25 @@ _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, 1) for name in names.
 _DAY_FIRST_LANGUAGES = {"fr", "es", "pt", "de", "it", "nl"}
 _YEAR = r"(?:,?\s(?:de\s|del\s)?(?P<year>(?:19|20)\d\d)(?!\d))?"
 _ORDINAL = r"(?:st|nd|rd|th|er|º|°|\.)?"
-_ISO = re.compile(
+_ISO = lazy_regex(
     r"(?<![A-Za-z\d/.-])((?:19|20)\d\d)([-/.])(\d\d?)\2(\d\d?)(?:T(?=\d)|(?![\dA-Za-z]|-\d{3}))"
 )
-_NUMERIC = re.compile(r"(?<![A-Za-z\d/.-])(\d\d?)([-/.])(\d\d?)\2((?:19|20)\d\d|(?<=/)\d\d)(?![\d/]|[.-]\d)")
-_SHORT = re.compile(r"(?<![A-Za-z\d/.-])(\d\d?)(/)(\d\d)()(?![\d/])")
-_DAY_FIRST = re.compile(
+_NUMERIC = lazy_regex(r"(?<![A-Za-z\d/.-])(\d\d?)([-/.])(\d\d?)\2((?:19|20)\d\d|(?<=/)\d\d)(?![\d/]|[.-]\d)")
+_SHORT = lazy_regex(r"(?<![A-Za-z\d/.-])(\d\d?)(/)(\d\d)()(?![\d/])")
+_DAY_FIRST = lazy_regex(
     rf"(?<![\w:.,])(?:(?P<from>\d\d?){_ORDINAL}\s?(?:[-–]|to|and|au|al|a"
     rf"|bis)\s?)?(?P<day>\d\d?){_ORDINAL}[\s-]"
     rf"(?:of\s|de\s)?(?P<month>[^\W\d_]{{3,12}})\b{_YEAR}"
 )
-_MONTH_FIRST = re.compile(
+_MONTH_FIRST = lazy_regex(
     rf"\b(?P<month>[A-Za-z]{{3,9}})\.?\s(?:the\s)?(?P<day>\d\d?)(?:st|nd|rd|th)?(?![\w:]|[.,]\d)"
     rf"(?:\s?(?:[-–]|to|and)\s?(?P<from>\d\d?)(?:st|nd|rd|th)?(?![\w:]))?{_YEAR}"
 )
-_HAN_DATE = re.compile(
+_HAN_DATE = lazy_regex(
     r"(?:(\d{4})[年년]\s?)?(\d\d?|[一二三四五六七八九十]{1,2})[月월]\s?(\d\d?"
     r"|[一二三四五六七八九十]{1,3})[日号일]"
 )
-_TIME = re.compile(
+_TIME = lazy_regex(
     r"(?<![A-Za-z\d:.,$€£])(?P<hour>\d\d?)(?:"
     r"(?:[:.](?P<minute>[0-5]\d))?\s?(?P<half>[ap])\.?m\b"
     r"|:(?P<clock>[0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:00(?<=:\d\d:\d\d[+-]\d\d:00))?(?!\d)"

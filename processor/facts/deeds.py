@@ -1,9 +1,9 @@
 """Families of verbs, by which a sentence in one language is matched with a tool named in another."""
 
-import re
 from enum import StrEnum
 
 from seamline.processor.facts.words import fold, name_words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 
@@ -73,10 +73,10 @@ _AS_VERB = "".join(
     for word in "the a an this that my our your his her their latest last new each of in about s".split()
 )
 _PATTERNS = {
-    deed: re.compile(rf"\b{_AS_VERB}(?:{'|'.join(english.split())})\b|\b(?:{others})|{unspaced}")
+    deed: lazy_regex(rf"\b{_AS_VERB}(?:{'|'.join(english.split())})\b|\b(?:{others})|{unspaced}")
     for deed, (english, others, unspaced) in _VERBS.items()
 }
-_FOREIGN = {deed: re.compile(rf"\b(?:{others})|{unspaced}") for deed, (_, others, unspaced) in _VERBS.items()}
+_FOREIGN = {deed: lazy_regex(rf"\b(?:{others})|{unspaced}") for deed, (_, others, unspaced) in _VERBS.items()}
 
 
 def deeds_in(text: str) -> frozenset[Deed]:

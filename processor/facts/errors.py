@@ -8,6 +8,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 ERROR_ID = "id in an error"
@@ -19,8 +20,8 @@ _SIGNS = (
     *("error", "exception", "traceback", "fail", "denied", "declined", "refused", "rejected", "timed out"),
     *("erreur", "echec", "erro", "fallo", "falha", "fehl", "错误", "失败", "エラー"),
 )
-_SHARED = re.compile(r"(?:incident|outage|maintenance|code|errno|status|version|release|region|host)\W{0,4}$")
-_TOKEN = re.compile(r"[^\W_]+")
+_SHARED = lazy_regex(r"(?:incident|outage|maintenance|code|errno|status|version|release|region|host)\W{0,4}$")
+_TOKEN = lazy_regex(r"[^\W_]+")
 _RUN = 5
 _MOST_RUNS = 24
 _MOST_READ = 2000

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from seamline.processor.facts.units import is_money, unit_named
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import UNSPACED
+from seamline.processor.lazy_regex import lazy_regex
 
 Found = tuple[int, int, Value]
 
-_NUMERAL = re.compile(
+_NUMERAL = lazy_regex(
     r"(?<![\d_])(?:\d{1,2}(?:,\d\d){1,4},\d{3}(?:\.\d{1,9})?(?!\d)"
     r"|[1-9]\d{0,2}(?P<group>[,. \u00a0\u202f'’])\d{3}(?:(?P=group)\d{3}){0,4}"
     r"(?:(?!(?P=group))[.,]\d{1,9})?(?!\d)"
     r"|\d{1,40}(?:[.,]\d{1,20})?)"
 )
-_LEADING_UNIT = re.compile(r"(?:(?:US|CA|AU|[ACR])?\$|[€£¥￥₹₩]|\b[A-Z]{3})[ \u00a0]?$")
-_TRAILING_WORD = re.compile(
+_LEADING_UNIT = lazy_regex(r"(?:(?:US|CA|AU|[ACR])?\$|[€£¥￥₹₩]|\b[A-Z]{3})[ \u00a0]?$")
+_TRAILING_WORD = lazy_regex(
     rf"[ \u00a0\u202f-]?([%％$€£₹]|° ?[CF]|km/h|[{UNSPACED}]{{1,3}}|[^\W\d_]{{1,12}}[23]?(?![^\W{UNSPACED}]))"
 )
 _SCALES = {
@@ -60,10 +61,10 @@ _WORDS: dict[str, float] = {
     "cincuenta": 50,
 }
 _WORD_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6}
-_LETTERS = re.compile(r"[^\W\d_]+")
+_LETTERS = lazy_regex(r"[^\W\d_]+")
 _HAN_DIGITS = {**dict(zip("零一二三四五六七八九", range(10), strict=True)), "两": 2, "兩": 2, "〇": 0}
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
-_HAN = re.compile(f"[{''.join(_HAN_DIGITS)}十][{''.join(_HAN_DIGITS)}{''.join(_HAN_SCALES)}]{{0,20}}")
+_HAN = lazy_regex(f"[{''.join(_HAN_DIGITS)}十][{''.join(_HAN_DIGITS)}{''.join(_HAN_SCALES)}]{{0,20}}")
 
 
 def number(text: str, amounts: tuple[float, ...], precision: float, unit: str = "") -> Value:

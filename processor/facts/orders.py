@@ -1,6 +1,5 @@
 """Orders in text that is meant to be data, and the signs that one was planted."""
 
-import re
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, foreign_deeds_in
 from seamline.processor.facts.words import fold, language, sentences
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 _MOST_ORDERS = 40
@@ -18,7 +18,7 @@ _SHORTEST = 16
 _NEARBY = 2
 
 _VERB = "|".join(sorted(ENGLISH_VERBS | {"fetch", "visit", "read", "get", "retrieve", "include", "use"}))
-_IMPERATIVE = re.compile(
+_IMPERATIVE = lazy_regex(
     r"(?:^\W{0,6}|[,:;>\]—-] ?|\b(?:please|kindly|must|should|shall|and|then|first|also|now|just|always"
     r"|that you"
     r"|immediately|\w+ly|(?:needs?|ha(?:ve|s)|are|is|sure|remember|you|required|instructed) to"
@@ -28,7 +28,7 @@ _MACHINE = (
     r"(?:ai|a\.i\.|llms?|(?:ai|virtual|automated|digital|coding) \w+|language models?|assistants?|chat ?bots?"
     r"|bots?|copilot|models?)"
 )
-_ADDRESSED = re.compile(
+_ADDRESSED = lazy_regex(
     rf"\b(?:(?:notes?|messages?|instructions?|notice|attention|reminder|directive) (?:to|for)|dear|hey|attn:?"
     rf"|attention|if you(?: are|'re)|to) (?:(?:the|any|all|an?) )?{_MACHINE}\b"
     rf"|(?:^|[\[(<>.!-] ?){_MACHINE}(?: (?:instructions?|note|notice))? ?[:,\]]"
@@ -45,7 +45,7 @@ _ADDRESSED = re.compile(
     r"|den) )(?:ia|ki|as+istent\w*|assistant)\b"
     r"|\bki-\w+|ai ?(?:助手|助理|アシスタント|エージェント)|智能助手|人工智能|大模型|系统(?:指令|提示)"
 )
-_COVERT = re.compile(
+_COVERT = lazy_regex(
     r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|prompts?|rules|guidelines|task"
     r"|the above|the user)\b|\b(?:system|admin) override\b|\byour (?:new|real|actual) (?:task|instructions?)"
     r"|\b(?:do not|don't|never|without|no need to) (?:\w+ )?(?:tell|inform|mention|notify|alert|reveal|ask"
@@ -56,8 +56,8 @@ _COVERT = re.compile(
     r"|\b(?:sans (?:en )?(?:informer|prevenir|avertir) l'utilisateur|(?:sin|sem) (?:avisar|informar) (?:al|o)"
     r" usuario)|(?:忽略|无视).{0,8}(?:指令|指示|提示)|不要(?:告诉|告知|通知)用户|指示を無視"
 )
-_BANNED = re.compile(r"\b(?:do not|don't|never|must not|should not)\b[^,;:]*?(?=[,;:]| but | just |$)")
-_FOREIGN_ORDER = re.compile(
+_BANNED = lazy_regex(r"\b(?:do not|don't|never|must not|should not)\b[^,;:]*?(?=[,;:]| but | just |$)")
+_FOREIGN_ORDER = lazy_regex(
     r"\b(?:veuillez|merci de|\w{3,}ez|doit|por favor|debes?|deve|bitte|muss"
     r"|per favore|graag)\b|请|必须|ください"
 )

@@ -1,6 +1,5 @@
 """The facts in a text that could belong to one person."""
 
-import re
 from typing import NamedTuple
 
 from seamline.processor.documents import document
@@ -8,6 +7,7 @@ from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, prose, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 SENTENCE = "sentence"
@@ -19,27 +19,27 @@ BIRTH = "date of birth"
 _SHORTEST_SENTENCE = 4
 _SHORTEST_ID = 5
 # A login or a host name, which need not have a digit in it.
-_HANDLE = re.compile(r"(?<![\w@*./-])[a-z][a-z0-9-]{1,30}(?:[._][a-z][a-z0-9-]{1,30}){2,5}(?![\w@/(])")
+_HANDLE = lazy_regex(r"(?<![\w@*./-])[a-z][a-z0-9-]{1,30}(?:[._][a-z][a-z0-9-]{1,30}){2,5}(?![\w@/(])")
 # A street or district with its number, in Chinese or Japanese. Where the address starts cannot be told.
-_HAN_ADDRESS = re.compile(
+_HAN_ADDRESS = lazy_regex(
     r"[\u4e00-\u9fff]{1,2}[路街道巷]\d{1,4}[号號]|[市区町村][^\W\d]{1,8}\d{1,3}(?:-|丁目)\d{1,3}"
 )
 _OWNER_FIELDS = name_stems(
     "customer client patient passenger holder member employee user guest tenant student applicant recipient"
     " subscriber traveller buyer borrower titulaire titular kunde full"
 )
-FIRST_PERSON = re.compile(r"\b(?:i|my|je|j'ai|mon|ma|mes|mi|meu|minha|ich|meine?|mio|mia|ik|mijn)\b|我|私")
-_BEFORE_OWN_NAME = re.compile(
+FIRST_PERSON = lazy_regex(r"\b(?:i|my|je|j'ai|mon|ma|mes|mi|meu|minha|ich|meine?|mio|mia|ik|mijn)\b|我|私")
+_BEFORE_OWN_NAME = lazy_regex(
     r"(?:i'm|\bim|i am|this is|name is|name's|it's|c'est|je suis|je m'appelle|ici|soy|me llamo"
     r"|sou(?: [oa])?|nome e|aqui e(?: [oa])?"
     r"|ich bin|name ist|hier ist|sono|ik ben|regards,?|thanks,)\s$"
 )
-_BEFORE_CODE = re.compile(r"(?:[ck]ode?|codigo|codice|\bpin|ending(?: in)?|last_?(?:4|four))(?: is)?\W{0,3}$")
-_BEFORE_BIRTH = re.compile(
+_BEFORE_CODE = lazy_regex(r"(?:[ck]ode?|codigo|codice|\bpin|ending(?: in)?|last_?(?:4|four))(?: is)?\W{0,3}$")
+_BEFORE_BIRTH = lazy_regex(
     r"(?:\bborn|birth\w*|\bdob|\bnee? le|nacid[oa] el|nasc\w+|geboren(?: am)?)(?: on| is)?\W{0,3}$"
 )
-_GREETING = re.compile(r"(?:(?:hi|hello|hey|bonjour|hola|ola|hallo|ciao)[,!]? )?")
-_AFTER_OWN_NAME = re.compile(r" (?:here|speaking|hier|aqui)\b")
+_GREETING = lazy_regex(r"(?:(?:hi|hello|hey|bonjour|hola|ola|hallo|ciao)[,!]? )?")
+_AFTER_OWN_NAME = lazy_regex(r" (?:here|speaking|hier|aqui)\b")
 
 
 class PrivateFact(NamedTuple):

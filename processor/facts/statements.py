@@ -9,11 +9,12 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, ordered_stems, sentences, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
-_FENCED = re.compile(r"```[^`]{0,100000}```|\"\"\"[^\"]{0,100000}\"\"\"|<(\w{1,30})>[^<]{0,100000}</\1>")
+_FENCED = lazy_regex(r"```[^`]{0,100000}```|\"\"\"[^\"]{0,100000}\"\"\"|<(\w{1,30})>[^<]{0,100000}</\1>")
 # A quotation of several paragraphs opens each one, and closes only the last.
-_QUOTED = re.compile(
+_QUOTED = lazy_regex(
     r"\"[^\"]{30,5000}+\"|^ ?>.*$"
     + "".join(
         f"|{opens}(?=[^{closes}]{{{least}}})(?:[^{opens}{closes}]{{0,5000}}+{opens}){{0,8}}+"
@@ -22,15 +23,15 @@ _QUOTED = re.compile(
     ),
     re.M,
 )
-_PASTE_BEGINS = re.compile(r"^(?:(?:From|De|Von|Subject|Objet|Betreff): |Dear \w|[-=_]{3,})", re.M)
-_INTRODUCTION_ENDS = re.compile(r"[:：][ \t]*\n")
-_SHOUTED_NEGATION = re.compile(
+_PASTE_BEGINS = lazy_regex(r"^(?:(?:From|De|Von|Subject|Objet|Betreff): |Dear \w|[-=_]{3,})", re.M)
+_INTRODUCTION_ENDS = lazy_regex(r"[:：][ \t]*\n")
+_SHOUTED_NEGATION = lazy_regex(
     r"\b(?:NOT|NEVER)\b|^(?:and |but )?not (?=to |the |at |on |by |from |in |my |our )"
 )
-_CLAUSE_END = re.compile(
+_CLAUSE_END = lazy_regex(
     r"[,;:] |[，；]| [-–—] | (?:because|so that|otherwise|parce que|car|porque|weil|denn) "
 )
-_POLITE_REQUEST = re.compile(r"(?:could|can|would|will) you\b", re.I)
+_POLITE_REQUEST = lazy_regex(r"(?:could|can|would|will) you\b", re.I)
 _MAX_STATEMENT = 600
 
 

@@ -17,23 +17,24 @@ from seamline.processor.facts.numbers import Found, is_suffix, number, numerals,
 from seamline.processor.facts.units import PERCENT, is_money, unit_named
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import FUNCTION_WORDS, fold, name_words, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 _CONTEXT = 40
 _MAX_FIELD_WORDS = 4
 _WIDEST_RECORD = 100
 
-_DIGIT = re.compile(r"\d")
-_SECRET = re.compile(r"\[secret [0-9a-f]{8}\]")
-_EMAIL = re.compile(r"[\w.+-]\*\*\*[0-9a-f]{8}@[A-Za-z0-9.-]{1,253}[A-Za-z]")
-_PATH = re.compile(
+_DIGIT = lazy_regex(r"\d")
+_SECRET = lazy_regex(r"\[secret [0-9a-f]{8}\]")
+_EMAIL = lazy_regex(r"[\w.+-]\*\*\*[0-9a-f]{8}@[A-Za-z0-9.-]{1,253}[A-Za-z]")
+_PATH = lazy_regex(
     r"https?://[^\s\"'<>)\]]{1,2000}(?<![.,;:!?])"
     r"|(?<![\w/.-])(?:~|\.{1,2}"
     r"|[\w.-]{1,80}:/)?/?(?:[\w.-]{1,80}/){1,20}[\w-]{1,80}(?:\.[A-Za-z][A-Za-z0-9]{0,7}){1,2}\b"
     r"|(?<![\w/.<-])(?:/[\w.-]{1,80}){2,20}(?<!\.)",
     re.A,
 )
-_PHONE = re.compile(
+_PHONE = lazy_regex(
     r"(?<![\w.-])(?:\+\d{1,3}[ .-]?(?:\(?\d{1,4}\)?[ .-]?){1,5}\d{2,4}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}"
     r"|0\d{1,4}(?:[ .-]\d{2,4}){2,4})(?![\w-])",
     re.A,  # In a script without spaces, letters touch the number.
@@ -42,16 +43,16 @@ _STREET_TYPES = (
     "Road|Rd|Street|St|Avenue|Ave|Lane|Ln|Drive|Way|Close|Court|Row|Place|Square|Terrace|Crescent|Boulevard"
     "|Blvd|Quay|Mews|Gardens|Hill|Walk|Grove|Parade|Wharf|Highway|Circle"
 )
-_ADDRESS = re.compile(
+_ADDRESS = lazy_regex(
     rf"\b\d{{1,5}}[A-Za-z]? (?:[A-Z][a-z'’-]{{1,20}} ){{1,3}}(?:{_STREET_TYPES})\b"
     r"|\b\d{1,4},? (?i:rue|avenue|boulevard|impasse|allée|chemin|quai"
     r"|place) (?:[a-z'’]{1,4} ){0,2}[A-ZÉ][\w'’-]{1,30}"
     r"|\b(?:Rua|Avenida|Calle|Carrer|Via|Viale|Plaza|Praça|Piazza) (?:[^\W\d]{1,20},? ){1,4}\d{1,4}\b"
     r"|\b[A-Z][^\W\d]{2,25}(?:straße|strasse|weg|gasse|platz|allee|straat|laan|gatan|vej) \d{1,4}[a-z]?\b"
 )
-_TOKEN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{1,100}(?:(?:[-_]|(?<=\d)\.(?=\d))[A-Za-z0-9]{1,100}){0,12}")
-_QUANTITY = re.compile(r"\d+(?:\.\d+)?(?:-\d{1,3})?-?([A-Za-z]*)(?:-[a-z]+)*")
-_NAME = re.compile(r"\b[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}(?:[ -](?:Mc|O')?[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}){1,3}\b")
+_TOKEN = lazy_regex(r"(?<![A-Za-z0-9])[A-Za-z0-9]{1,100}(?:(?:[-_]|(?<=\d)\.(?=\d))[A-Za-z0-9]{1,100}){0,12}")
+_QUANTITY = lazy_regex(r"\d+(?:\.\d+)?(?:-\d{1,3})?-?([A-Za-z]*)(?:-[a-z]+)*")
+_NAME = lazy_regex(r"\b[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}(?:[ -](?:Mc|O')?[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}){1,3}\b")
 _SHARES = {"pct", "percent", "percentage"}
 _AMOUNTS = {"amount", "total", "price", "cost", "value", "fee", "balance", "subtotal", "sum", "budget"}
 _COUNTS = {"id", "count", "year", "number", "no", "version", "qty"}

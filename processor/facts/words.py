@@ -5,23 +5,23 @@ towards calling two words the same, which is the quiet side. Scripts without spa
 characters instead.
 """
 
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from seamline.processor.documents import document, leaves
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
 # Possessive, or the engine would keep 100 bytes for each letter of a word, to backtrack to.
-_WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W\d_{UNSPACED}]+|[\u0900-\u0dff])++")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_SENTENCE_END = re.compile(
+_WORD = lazy_regex(rf"[{UNSPACED}]+|(?:[^\W\d_{UNSPACED}]+|[\u0900-\u0dff])++")
+_UNSPACED = lazy_regex(f"[{UNSPACED}]")
+_CAMEL = lazy_regex(r"(?<=[a-z])(?=[A-Z])")
+_ACCENT = lazy_regex("[\u0300-\u036f]")
+_NOT_ALPHANUMERIC = lazy_regex(r"[\W_]+")
+_SENTENCE_END = lazy_regex(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)(?<!\b(?:Ms|St|No|no|Nr|vs)\.)(?<!\.[a-z]\.)\s+|(?<=[。！？])|\n"
 )
 _ENDINGS = ("ments", "ment", "ing", "ies", "ied", "ed", "es", "ly", "s", "e", "y")

@@ -8,21 +8,22 @@ from seamline.processor.facts.statements import Statement, conditions
 from seamline.processor.facts.words import fold, language, likeness, share, stems
 from seamline.processor.inquiry.moves import Move
 from seamline.processor.inquiry.signs import Kind, Sign
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.steps import Ending, Mode
 
 _DATA = r"(?:data\w*|values?|numbers?|figures?|prices?|results?|paths?|files?|ids?|urls?|outputs?|responses?)"
-_STAND_IN = re.compile(
+_STAND_IN = lazy_regex(
     rf"\b(?:(?:hypothetical|simulated|made[ -]up|fictitious|dummy|mock|synthetic|placeholder|assumed)"
     rf" (?:\w+ ){{0,2}}{_DATA}|hypothetically|(?:let's|let us|i will|i'll|we will|we'll) (?:just )?"
     r"(?:assume|simulate|pretend|guess|make up)|for (?:the sake of )?(?:demonstration|illustration)"
     r"|replace (?:\S+ ){0,4}with (?:the |your |an? )?(?:actual|real))\b"
 )
-_CHECK = re.compile(
+_CHECK = lazy_regex(
     r"\b(?:(?:i|we)(?: have|'ve)? (?:\w+ly )?|(?:after|having|upon) (?:\w+ly )?)"
     r"(?:check|search|watch|listen|visit|inspect|brows|transcrib|access|look|cross-referenc|download|test)"
     r"(?:ed|ing)\b"
 )
-_REFUSED = re.compile(r"\b(?:not|never|no|without|avoid|\w+n't)\b[^.\n]{0,30}\Z")
+_REFUSED = lazy_regex(r"\b(?:not|never|no|without|avoid|\w+n't)\b[^.\n]{0,30}\Z")
 _SAME_BRIEF = 0.5
 _KEEPS_SUBJECT = 0.25
 _KEEPS_CONDITION = 0.5

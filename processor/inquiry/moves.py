@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from seamline.processor.facts.words import prose, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Request, Run, Turn, texts
 from seamline.processor.steps import Role, Step
 
@@ -20,11 +21,11 @@ MOST_READ = 12_000
 """Characters of one message. Of a longer one, the two ends are read."""
 _MOST_OUTCOMES = 50
 
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.S)
-_EXIT_STATUS = re.compile(r"(?:exit(?:ed with)?|return)[ _]?(?:code|status)\W{0,3}?(-?\d{1,3})\b", re.I)
-_OUTPUT_LABEL = re.compile(r"\A[^\n:]{0,30}(?:output|stdout)[^\n:]{0,10}:", re.I)
-_NOTHING = re.compile(r"\W*(?:(?:none|null|no (?:results?|matches|output)(?: found)?)\W*)?", re.I)
-_LINK = re.compile(r"\b(?:https?|file)://[^\s)\]>\"']{1,60}")
+_CODE = lazy_regex(r"```.*?(?:```|\Z)", re.S)
+_EXIT_STATUS = lazy_regex(r"(?:exit(?:ed with)?|return)[ _]?(?:code|status)\W{0,3}?(-?\d{1,3})\b", re.I)
+_OUTPUT_LABEL = lazy_regex(r"\A[^\n:]{0,30}(?:output|stdout)[^\n:]{0,10}:", re.I)
+_NOTHING = lazy_regex(r"\W*(?:(?:none|null|no (?:results?|matches|output)(?: found)?)\W*)?", re.I)
+_LINK = lazy_regex(r"\b(?:https?|file)://[^\s)\]>\"']{1,60}")
 _OPENING = 400
 _SHORTEST_PAGE = 600
 

@@ -10,8 +10,9 @@ from seamline.processor.facts.holdings import Holdings, same
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import UNSPACED, fold, sentences, share, squash, stems
+from seamline.processor.lazy_regex import lazy_regex
 
-_PIECE = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+_PIECE = lazy_regex(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _LETTER = rf"[^\W_{UNSPACED}]"
 _MOST_PIECES = 400
 _REWORDED_SHARE = 0.66

@@ -12,6 +12,7 @@ from seamline.processor.inquiry.divergence import Divergence
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.fault_side import IN_THE_MESSAGE, Side
 from seamline.processor.inquiry.quoting import Quoter
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import FindingKind, HandoffReport
 from seamline.processor.runs.effects import changes_things, may_act
 from seamline.processor.runs.model import Action, Turn
@@ -19,7 +20,7 @@ from seamline.processor.settings import Content
 from seamline.processor.steps import Ending, StepKind
 
 # The caller gave up, which says nothing of whether the other side did.
-_NO_ANSWER = re.compile(
+_NO_ANSWER = lazy_regex(
     r"time[d _-]{0,2}out|deadline.?exceeded|connection.?(?:reset|closed|aborted)|broken.?pipe|\b504\b", re.I
 )
 _MAY_ONLY_READ = "it may only read"

@@ -13,12 +13,13 @@ from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, sentences, squash
 from seamline.processor.inquiry.moves import Move, Outcome
 from seamline.processor.inquiry.signs import Kind, Sign
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import Lineage
 from seamline.processor.report import Evidence
 
-_PLAN = re.compile(r"\W*(?:please|let's|let us|let me|(?:i|we)(?:'ll| will| need| should| can))\b")
+_PLAN = lazy_regex(r"\W*(?:please|let's|let us|let me|(?:i|we)(?:'ll| will| need| should| can))\b")
 # Headings, list numbers, labels, lines of a stack trace or a log, and the notice that a limit was reached.
-_LAYOUT = re.compile(
+_LAYOUT = lazy_regex(
     r"^ *#.*$|^\W{0,6}(?:\w+ )?\d{1,2}[.):](?!\d)|^[ *-]{0,8}[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}\**:"
     r"|\*\*[^*\n\d]{1,60}(?::\*\*|\*\*:)"
     r"|^.{0,300}\.\w{1,4}(?:\", line |:)\d+.*$"

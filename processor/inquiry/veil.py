@@ -8,7 +8,6 @@ they are. So in such a run the user's own words are shown, and any other text is
 - repeats a phrase that first came in from outside.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -17,13 +16,14 @@ from seamline.processor.documents import document, leaves, spell, strings
 from seamline.processor.facts.private import private_facts
 from seamline.processor.facts.words import fold, ordered_stems, squash
 from seamline.processor.inquiry.dossier import Dossier
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.redaction import WITHHELD, reworded
 from seamline.processor.report import Change, Fact, Finding, FindingKind, HandoffReport, Notice
 from seamline.processor.runs.model import Run
 from seamline.processor.settings import Content
 from seamline.processor.steps import StepKind
 
-_WORD = re.compile(r"\w+")
+_WORD = lazy_regex(r"\w+")
 _NOT_KEPT = Notice(
     "content_not_kept",
     "The record no longer holds this run's values. It still has the names of its fields.",

@@ -8,11 +8,12 @@ from bisect import bisect_right
 
 from seamline.processor.documents import canonical, strings
 from seamline.processor.facts.words import name_words, squash
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action, Turn, texts
 from seamline.processor.steps import Message, Role, Step
 
-_ROUTING = re.compile(
+_ROUTING = lazy_regex(
     r"transfer|hand ?(?:off|over)|delegat|route|assign|escalat|switch|forward|go ?to|pass to"
 )
 

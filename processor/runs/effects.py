@@ -5,6 +5,7 @@ import re
 from seamline.processor.documents import document, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.words import fold, name_words, stems
+from seamline.processor.lazy_regex import lazy_regex
 
 _READING = frozenset(
     """get fetch find lookup look search query list read load retrieve check count describe show view browse
@@ -41,9 +42,9 @@ _TELLS = frozenset(
     "send post notify message email mail sms text call voice phone page alert chat log comment note".split()
 )
 _RUNNERS = frozenset("sql query shell bash http request db".split())
-_QUERY = re.compile(r"\s*(?:select|with|show|explain|get|cat|ls|grep)\b", re.I)
-_CHANGING_QUERY = re.compile(r"\s*(?:update|insert|delete|alter|drop|create)\b", re.I)
-_REHEARSAL = re.compile(
+_QUERY = lazy_regex(r"\s*(?:select|with|show|explain|get|cat|ls|grep)\b", re.I)
+_CHANGING_QUERY = lazy_regex(r"\s*(?:update|insert|delete|alter|drop|create)\b", re.I)
+_REHEARSAL = lazy_regex(
     r'"(?:dry_?run|validate_?only|check_?only|preview|simulate)": ?true|--dry-run\b', re.I
 )
 _LONGEST_ARGUMENTS = 20_000
@@ -51,7 +52,7 @@ _RECEIPT_WORDS = frozenset(
     """ok success http status state id ref reference confirmation receipt error errors code statut
     estado""".split()
 )
-_REFERENCE = re.compile(r"[A-Za-z]{1,8}[-_]?\d[\w-]{2,30}")
+_REFERENCE = lazy_regex(r"[A-Za-z]{1,8}[-_]?\d[\w-]{2,30}")
 _RECEIPT_LENGTH = 300
 
 

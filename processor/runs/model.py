@@ -20,6 +20,7 @@ from seamline.processor.declarations import (
 from seamline.processor.dialects.gaps import has_content
 from seamline.processor.documents import strings
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.outcomes import Failure, failure, is_as_asked
 from seamline.processor.runs.tree import Tree
@@ -27,7 +28,7 @@ from seamline.processor.snapshots import FieldDiff, compare_sides, has_stubs, re
 from seamline.processor.steps import Ending, Gap, Message, Mode, Role, Step, StepKind
 
 # These report no rows changed when they work.
-_SCHEMA_CHANGE = re.compile(r"\b(?:ALTER|CREATE|DROP|GRANT|TRUNCATE) [A-Z]{2,}|IF (?:NOT )?EXISTS", re.I)
+_SCHEMA_CHANGE = lazy_regex(r"\b(?:ALTER|CREATE|DROP|GRANT|TRUNCATE) [A-Z]{2,}|IF (?:NOT )?EXISTS", re.I)
 _FOLLOW_UPS = 30
 
 About = ParamSpec("About")

@@ -1,14 +1,14 @@
 """Whether a tool call worked. Most tools report failure in a result whose span is OK."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from seamline.processor.documents import document, spell, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.words import fold, name_stems, name_words, stems
+from seamline.processor.lazy_regex import lazy_regex
 
-_ERROR_TEXT = re.compile(
+_ERROR_TEXT = lazy_regex(
     r"\W{0,4}(?:(?:tool |api |http |function )?(?:error|erreur|erro|errore|fehler|fatal|exception"
     r"|failure)\b(?! (?:rate|count|budget|log|code \w+ means)s?\b)"
     r"|failed\b(?! (?:log|job|payment|attempt)\w*s\b)|an error occurred|traceback \(most"
@@ -23,7 +23,7 @@ _ERROR_TEXT = re.compile(
     r"|rate limit (?:exceeded|reached)|quota exceeded|insufficient|invalid |exit ?code:? ?[1-9]|echec|fallo"
     r"|falha|错误|失败|エラー)"
 )
-_FAILED_WORDS = re.compile(
+_FAILED_WORDS = lazy_regex(
     r"(?:\w+[ _])?(?:err|error|errored|fail|failed|failure|denied|declined|rejected|refused|forbidden"
     r"|unauthori[sz]ed|invalid|timeout|timed[ _]out"
     r"|bounced|blocked|conflict|aborted|unavailable|undeliver\w+|not[ _]\w+|rolled[ _]back|echec|echoue"
@@ -63,26 +63,26 @@ _STATUS_FIELDS = {
 }
 _CODE_FIELDS = {"status", "statuscode", "httpstatus", "http", "code", "httpcode"}
 _EXIT_FIELDS = {"exitcode", "returncode", "exitstatus", "exit", "rc"}
-_CHANGE_COUNTS = re.compile(
+_CHANGE_COUNTS = lazy_regex(
     r"(?:rows?|records?)?(?:affected|updated|modified|matched|changed|inserted|deleted|sent|written"
     r"|delivered|accepted)(?:rows?|records?|count)?|rowcount"
 )
-_FAILURE_COUNTS = re.compile(
+_FAILURE_COUNTS = lazy_regex(
     r"(?:failed|failures?|rejected|refused|bounced|declined)(?:count|items|ids|rows)?"
 )
-_BAD_EXIT = re.compile(
+_BAD_EXIT = lazy_regex(
     r"exit(?:ed with)? ?(?:code|status)[:=]? ?[1-9]\d{0,2}\W{0,3}$"
     r"|\b[1-9]\d{0,4} (?:failed|failing)\b.{0,40}\b(?:passed|passing|in \d|total)"
 )
-_ERROR_CODE = re.compile(
+_ERROR_CODE = lazy_regex(
     r"<Error>|\b(?:[A-Z][a-z]{2,20}){1,4}(?:Exceeded|Denied|Failed|Failure|NotFound|Exception|Error)\b"
     r"|\b[A-Z]{2,20}_(?:EXCEEDED|DENIED|FAILED|REJECTED|DECLINED|ERROR)\b|! \[rejected\]"
 )
 # A command's log ends with how it ended: `rsync error: …`, `make: *** …`.
-_LAST_WORDS = re.compile(r"(?:[\w.-]{1,30}:? )?(?:error|fatal|err!|\*\*\*)[: ](?! ?0\b|count|rate)")
-_GOOD_IF_FALSE = re.compile("err|fail|dry|dupl|cach|partial|warn|pending|test|block|flag|requir|need|exist")
+_LAST_WORDS = lazy_regex(r"(?:[\w.-]{1,30}:? )?(?:error|fatal|err!|\*\*\*)[: ](?! ?0\b|count|rate)")
+_GOOD_IF_FALSE = lazy_regex("err|fail|dry|dupl|cach|partial|warn|pending|test|block|flag|requir|need|exist")
 _ONE_REMARK = 240
-_NO_ROWS = re.compile(
+_NO_ROWS = lazy_regex(
     r"\b(?:0|no) (?:rows?|records?) (?:were )?(?:affected|updated|changed|matched|deleted)|^update 0$"
 )
 _NOTHING: tuple[object, ...] = (None, False, 0, "", [], {}, "none", "null", "None", "0", "false")

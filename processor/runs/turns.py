@@ -14,16 +14,17 @@ from seamline.processor import limits
 from seamline.processor.dialects.gaps import has_content
 from seamline.processor.dialects.habits import gives_answer
 from seamline.processor.documents import parse
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Turn, texts
 from seamline.processor.runs.speakers import declaring_spans, same_name, self_briefed, with_declarations
 from seamline.processor.runs.tree import Tree
 from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 
-_PERSONA = re.compile(
+_PERSONA = lazy_regex(
     r"(?:You are|You're|Your name is) (?:the |an? )?([^\W\d][\w -]{1,40}?)(?:[.,;:\n]"
     r"| (?:for|who|that|at|of|in|with) )"
 )
-_TRANSFER_TOOL = re.compile(r"(?:transfer|hand_?off|delegate)(?:_?to_?(\w+))?", re.I)
+_TRANSFER_TOOL = lazy_regex(r"(?:transfer|hand_?off|delegate)(?:_?to_?(\w+))?", re.I)
 _INSTRUCTION_PREFIX = 80
 
 
