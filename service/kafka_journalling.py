@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from math import inf
+from pathlib import Path
 
 from seamline.otlp.envelope import Envelope
 from seamline.otlp.signals import Signal
@@ -21,7 +22,7 @@ from seamline.service.kafka_watch import Watch
 from seamline.service.output import Output
 from seamline.service.status import JournalStatus, KafkaStatus
 from seamline.store.database import StoreError
-from seamline.store.journal import ANALYSIS_CURSOR
+from seamline.store.journal import ANALYSIS_CURSOR, FILE_NAME, Journal
 from seamline.store.kafka.cluster import Cluster
 from seamline.store.kafka.config import KafkaConfig
 from seamline.store.kafka.feed import KafkaFeed
@@ -68,6 +69,8 @@ class KafkaJournalling:
         for group in groups:
             for reason in LOSSES:
                 counters.lost_records.add(0, group, reason)
+        _log.info("keeping the journal in Kafka at %s, as group %s", ", ".join(kafka.brokers), kafka.group)
+        _warn_of_stranded(config.data)
 
     def store(self, envelopes: list[Envelope]) -> None:
         if self._failed_at is not None and not self._watch.is_reachable:
@@ -138,6 +141,14 @@ class KafkaJournalling:
             thread.start()
         for thread in leaving:
             thread.join(max(0.0, deadline - time.monotonic()))
+
+
+def _warn_of_stranded(data: Path) -> None:
+    if (data / FILE_NAME).exists():
+        with suppress(StoreError), Journal(data) as journal:
+            if requests := journal.backlog(0, journal.head()).requests:
+                template = "%s still holds %d requests. To send them, run once without journal.kafka."
+                _log.warning(template, data / FILE_NAME, requests)
 
 
 def _group(output: Output) -> str:

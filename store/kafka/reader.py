@@ -181,7 +181,7 @@ class Reader:
 def _headers(message: Message) -> dict[str, str]:
     try:
         pairs = cast(list[tuple[str, bytes | None]], message.headers() or [])
-    except (UnicodeDecodeError, SystemError):  # The client reports it as either.
+    except (UnicodeDecodeError, SystemError):  # Native code may wrap the first in the second.
         raise MalformedError("the name of one of its headers is not UTF-8") from None
     values: dict[str, list[str]] = {}
     for name, value in pairs:

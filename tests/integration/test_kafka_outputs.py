@@ -13,6 +13,7 @@ from seamline.service.backends import backend_output
 from seamline.service.config import Config
 from seamline.service.counters import Counters
 from seamline.service.kafka_journalling import KafkaJournalling
+from seamline.store.journal import Journal
 from seamline.store.refused import Refused
 from tests.support.added import finding
 from tests.support.hook import Hook
@@ -148,6 +149,13 @@ def test_an_alert_that_was_still_gathering_comes_from_the_next_replica(kafka, st
         assert hook.taken == []
         start(section, webhooks=[{"name": "hook", "url": hook.url, "gather_seconds": 0}])
         assert [each["count"] for each in eventually(lambda: hook.taken)] == [1]
+
+
+def test_a_backlog_from_before_the_move_to_kafka_is_pointed_out(kafka, tmp_path, caplog):
+    with Journal(tmp_path) as journal:
+        journal.append([finding()])
+    Replica(tmp_path, kafka.new_journal(partitions=1)).stop()
+    assert "journal.db still holds 1 requests" in caplog.text
 
 
 def test_while_kafka_is_down_clients_are_asked_to_retry(kafka, start):
