@@ -16,7 +16,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from seamline.processor import limits
 from seamline.processor.analysis import Analyst
-from seamline.processor.bystanders import Bystanders
+from seamline.processor.bystanders import Bystanders, is_plumbing
 from seamline.processor.deadlines import MemoryWaits, Moment, Waits, not_yet_due
 from seamline.processor.detectors.accusation import Accusation
 from seamline.processor.dialects import DIALECTS, MARKERS
@@ -28,6 +28,7 @@ from seamline.processor.report import Report
 from seamline.processor.runs.model import Run
 from seamline.processor.settings import Settings
 from seamline.processor.settling import OpenTraces, TraceKey
+from seamline.processor.skimming import skimmed_trace_ids
 from seamline.processor.steps import Step, StepKind
 
 _BYSTANDER_BYTES = 12 << 20
@@ -72,6 +73,7 @@ class Processor:
         self._now = -inf
         self._moment: Moment | None = None
         self._markers = (*MARKERS, *extensions.markers)
+        self._has_other_dialects = bool(extensions.dialects)
         self._bystanders = bystanders or Bystanders(bystander_bytes)
         self._traces = traces or OpenTraces(settings, history.has_root)
         self._open, self._settled = self._traces.open, self._traces.settled
@@ -104,11 +106,15 @@ class Processor:
         self, body: bytes, now: float, tenant: str = "", headers: tuple[tuple[str, str], ...] = ()
     ) -> None:
         may_have_agents = any(marker in body for marker in self._markers)
+        if not may_have_agents and self._hold_whole(body, tenant, headers):
+            self._now = now
+            return
         steps: list[Step] = []
         plain = []
         for emitter, spans in scopes(ExportTraceServiceRequest.FromString(body), headers):
             for span in spans:
-                step = self._reader.step(span, emitter) if may_have_agents else None
+                is_read = may_have_agents and (self._has_other_dialects or not is_plumbing(span))
+                step = self._reader.step(span, emitter) if is_read else None
                 if step and (step.kind is not StepKind.OTHER or step.scores):
                     steps.append(step)
                 else:
@@ -298,6 +304,14 @@ class Processor:
         self.crashes[part] += 1
         if self.crashes[part] == 1:
             _log.exception("%s failed, and was skipped. Later failures of it are only counted.", part)
+
+    def _hold_whole(self, body: bytes, tenant: str, headers: tuple[tuple[str, str], ...]) -> bool:
+        """Of a request with no agent span. False if it has to be read span by span."""
+        ids = [*skimmed_trace_ids(body), b""]  # A span may have none.
+        traces = [(tenant, each) for each in set(ids)]
+        if any(trace in self._open or trace in self._settled for trace in traces):
+            return False
+        return self._bystanders.hold_whole(traces, len(ids), body, headers)
 
     def _admit(self, tenant: str, steps: list[Step], now: float) -> None:
         """Keep steps, and with them the held spans of their traces and of the traces that they link to."""

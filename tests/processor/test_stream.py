@@ -98,6 +98,24 @@ def test_a_plain_span_that_arrives_late_opens_its_trace_again(processor):
     assert [report.id for report in processor.settle(310)] == ["from-the-root"]
 
 
+def test_a_plain_request_gives_each_of_its_traces_its_own_spans(processor):
+    stories = [plain_root(retyped()) for _ in range(3)]
+    for number, story in enumerate(stories):
+        story.root.attributes[0].value.string_value = f"session {number}"
+    processor.add_traces(b"".join(each.request(each.spans[:1]).SerializeToString() for each in stories), 100)
+    for story in stories[:0:-1]:
+        feed(processor, story, 100, story.spans[1:])
+    assert sorted(report.id for report in processor.finish()) == ["session 1", "session 2"]
+
+
+def test_damage_in_a_held_request_does_not_cost_the_run_that_asks_for_it(processor):
+    story = plain_root(retyped())
+    body = story.request(story.spans[:1]).SerializeToString()
+    processor.add_traces(body.replace(b"from-the-root", b"\xff" * 13), 100)
+    feed(processor, story, 100, story.spans[1:])
+    assert kinds(processor.finish()) == ["value_changed"]
+
+
 def test_the_oldest_plain_spans_are_let_go():
     processor = Processor(SETTINGS, MemoryHistory(b"key"), bystander_bytes=2000)
     stories = [plain_root(retyped()) for _ in range(50)]
