@@ -5,10 +5,12 @@ asked for is imported, so that `--help` and `check` do not pay for gRPC.
 """
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from seamline import __version__
@@ -45,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
             if name in _USING_GRPC:
                 # Its core writes lines of its own format to standard error, one for each failed handshake.
                 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-            module = import_module(f"seamline.cli.{name}")
+            module = _load(name, owns_process=argv is None)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words)
@@ -53,3 +55,14 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
         sys.exit(arguments.run(arguments))
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _load(command: str, *, owns_process: bool) -> ModuleType:
+    if not owns_process:
+        return import_module(f"seamline.cli.{command}")
+    # What loading makes lives until the exit, so the garbage collector need never look at it.
+    gc.disable()
+    module = import_module(f"seamline.cli.{command}")
+    gc.freeze()
+    gc.enable()
+    return module

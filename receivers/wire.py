@@ -30,7 +30,10 @@ class Walk:
                 if kind == DELIMITED:
                     size = body[at]
                     at += 1
-                    if size > 0x7F:
+                    if size > 0x7F and body[at] <= 0x7F:  # As for most spans.
+                        size += (body[at] << 7) - 0x80
+                        at += 1
+                    elif size > 0x7F:
                         size, at = read_varint(body, at - 1)
                 elif kind == VARINT:
                     size = read_varint(body, at)[1] - at

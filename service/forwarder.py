@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 
 from seamline.exporters.content import with_content
@@ -24,6 +25,8 @@ CURSOR_PREFIX = "export "
 _POLL_SECONDS = 0.2
 # A stream of tiny requests gathers for this long, so that it costs one export and not dozens.
 _GATHER_SECONDS = 0.01
+# Slower than this, too few would gather to be worth their delay.
+_STREAM_REQUESTS, _STREAM_SECONDS = 32, 0.1
 _DRAINING_BACKOFF = 0.5
 _RESEND_POLL_SECONDS = 1.0
 
@@ -53,6 +56,7 @@ class Forwarder:
             output.secrets,
         )
         self._looked_for_resends = 0.0
+        self._arrivals: deque[float] = deque(maxlen=_STREAM_REQUESTS)
         self._news = threading.Event()
         self._skipped = threading.Event()
         self._draining = threading.Event()
@@ -133,12 +137,15 @@ class Forwarder:
         self._deliver(self._stage.push(page.entries, page.now))
         self._read = page.end
         self._advance()
-        if (
-            has_moved
-            and sum(len(entry.envelope.body) for entry in page.entries) < output.max_request_bytes // 64
-        ):
+        self._arrivals.extend(entry.arrival for entry in page.entries)
+        is_small = sum(len(entry.envelope.body) for entry in page.entries) < output.max_request_bytes // 64
+        if has_moved and is_small and self._is_streaming():
             self._draining.wait(_GATHER_SECONDS)
         return has_moved
+
+    def _is_streaming(self) -> bool:
+        arrivals = self._arrivals
+        return len(arrivals) == _STREAM_REQUESTS and arrivals[-1] - arrivals[0] < _STREAM_SECONDS
 
     def _deliver(self, envelopes: Sequence[Envelope]) -> None:
         self._delivery.deliver([with_content(each, self.output.content) for each in envelopes])

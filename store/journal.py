@@ -70,6 +70,8 @@ _SPARE_PAGES = 1024
 _LOG_BYTES = 16 << 20
 # The rest is a reserve, so that a backlog stops neither analysis nor the signals that have no part in it.
 _SHARE_FOR_ORIGINALS = 0.9
+# Measuring the room costs as much as a small append. Far from any limit, one measure does for a moment.
+_AMPLE_BYTES, _AMPLE_SECONDS = 256 << 20, 0.05
 
 
 class Backlog(NamedTuple):
@@ -115,6 +117,7 @@ class Journal:
         self._joining = threading.Lock()
         self._next = self._syncing = _Commit()
         self._swept = dict.fromkeys(Signal, 0)
+        self._ample_room = self._ample_until = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -154,8 +157,13 @@ class Journal:
             raise StoreError(f"cannot write to the journal {self._path}: {commit.error}") from commit.error
 
     def _check_room(self, size: int, *, reserve: bool) -> None:
+        self._ample_room -= 2 * (size + _PAGE_BYTES)
+        if self._ample_room > 0 and time.monotonic() < self._ample_until:
+            return
         used, room = self.space(reserve=reserve)
         coming = self._syncing.size + self._next.size
+        self._ample_room = 0 if reserve else room - coming - size - _AMPLE_BYTES
+        self._ample_until = time.monotonic() + _AMPLE_SECONDS
         # An empty journal always tries, or a request that is larger than the cap would come back for ever.
         if coming + size > room and (coming or self.first_arrival(0) is not None):
             if used + coming + size > self._max_bytes * _SHARE_FOR_ORIGINALS:
