@@ -2,22 +2,19 @@
 
 import logging
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from math import inf
 from pathlib import Path
 
-from seamline.otlp.envelope import Entry, Envelope
-from seamline.otlp.signals import Signal, item_count, trace_ids
-from seamline.processor.added import added_spans
-from seamline.processor.report import Report, Severity
+from seamline.otlp.envelope import Entry
+from seamline.otlp.signals import Signal
 from seamline.processor.settings import Settings
 from seamline.processor.settling import TraceKey
 from seamline.processor.stream import Processor
 from seamline.service.extensions import installed_extensions
+from seamline.service.saving import Saver, add_entry
 from seamline.service.strikes import Strikes, Task
-from seamline.service.tally import Tally, tally
+from seamline.service.tally import Tally
 from seamline.store.connection import OUTAGES
 from seamline.store.database import FullError, StoreError
 from seamline.store.journal import ANALYSIS_CURSOR, Journal, Page
@@ -51,8 +48,7 @@ class Analysis:
             alive=lambda: self._alive(self),
             waits=self._record.waits,
         )
-        self._counts: Tally = Counter()
-        self._told: Tally = Counter()
+        self._saver = Saver(self._record, self._processor, settings)
         self._settled_at = 0.0
         self._is_unpublished = True
         self._strikes = Strikes(data, excused=(StoreError, *OUTAGES))
@@ -78,12 +74,7 @@ class Analysis:
         self._processor.note_pause(end, was_stopped=was_stopped)
 
     def take_counts(self) -> Tally:
-        counts, self._counts = self._counts, Counter()
-        totals: Tally = Counter({("errors", part): count for part, count in self._processor.crashes.items()})
-        totals.update({("shed_traces", reason): count for reason, count in self._processor.shed.items()})
-        counts.update(totals - self._told)
-        self._told = totals
-        return counts
+        return self._saver.take_counts()
 
     def work(self, now: float) -> bool:
         """Do a little. False if there was nothing to do."""
@@ -129,16 +120,11 @@ class Analysis:
             for tenant, trace_id, arrival in traces:
                 key = (tenant, bytes.fromhex(trace_id))
                 if self._strikes.convicts(key):
-                    self._abandon(key)
+                    self._saver.abandon(key)
                     continue
                 with self._strikes.at_stake(Task.RESUME, key):
                     self._processor.resume(tenant, trace_id, arrival)
                 self._alive(self)
-
-    def _abandon(self, key: TraceKey) -> None:
-        trace_id = key[1].hex()
-        _log.error("analysis keeps dying on trace %s, and skips it", trace_id, extra={"trace_id": trace_id})
-        self._processor.abandon(key, "crash")
 
     def _read(self) -> float | None:
         """Take in the next entries. Returns when the last of them arrived, or None at the journal's end."""
@@ -182,35 +168,17 @@ class Analysis:
             items = sum(entry.envelope.items for entry in entries)
             template = "analysis keeps dying on request %d, and skips its %d items. They are still forwarded."
             _log.error(template, alone_at, items)
-            self._counts["shed_items", "crash"] += items
+            self._saver.counts["shed_items", "crash"] += items
             entries, skipped = [], entries
         with self._strikes.at_stake(Task.READ, alone_at), self._record.transaction():
             for entry in entries:
                 skipped.append(entry)
-                with self._alone("reading a request"):
-                    self._add(entry)
+                with self._saver.alone("reading a request"):
+                    add_entry(self._processor, entry)
                     skipped.pop()
             for entry in skipped:
-                self._record.bar(entry.envelope.tenant, _trace_ids(entry.envelope), entry.arrival)
+                self._saver.bar(entry)
             self._record.advance(page.end)
-
-    def _add(self, entry: Entry) -> None:
-        envelope = entry.envelope
-        if envelope.signal is Signal.TRACES:
-            self._processor.add_traces(envelope.body, entry.arrival, envelope.tenant, envelope.headers)
-        else:
-            self._processor.add_logs(envelope.body, entry.arrival, envelope.tenant)
-
-    @contextmanager
-    def _alone(self, part: str) -> Iterator[None]:
-        """A failure here would come again at each restart, so it costs this one piece of work instead."""
-        try:
-            with self._record.savepoint():
-                yield
-        except self._record.history.outage:
-            raise
-        except Exception:
-            self._processor.crashed(part)
 
     def _settle(self, now: float) -> bool:
         """Analyse one batch of what is due. False if nothing was."""
@@ -224,46 +192,14 @@ class Analysis:
             self._careful_traces -= len(settling)
             if self._strikes.convicts(alone):  # One that waited for a deadline, and so was not resumed.
                 with self._record.transaction():
-                    self._abandon(alone)
+                    self._saver.abandon(alone)
                 return True
-        counts: Tally = Counter()
         with self._strikes.at_stake(Task.SETTLE, alone), self._record.transaction():
-            for report in self._processor.analyse(settling, running):
-                with self._alone("saving a report"):
-                    counts.update(self._save(report))
-        self._counts.update(counts)
+            counts = self._saver.save(self._processor.analyse(settling, running))
+        self._saver.counts.update(counts)
         self._is_unpublished = True
         self._publish()
         return True
-
-    def _save(self, report: Report) -> Tally:
-        sent = self._record.save(report)
-        self._record.post(
-            [
-                Envelope(
-                    Signal.TRACES,
-                    added.SerializeToString(),
-                    source.headers,
-                    report.tenant,
-                    True,
-                    item_count(added),
-                )
-                for source, added in added_spans(report, self._settings, sent)
-            ]
-        )
-        for each in report.findings:
-            if each.id not in sent and each.severity is not Severity.INFO:
-                details = {"kind": each.kind, "agent": each.agent, "trace_id": each.place.trace_id}
-                details |= {"severity": each.severity, "fingerprint": each.fingerprint}
-                _log.info(
-                    "%s[%s] at %r in trace %s",
-                    each.severity,
-                    each.kind,
-                    each.agent,
-                    each.place.trace_id,
-                    extra=details,
-                )
-        return tally(report, sent)
 
     def _publish(self) -> bool:
         """False while the journal has no room. Added spans then wait in the record, and analysis stops."""
@@ -277,9 +213,3 @@ class Analysis:
                 self._record.clear_outbox()
         self._is_unpublished = False
         return True
-
-
-def _trace_ids(envelope: Envelope) -> set[str]:
-    if envelope.signal is not Signal.TRACES:
-        return set()  # Without its logs, a span's content is known to be missing.
-    return {each.hex() for each in trace_ids(envelope.body)}

@@ -1,7 +1,7 @@
-"""Readers of Kafka that treat the Collector's records as our receivers would have treated its requests."""
+"""Lets readers of Kafka treat the Collector's records as our receivers would have treated its requests."""
 
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from google.protobuf.message import DecodeError
@@ -13,27 +13,15 @@ from seamline.receivers.limits import Capacity, Limits, Share
 from seamline.receivers.refusals import TooLargeError
 from seamline.receivers.tenants import Tenancy
 from seamline.service.config import ReceiversConfig
-from seamline.store.journal import ANALYSIS_CURSOR
-from seamline.store.kafka.config import KafkaConfig
-from seamline.store.kafka.reader import Reader
+from seamline.store.kafka.records import Labeller
 
 ANALYSED = (Signal.TRACES, Signal.LOGS)
 
 
-def open_reader(
-    kafka: KafkaConfig,
-    receivers: ReceiversConfig,
-    lost: Callable[[int, str], None],
-    group: str = ANALYSIS_CURSOR,
-    signals: Collection[Signal] = ANALYSED,
-    *,
-    added: bool = False,
-) -> Reader:
-    """For analysis, unless told otherwise. What `lost` hears belongs in `Counters.lost_records`."""
+def labeller(receivers: ReceiversConfig) -> Labeller:
     tenancy = Tenancy(receivers.tenant_header, receivers.tenant_attribute)
     share = Share(Capacity(Limits(items=sys.maxsize)))
-    label = partial(_label, tenancy, frozenset(receivers.pass_headers), share)
-    return Reader(kafka, group, signals, added=added, label=label, lost=lost)
+    return partial(_label, tenancy, frozenset(receivers.pass_headers), share)
 
 
 def _label(

@@ -57,6 +57,7 @@ class Supervisor:
                 journal_bytes,
                 level,
                 config.log.format,
+                config.journal.kafka and (config.journal.kafka, config.receivers),
             )
         )
         self._refused_at = -inf

@@ -8,6 +8,8 @@ import signal
 import sys
 import threading
 import time
+from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
 from seamline.service.log import log_to_stderr
@@ -16,7 +18,14 @@ from seamline.store.database import StoreError
 from seamline.store.journal import Journal
 
 if TYPE_CHECKING:
+    from seamline.processor.settings import Settings
     from seamline.service.analysis import Analysis
+    from seamline.service.config import ReceiversConfig
+    from seamline.service.shared_analysis import SharedAnalysis
+    from seamline.store.kafka.config import KafkaConfig
+    from seamline.store.place import Server
+
+    AnyAnalysis = Analysis | SharedAnalysis
 
 _log = logging.getLogger("seamline.service.worker")
 
@@ -34,11 +43,11 @@ class _Pulse:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         self._due = 0.0
 
-    def beat_if_due(self, analysis: "Analysis") -> None:
+    def beat_if_due(self, analysis: "AnyAnalysis") -> None:
         if time.monotonic() >= self._due:
             self.beat(analysis)
 
-    def beat(self, analysis: "Analysis") -> None:
+    def beat(self, analysis: "AnyAnalysis") -> None:
         self._due = time.monotonic() + _PULSE_SECONDS
         news = {"open_traces": analysis.open_traces, "counts": list(analysis.take_counts().items())}
         news["record_bytes"] = analysis.record_bytes
@@ -54,7 +63,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Unbuffered, since a thread that is blocked in a buffered read aborts the interpreter's exit.
     parent = os.fdopen(sys.stdin.fileno(), "rb", buffering=0, closefd=False)
-    data, place, settings, started, journal_bytes, log_level, log_format = pickle.load(parent)
+    data, place, settings, started, journal_bytes, log_level, log_format, shared = pickle.load(parent)
     log_to_stderr(log_level, log_format)
     pulse = _Pulse()
     if hasattr(os, "nice"):
@@ -62,12 +71,17 @@ def main() -> None:
     finishing, refusing = threading.Event(), threading.Event()
     threading.Thread(target=_listen, args=(parent, finishing, refusing), daemon=True).start()
 
-    # Imported only now, so that the parent is watched while the processor loads.
-    from seamline.service.analysis import Analysis
-
     try:
-        with Journal(data, journal_bytes) as journal:
-            analysis = Analysis(journal, data, settings, pulse.beat_if_due, place)
+        with ExitStack() as stack:
+            analysis: AnyAnalysis
+            if shared:
+                analysis = _as_replica(stack, *shared, place=place, settings=settings, pulse=pulse)
+            else:
+                # Imported only now, so that the parent is watched while the processor loads.
+                from seamline.service.analysis import Analysis
+
+                journal = stack.enter_context(Journal(data, journal_bytes))
+                analysis = Analysis(journal, data, settings, pulse.beat_if_due, place)
             analysis.note_pause(started, was_stopped=True)
             while not finishing.is_set():
                 if refusing.is_set():
@@ -82,6 +96,25 @@ def main() -> None:
             "analysis cannot go on: %s", error, exc_info=not isinstance(error, (StoreError, OutageError))
         )
         sys.exit(1)
+
+
+def _as_replica(
+    stack: ExitStack,
+    kafka: "KafkaConfig",
+    receivers: "ReceiversConfig",
+    *,
+    place: "Server",
+    settings: "Settings",
+    pulse: _Pulse,
+) -> "SharedAnalysis":
+    # These need the optional extras.
+    from seamline.service.kafka_readers import labeller
+    from seamline.service.shared_analysis import SharedAnalysis
+    from seamline.store.kafka.analysis_reader import AnalysisReader
+    from seamline.store.kafka.writer import Writer
+
+    open_reader = partial(AnalysisReader, kafka, labeller(receivers))
+    return SharedAnalysis(open_reader, stack.enter_context(Writer(kafka)), place, settings, pulse.beat_if_due)
 
 
 def _listen(parent: BinaryIO, finishing: threading.Event, refusing: threading.Event) -> None:

@@ -10,7 +10,7 @@ from seamline.otlp.envelope import Headers
 from seamline.processor.history import SIGHTINGS_KEPT, Book, Extent, Note, Sighting, Standing
 from seamline.processor.masking import Masker
 from seamline.processor.steps import Step
-from seamline.store.connection import OUTAGES, Connection
+from seamline.store.connection import OUTAGES, Connection, answers
 from seamline.store.labels import step_labels
 from seamline.store.record_schema import Stage
 from seamline.store.step_codec import HEADERS_GONE, Codec, Parts, outline
@@ -18,6 +18,7 @@ from seamline.store.step_codec import HEADERS_GONE, Codec, Parts, outline
 _LATEST_TIME = 2**63 - 1
 # Someone who was told from the others in a run by the name that they gave.
 _LATER_SPEAKER = "run:*:" + "[0-9a-f]" * 16
+# The rest of a trace whose start is gone could only mislead, or bring back what was erased.
 _OPEN = f"""
     INSERT INTO traces (tenant, id, is_open, has_root, arrival)
     SELECT ?, ?, TRUE, ?, ? WHERE NOT EXISTS (SELECT 1 FROM gone WHERE digest = ?)
@@ -58,10 +59,21 @@ class StoredHistory:
         for step in steps:
             by_trace.setdefault(step.trace_id, []).append(step)
         self.heard_at = now
-        for trace_id, own in by_trace.items():
-            trace = self._open(tenant, trace_id, any(not step.parent_id for step in own), now)
-            if trace is None:
+        openings = [
+            (
+                tenant,
+                trace_id,
+                any(not step.parent_id for step in own),
+                now,
+                self.codec.name(tenant, trace_id),
+            )
+            for trace_id, own in by_trace.items()
+        ]
+        for (trace_id, own), opened in zip(by_trace.items(), answers(self._db, _OPEN, openings), strict=True):
+            if not opened:
+                self._warn_if_sealed(tenant, trace_id)
                 continue
+            ((trace,),) = opened
             parts = Parts({}, {})
             rows = [(trace, step.span_id, self.codec.encode(step, parts)) for step in own]
             self._db.executemany("INSERT OR IGNORE INTO steps VALUES (?, ?, ?)", rows)
@@ -75,14 +87,10 @@ class StoredHistory:
                 "INSERT OR IGNORE INTO labels VALUES (?, ?)", [(trace, each) for each in labels]
             )
 
-    def _open(self, tenant: str, trace_id: str, has_root: bool, now: float) -> int | None:
-        """None if its start is gone. The rest could only mislead, or bring back what was erased."""
-        name = self.codec.name(tenant, trace_id)
-        if rows := self._db.execute(_OPEN, (tenant, trace_id, has_root, now, name)).fetchall():
-            return int(rows[0][0])
-        if not self._db.execute("SELECT 1 FROM gone WHERE digest = ?", (name,)).fetchone():
+    def _warn_if_sealed(self, tenant: str, trace_id: str) -> None:
+        query = "SELECT 1 FROM gone WHERE digest = ?"
+        if not self._db.execute(query, (self.codec.name(tenant, trace_id),)).fetchone():
             _log.warning("spans came after their trace's content had left the record, and are only forwarded")
-        return None
 
     def _stage(self, tenant: str, trace_id: str) -> tuple[int, int]:
         query = "SELECT trace, stage FROM traces WHERE tenant = ? AND id = ?"
@@ -116,6 +124,8 @@ class StoredHistory:
         return [body for (body,) in self._db.execute(_STEPS, (trace,))]
 
     def _decoded(self, trace: int, table: str) -> list[Step]:
+        # Steps first: another replica may add some meanwhile, and none may lack its texts.
+        bodies = self._bodies(trace)
         texts = dict(self._db.execute(f"SELECT digest, body FROM {table} WHERE trace = ?", (trace,)))
 
         @cache
@@ -126,7 +136,7 @@ class StoredHistory:
             row = self._db.execute(same, (digest,)).fetchone() or self._db.execute(own, (trace,)).fetchone()
             return tuple(map(tuple, orjson.loads(row[0]))) if row else HEADERS_GONE
 
-        return [self.codec.decode(body, texts, headers) for body in self._bodies(trace)]
+        return [self.codec.decode(body, texts, headers) for body in bodies]
 
     def has_root(self, tenant: str, trace_id: str) -> bool:
         query = "SELECT 1 FROM traces WHERE tenant = ? AND id = ? AND has_root"
@@ -135,13 +145,18 @@ class StoredHistory:
     def settle(self, tenant: str, trace_id: str, keys: Collection[str], start: int) -> None:
         if (trace := self.row(tenant, trace_id)) is not None:
             self._db.execute("UPDATE traces SET is_open = FALSE WHERE trace = ?", (trace,))
-            rows = [(trace, tenant, key, stored_time(start)) for key in keys]
-            self._db.executemany("INSERT OR REPLACE INTO ties VALUES (?, ?, ?, ?)", rows)
+            self._tie(trace, tenant, keys, start)
+
+    def _tie(self, trace: int, tenant: str, keys: Collection[str], start: int) -> None:
+        rows = [(trace, tenant, key, stored_time(start)) for key in keys]
+        self._db.executemany("INSERT OR REPLACE INTO ties VALUES (?, ?, ?, ?)", rows)
 
     def traces_with(self, tenant: str, keys: Collection[str], limit: int) -> list[str]:
         query = """SELECT start, id FROM ties JOIN traces USING (trace)
                    WHERE ties.tenant = ? AND key = ? ORDER BY start DESC LIMIT ?"""
-        found = {row for key in keys for row in self._db.execute(query, (tenant, key, limit))}
+        found = {
+            row for rows in answers(self._db, query, [(tenant, key, limit) for key in keys]) for row in rows
+        }
         return [trace_id for _, trace_id in sorted(found, reverse=True)[:limit]]
 
     def note(

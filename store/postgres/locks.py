@@ -13,3 +13,5 @@ class Lock(IntEnum):
     UPKEEP = _OURS + 3
     ANALYSIS = _OURS + 4
     """For as long as analysis runs. Replicas share it; a sidecar with a journal of its own takes it alone."""
+    LEASING = _OURS + 16
+    """While a replica chooses its next runs."""

@@ -6,6 +6,8 @@ a trace is indexed by `fit`, or in another kind of index. To change the format, 
 
 from typing import NamedTuple
 
+from seamline.store.postgres.replica_schema import REPLICA_TABLES
+
 SCHEMA = "seamline"
 
 
@@ -173,6 +175,7 @@ _FIRST = (
     *(statement for name, table in TABLES.items() for statement in _create(name, table)),
     *(f"CREATE INDEX {each}" for each in _INDEXES),
     *_WEIGHING,
+    *REPLICA_TABLES,
 )
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)

@@ -11,7 +11,7 @@ from seamline.otlp.signals import Signal
 from seamline.processor.settings import Settings
 from seamline.processor.stream import Processor
 from seamline.semconv import attributes as keys
-from seamline.service import analysis as analysis_module
+from seamline.service import saving
 from seamline.service.analysis import Analysis
 from seamline.service.strikes import LIMIT
 from seamline.store import record_upkeep
@@ -19,6 +19,7 @@ from seamline.store.database import FullError, StoreError
 from seamline.store.journal import ANALYSIS_CURSOR, Journal
 from seamline.store.record import Record, read_reports
 from tests.support.client import send
+from tests.support.folder import record_bytes
 from tests.support.plots import bounced, leak, retyped
 from tests.support.recordings import NAMES, path_of, requests_of, spans_in
 from tests.support.sidecar import ANY_PORTS, SERVE, SidecarProcess
@@ -189,7 +190,7 @@ def test_no_secret_or_address_is_in_the_record_or_in_an_added_span(bench):
     set_attributes(request.resource_spans[0].resource, {"process.command_line": f"app --key {token}"})
     bench.journal.append([Envelope(Signal.TRACES, request.SerializeToString())], 100)
     bench.work(110)
-    stored = b"".join(path.read_bytes() for path in bench.data.glob("record.db*"))
+    stored = record_bytes(bench.data)
     for held in (stored, b"".join(each.body for each in bench.envelopes())):
         assert b"roofer" in held
         assert [
@@ -210,7 +211,7 @@ def fail_on(story, original, error):
     return failing
 
 
-@pytest.mark.parametrize(("owner", "name"), [(Processor, "add_traces"), (analysis_module, "added_spans")])
+@pytest.mark.parametrize(("owner", "name"), [(Processor, "add_traces"), (saving, "added_spans")])
 def test_one_request_that_breaks_analysis_costs_no_other(bench, monkeypatch, owner, name):
     before, bad, after = retyped(), retyped(), retyped()
     monkeypatch.setattr(owner, name, fail_on(bad, getattr(owner, name), ValueError()))
@@ -225,7 +226,7 @@ class Killed(BaseException):
     """Stands for what no `except` sees."""
 
 
-@pytest.mark.parametrize(("owner", "name"), [(Processor, "add_traces"), (analysis_module, "added_spans")])
+@pytest.mark.parametrize(("owner", "name"), [(Processor, "add_traces"), (saving, "added_spans")])
 def test_input_that_kills_the_process_is_skipped_once_and_alone(bench, monkeypatch, caplog, owner, name):
     before, bad, after, later = retyped(), retyped(), retyped(), retyped()
     monkeypatch.setattr(owner, name, fail_on(bad, getattr(owner, name), Killed()))
@@ -250,9 +251,7 @@ def test_kills_that_fall_on_other_runs_each_time_convict_none(bench, monkeypatch
         bench.receive(story, 100)
     for story in stories:
         with monkeypatch.context() as patch, pytest.raises(Killed):
-            patch.setattr(
-                analysis_module, "added_spans", fail_on(story, analysis_module.added_spans, Killed())
-            )
+            patch.setattr(saving, "added_spans", fail_on(story, saving.added_spans, Killed()))
             bench.work(110)
         bench.restart()
     bench.work(110)
