@@ -32,7 +32,7 @@ from tests.support.client import send
 from tests.support.sidecar import SidecarProcess
 from tests.support.sink import HttpSink
 
-_CASE = "parity.case"
+CASE = "parity.case"
 _PATIENCE_SECONDS = 1800
 
 _Result = tuple[str, ...]
@@ -67,7 +67,7 @@ def cases_in(folder: Path) -> list[Path]:
 def compare(cases: Sequence[Path], scratch: Path, *, flushing: bool = False) -> Outcome:
     config, everything = scratch / "seamline.yaml", scratch / "all.jsonl"
     settings = {
-        "receivers": {"tenant_attribute": _CASE},
+        "receivers": {"tenant_attribute": CASE},
         "analysis": {"one_process": True},  # As in every plugin.
         "shutdown": {"settle_seconds": _PATIENCE_SECONDS},
     }
@@ -78,32 +78,32 @@ def compare(cases: Sequence[Path], scratch: Path, *, flushing: bool = False) -> 
         everything.open("w") as file,
     ):
         for case in cases:
-            for request in _requests(case):
+            for request in requests_of(case):
                 send(sidecar, request, "http")
                 print(json.dumps(encode(request)), file=file)
         sidecar.process.terminate()
         sidecar.process.wait(_PATIENCE_SECONDS)
     served = defaultdict(list)
     for each in (each for body in sink.bodies() for each in read_added(body)):
-        served[each.resource[_CASE]].append(each)
+        served[each.resource[CASE]].append(each)
     checked = _by_check(everything, config)
 
     # Each draws a secret of its own for digests and masks. With the same one, spans must agree to the letter.
     record = Record(scratch / "seamline-data", Settings())
     with patch("seamline.exporters.plugin.judge.token_bytes", return_value=record.history.key):
-        plugged = {str(case): _by_plugin(_requests(case), config, flushing=flushing) for case in cases}
+        plugged = {str(case): _by_plugin(requests_of(case), config, flushing=flushing) for case in cases}
     record.close()
 
     outcome = Outcome(Counter(case=len(plugged)))
     for name, added in plugged.items():
         outcome.counts.update(result[0] for result in checked[name])
-        results = {"check": checked[name], "serve": _results(served[name]), "plugin": _results(added)}
-        found = [*_disagreements(results), *_unlike_spans(served[name], added)]
+        results = {"check": checked[name], "serve": results_of(served[name]), "plugin": results_of(added)}
+        found = [*disagreements(results), *_unlike_spans(served[name], added)]
         outcome.differences += [f"{name}: {each}" for each in found]
     return outcome
 
 
-def _requests(case: Path) -> list[Telemetry]:
+def requests_of(case: Path) -> list[Telemetry]:
     def complain(complaint: str) -> None:
         raise SystemExit(f"error: {complaint}")
 
@@ -111,7 +111,7 @@ def _requests(case: Path) -> list[Telemetry]:
     requests = list(read_paths([str(path) for path in (case, logs) if path.exists()], complain))
     for request in requests:
         for group in (*getattr(request, "resource_spans", ()), *getattr(request, "resource_logs", ())):
-            group.resource.attributes.add(key=_CASE).value.string_value = str(case)
+            group.resource.attributes.add(key=CASE).value.string_value = str(case)
     return requests
 
 
@@ -139,7 +139,7 @@ def _by_check(everything: Path, config: Path) -> Mapping[str, list[_Result]]:
     return results
 
 
-def _results(added: Iterable[Added]) -> list[_Result]:
+def results_of(added: Iterable[Added]) -> list[_Result]:
     results = []
     for span, values, _ in added:
         if keys.FINDING_KIND in values:
@@ -150,7 +150,7 @@ def _results(added: Iterable[Added]) -> list[_Result]:
     return results
 
 
-def _disagreements(results: Mapping[str, list[_Result]]) -> Iterator[str]:
+def disagreements(results: Mapping[str, list[_Result]]) -> Iterator[str]:
     for result in sorted({each for own in results.values() for each in own}):
         times = {name: own.count(result) for name, own in results.items()}
         if set(times.values()) != {1}:

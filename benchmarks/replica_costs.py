@@ -1,0 +1,120 @@
+"""What a span costs behind Kafka: CPU in each program, and bytes in each store."""
+
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks.cluster import Cluster, cluster
+from benchmarks.traffic import Batch, agent_batches, plain_batches
+from benchmarks.usage import Usage
+from seamline.otlp.signals import Signal, item_count
+from tests.integration.components import kafka as kafka_server
+
+_REPLICAS = 3
+_PLAIN_TO_AGENT_SPANS = 10
+# Interpreters, plans and the JVM's compiler are cold at first.
+_WARMING_SHARE = 0.2
+_IDLE_SECONDS = 10
+_WORK_IN_PROGRESS = (
+    "held_spans",
+    "open_traces",
+    "open_ties",
+    "leases",
+    "strikes",
+    "outbox",
+    "progress",
+    "sizes",
+)
+_TABLE_BYTES = """SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables
+                  WHERE relname {} ({})"""
+
+
+def print_costs(folder: Path, postgres: Any, spans: int) -> None:
+    config = {"analysis": {"quiet_seconds": 5, "idle_seconds": 5, "record_mib": 2**20}}
+    with (
+        kafka_server.running(folder / "kafka") as kafka,
+        cluster(folder, kafka, postgres, config, _REPLICAS) as replicas,
+    ):
+        gauge = _Gauge(replicas, folder / "kafka")
+        columns = {}
+        for name, source, count in (
+            ("Agent span", agent_batches(), spans),
+            ("Plain span", plain_batches(), spans * _PLAIN_TO_AGENT_SPANS),
+        ):
+            _play(replicas, _first(source, count * _WARMING_SHARE))
+            batches, before = _first(source, count), gauge.read()
+            _play(replicas, batches)
+            sent, size = sum(each.spans for each in batches), sum(len(each.body) for each in batches)
+            spent = {key: (value - before[key]) / sent for key, value in gauge.read().items()}
+            columns[f"{name} (of {sent:,})"] = {"Bytes as OTLP": size / sent, **spent}
+        before, began = gauge.read(), time.monotonic()
+        time.sleep(_IDLE_SECONDS)
+        idle = {
+            key: (value - before[key]) / (time.monotonic() - began) / 1e6
+            for key, value in gauge.read().items()
+        }
+        troubles = [
+            line for each in replicas.started for line in each.log().splitlines() if "error" in line.lower()
+        ]
+    print(f"| | {' | '.join(columns)} |", "|---" * (len(columns) + 1) + "|", sep="\n")
+    for row in next(iter(columns.values())):
+        print(f"| {row} | {' | '.join(f'{each[row]:,.0f}' for each in columns.values())} |")
+    cores = ", ".join(
+        f"{key.removeprefix('CPU µs, ')} {value:.3f}" for key, value in idle.items() if "CPU" in key
+    )
+    print(f"Idle, in cores: {cores}", *troubles, sep="\n")
+
+
+class _Gauge:
+    def __init__(self, replicas: Cluster, kafka_folder: Path) -> None:
+        self._replicas, self._kafka_folder = replicas, kafka_folder
+        ours = {each.name(): each.pid for each in psutil.Process().children()}
+        self._programs = {
+            "replicas": [Usage(each.process.pid) for each in replicas.replicas],
+            "PostgreSQL": [Usage(ours["postgres"])],
+            "Kafka": [Usage(replicas.kafka.process.pid)],
+            "Collector": [Usage(ours["otelcol"])],
+        }
+
+    def read(self) -> dict[str, float]:
+        sql, passing = self._replicas.sql, ", ".join(map(repr, _WORK_IN_PROGRESS))
+        cpu = {name: sum(each.cpu_seconds() for each in own) for name, own in self._programs.items()}
+        logs = self._kafka_folder.glob(f"logs/{self._replicas.journal['group']}_*/*.log")
+        return {
+            **{f"CPU µs, {name}": seconds * 1e6 for name, seconds in cpu.items()},
+            "Bytes in Kafka, with added spans": sum(path.stat().st_size for path in logs),
+            "Bytes in PostgreSQL, for the retention": sql(_TABLE_BYTES.format("NOT IN", passing))[0][0],
+            "Bytes in PostgreSQL, for minutes": sql(_TABLE_BYTES.format("IN", passing))[0][0],
+            "Bytes of PostgreSQL's write-ahead log": float(sql("SELECT pg_current_wal_lsn() - '0/0'")[0][0]),
+        }
+
+
+def _first(source: Iterable[Batch], spans: float) -> list[Batch]:
+    taken = []
+    for batch in source:
+        taken.append(batch)
+        if (spans := spans - batch.spans) <= 0:
+            break
+    return taken
+
+
+def _play(replicas: Cluster, batches: Sequence[Batch]) -> None:
+    """Until all is analysed, and the sink has every span, original or added."""
+    taken = replicas.sink.taken
+    due = sum(each.spans for each in batches) - replicas.sql("SELECT count(*) FROM sent")[0][0]
+    for batch in batches:
+        replicas.send(Signal.TRACES, batch.body)
+
+    def has_all(added: int) -> bool:
+        nonlocal due
+        while taken:
+            due -= item_count(Signal.TRACES.request_type.FromString(taken.pop().body))
+        replicas.sink.offered.clear()
+        return bool(due + added <= 0)
+
+    replicas.wait(lambda: has_all(replicas.sql("SELECT count(*) FROM sent")[0][0]))
+    replicas.wait_for_analysis()
+    replicas.wait(lambda: has_all(replicas.sql("SELECT count(*) FROM sent")[0][0]))
