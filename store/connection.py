@@ -37,6 +37,13 @@ class Connection(Protocol):
     def __exit__(self, kind: Any, error: Any, traceback: Any, /) -> bool | None: ...
 
 
+def answers(db: Connection, sql: str, questions: Sequence[Sequence[Any]]) -> list[list[Any]]:
+    """The rows that a statement gives for each of these values. A server is asked in one round trip."""
+    if ask := getattr(db, "ask_each", None):
+        return list(ask(sql, questions))
+    return [db.execute(sql, values).fetchall() for values in questions]
+
+
 class ServerError(Exception):
     """PostgreSQL refused a statement. Unless it is an outage, the transaction can go on without it."""
 

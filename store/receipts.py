@@ -25,6 +25,9 @@ _ID_LENGTH = 128
 # Where a report's payload was cut, in the first format.
 _CLIPPED = 8000
 
+_Trace = tuple[int, float, str]
+"""Its row, its arrival and its labels."""
+
 
 @dataclass(frozen=True)
 class Receipt:
@@ -119,8 +122,10 @@ def write_receipts(
 ) -> None:
     """`gone` are the trace and id of handoffs that the run was thought to have before."""
     sides = {each.id: [side.span_id for side in (each.had, each.got) if side] for each in report.handoffs}
+    known: dict[str, _Trace] = {}
     rows = [
-        (*astuple(each), report.user, *_ties(db, each, sides[each.id], report.trace_ids)) for each in receipts
+        (*astuple(each), report.user, *_ties(db, each, sides[each.id], report.trace_ids, known))
+        for each in receipts
     ]
     # A run that has passed a limit is judged no more, and what was known of it stands.
     db.executemany(_UPSERT if report.checked else f"{_INSERT} ON CONFLICT DO NOTHING", rows)
@@ -140,20 +145,23 @@ def write_receipts(
 
 
 def _ties(
-    db: Connection, receipt: Receipt, sides: Sequence[str], trace_ids: Sequence[str]
+    db: Connection, receipt: Receipt, sides: Sequence[str], trace_ids: Sequence[str], known: dict[str, _Trace]
 ) -> tuple[str, str, float]:
     """Its trace's labels, the trace of its other side if that is another, and when its trace arrived."""
-    query = "SELECT trace, arrival FROM traces WHERE tenant = ? AND id = ?"
-    ((trace, arrival),) = db.execute(query, (receipt.tenant, receipt.trace_id))
-    query = "SELECT label FROM labels WHERE trace = ? AND label NOT GLOB ? AND label != ? ORDER BY label"
-    labels = [label for (label,) in db.execute(query, (trace, f"{LINK}*", RUN + receipt.run))]
+    if receipt.trace_id not in known:
+        query = "SELECT trace, arrival FROM traces WHERE tenant = ? AND id = ?"
+        ((trace, arrival),) = db.execute(query, (receipt.tenant, receipt.trace_id))
+        query = "SELECT label FROM labels WHERE trace = ? AND label NOT GLOB ? AND label != ? ORDER BY label"
+        rows = db.execute(query, (trace, f"{LINK}*", RUN + receipt.run))
+        known[receipt.trace_id] = (trace, arrival, _listed(label for (label,) in rows))
+    trace, arrival, labels = known[receipt.trace_id]
     other = None
     if len(trace_ids) > 1:
         query = """SELECT id FROM traces CROSS JOIN steps USING (trace)
                    WHERE tenant = ? AND id IN (SELECT value FROM json_each(?)) AND trace != ?
                    AND span_id IN (SELECT value FROM json_each(?))"""
         other = db.execute(query, (receipt.tenant, _listed(trace_ids), trace, _listed(sides))).fetchone()
-    return _listed(labels), other[0] if other else "", arrival
+    return labels, other[0] if other else "", arrival
 
 
 def labelled(
@@ -215,4 +223,4 @@ def backfill(db: Connection) -> None:
                 **{name: each[name] for name in ("sender", "receiver", "mode", "verdict", "id")},
             )
             sides = [each[side]["span_id"] for side in ("had", "got") if each[side]]
-            db.execute(_INSERT, (*astuple(receipt), user, *_ties(db, receipt, sides, trace_ids)))
+            db.execute(_INSERT, (*astuple(receipt), user, *_ties(db, receipt, sides, trace_ids, {})))

@@ -19,8 +19,9 @@ from seamline.store.record_opening import open_to_read, record_key, store_errors
 from seamline.store.record_schema import Stage
 
 _LAST_CHARACTER = "\U0010ffff"
+# The sum keeps PostgreSQL from walking every run in order, to spare itself a sort.
 _NAMED = """
-    SELECT DISTINCT run FROM (
+    SELECT DISTINCT run + 0 FROM (
         SELECT trace FROM labels WHERE label BETWEEN ?1 || ?2 AND ?1 || ?2 || ?4
         UNION ALL SELECT trace FROM traces WHERE id BETWEEN ?3 AND ?3 || ?4
     ) AS named CROSS JOIN run_traces USING (trace) LIMIT ?5

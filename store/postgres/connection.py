@@ -90,7 +90,12 @@ class ServerConnection:
         if not statement.gives_rows:
             self._write(work)
             return _Rows()
-        return _Rows(self._send(work, then=self._fence() if statement.writes else ()))
+        return _Rows(self._send(work, then=self._fence() if statement.writes else ())[0])
+
+    def ask_each(self, sql: str, questions: Sequence[Sequence[Any]]) -> list[list[Any]]:
+        statement = translated(sql)
+        work = (statement.sql, [statement.bound(values) for values in questions])
+        return self._send(work, then=self._fence() if statement.writes else ()) if questions else []
 
     def executemany(self, sql: str, rows: Iterable[Sequence[Any]], /) -> None:
         statement = translated(sql)
@@ -151,23 +156,25 @@ class ServerConnection:
     def _is_failed(self) -> bool:
         return self._raw.pgconn.transaction_status == TransactionStatus.INERROR
 
-    def _send(self, question: _Work | None = None, then: Sequence[str] = ()) -> list[Any]:
+    def _send(self, question: _Work | None = None, then: Sequence[str] = ()) -> list[list[Any]]:
         """What waits, the question and then these, in one round trip."""
         waiting, self._waiting = self._waiting, []
         self.round_trips += 1
         try:
-            if question and not waiting and not then:
-                return self._asking.execute(question[0], question[1][0]).fetchall()
+            if question and len(question[1]) == 1 and not waiting and not then:
+                return [self._asking.execute(question[0], question[1][0]).fetchall()]
             with self._raw.pipeline():
                 for sql, rows in waiting:
                     self._cursor.executemany(sql, rows)
-                if question:
-                    self._asking.execute(question[0], question[1][0])
+                asked = [self._ask(question[0], values) for values in question[1]] if question else []
                 for sql in then:
                     self._cursor.execute(sql)
-            return self._asking.fetchall() if question else []
+            return [cursor.fetchall() for cursor in asked]
         except psycopg.Error as error:
             raise self._recover(error) from None
+
+    def _ask(self, sql: str, values: list[Any]) -> psycopg.RawCursor[Any]:
+        return psycopg.RawCursor(self._raw).execute(sql, values, binary=True)
 
     def _recover(self, error: psycopg.Error) -> ServerError:
         # The rest of the server's message can quote the row.

@@ -1,4 +1,3 @@
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -15,7 +14,7 @@ from seamline.store.refused import Refused
 from tests.service.test_analysis import Bench
 from tests.support.added import envelope_of, finding
 from tests.support.client import send
-from tests.support.folder import holding
+from tests.support.folder import holding, row_counts
 from tests.support.plots import as_fork, leak, retyped
 from tests.support.recordings import spans_in
 from tests.support.sidecar import SidecarProcess
@@ -91,12 +90,7 @@ def test_nothing_of_it_is_left_in_any_table(bench, erase):
     bench.receive(leak()[0], 100, headers=(("x-project-name", "shop"),))
     bench.work(110)
     assert erase("--user", "u1")[0] == 0
-    with closing(sqlite3.connect(bench.data / "record.db")) as db:
-        tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-        assert {name for name in tables if db.execute(f"SELECT 1 FROM {name}").fetchall()} == {
-            "state",
-            "gone",
-        }
+    assert {name for name, count in row_counts(bench.data).items() if count} == {"state", "gone"}
 
 
 def test_an_open_run_does_not_come_back(bench, erase):

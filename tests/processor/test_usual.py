@@ -1,5 +1,4 @@
 import json
-import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
@@ -13,6 +12,7 @@ from seamline.processor.settings import Settings
 from seamline.processor.stream import Processor
 from seamline.store.record import Record, read_reports
 from seamline.store.record_erasure import TraceName, open_eraser
+from tests.support.folder import rows
 from tests.support.histories import KINDS, opened, served
 from tests.support.story import Story, analysed, set_attributes
 
@@ -141,8 +141,7 @@ def test_the_record_holds_no_key_that_is_data_and_forgets_with_the_trace(tmp_pat
     assert unusual(found)[-1][0].startswith("lacks by, parcel, which")
 
     def notes():
-        with closing(sqlite3.connect(tmp_path / "record.db")) as db:
-            return db.execute("SELECT trace_id, body FROM notes").fetchall()
+        return rows(tmp_path, "SELECT trace_id, body FROM notes")
 
     held = repr(notes())
     assert "parcel.depot" in held

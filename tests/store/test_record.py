@@ -12,6 +12,7 @@ from seamline.processor.steps import Ending, Gap, Message, Mode, Role, Source, S
 from seamline.processor.stream import Processor
 from seamline.store.database import StoreError
 from seamline.store.record import Record, read_reports
+from tests.support.folder import record_bytes, row_counts
 from tests.support.plots import leak, retyped
 from tests.support.recordings import NAMES, one_by_one, requests_of
 
@@ -39,12 +40,6 @@ def analysed(record, *requests, now=0.0):
 def tidied(record, now):
     while record.tidy(now):
         pass
-
-
-def counts(data):
-    with closing(sqlite3.connect(data / "record.db")) as db:
-        tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-        return {name: db.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables}
 
 
 def test_a_step_comes_back_as_it_went_in(record):
@@ -83,7 +78,7 @@ def test_of_two_steps_with_one_id_the_first_stays(record):
 
 def test_a_message_that_every_step_repeats_is_stored_once(record, tmp_path):
     record.history.keep("", [Step("aa", f"{n:02}", inputs=(Message(Role.USER, LONG),)) for n in range(9)], 0)
-    assert counts(tmp_path)["texts"] == 1
+    assert row_counts(tmp_path)["texts"] == 1
 
 
 def sourceless(report):
@@ -119,15 +114,15 @@ def test_both_histories_keep_the_earliest_sighting_for_a_few_people(record):
 
 def test_retention_leaves_nothing_of_a_run(record, tmp_path):
     analysed(record, retyped().request(), *(story.request() for story in leak()), now=100)
-    held = counts(tmp_path)
+    held = row_counts(tmp_path)
     tidied(record, 100 + RETENTION)
-    assert counts(tmp_path) == held
+    assert row_counts(tmp_path) == held
     tidied(record, 200 + RETENTION)
-    assert {name for name, count in counts(tmp_path).items() if count} == {"state", "receipts"}
+    assert {name for name, count in row_counts(tmp_path).items() if count} == {"state", "receipts"}
     tidied(record, 200 + Settings().receipt_retention_days * 86400)
-    assert {name for name, count in counts(tmp_path).items() if count} == {"state"}
+    assert {name for name, count in row_counts(tmp_path).items() if count} == {"state"}
     record.close()
-    assert b"roofer" not in (tmp_path / "record.db").read_bytes()
+    assert b"roofer" not in record_bytes(tmp_path)
 
 
 def test_retention_spares_newer_runs_and_open_traces(record, tmp_path):

@@ -16,10 +16,11 @@ CAP = 2 << 20
 
 def keep(record, number, now, *, settled=True, size=20_000):
     trace = f"{number:032x}"
+    # PostgreSQL would compress mere dots to nothing.
+    filler = random.Random(number).randbytes(size // 2).hex() if size > 10_000 else ""
+    text = f"<{number}>......{filler}".ljust(size, ".")[:size]
     with record.transaction():
-        record.history.keep(
-            "", [Step(trace, "aa", inputs=(Message(Role.USER, f"<{number}>".ljust(size, ".")),))], now
-        )
+        record.history.keep("", [Step(trace, "aa", inputs=(Message(Role.USER, text),))], now)
         if settled:
             record.history.settle("", trace, (), 0)
     return trace

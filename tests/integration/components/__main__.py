@@ -10,6 +10,7 @@ from tests.integration.components import (
     kubernetes,
     llama,
     phoenix,
+    postgres,
     prometheus,
 )
 
@@ -20,6 +21,7 @@ for component in (
     jaeger,
     collector,
     kafka,
+    postgres,
     prometheus,
     kubernetes,
     chromium,
