@@ -17,7 +17,7 @@ from seamline.service.config import Config
 from seamline.service.counters import Counters
 from seamline.service.forwarder import Forwarder
 from seamline.service.housekeeping import EXPIRE_EVERY, expire_refused
-from seamline.service.kafka_readers import ANALYSED, open_reader
+from seamline.service.kafka_readers import ANALYSED, labeller
 from seamline.service.kafka_watch import Watch
 from seamline.service.output import Output
 from seamline.service.status import JournalStatus, KafkaStatus
@@ -126,7 +126,9 @@ class KafkaJournalling:
     def _feed(self, config: Config, output: Output) -> KafkaFeed:
         group = _group(output)
         lost, added = partial(self._count_lost, group), Signal.TRACES in output.signals
-        reader = open_reader(self._kafka, config.receivers, lost, group, output.originals, added=added)
+        reader = Reader(
+            self._kafka, group, output.originals, added=added, label=labeller(config.receivers), lost=lost
+        )
         self._readers[group] = reader
         return KafkaFeed(reader)
 

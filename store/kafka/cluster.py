@@ -1,5 +1,6 @@
 """Asks the brokers about our topics, and about how far behind a consumer group is."""
 
+import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import astuple
@@ -55,12 +56,14 @@ class Cluster:
 
     def prepare(self) -> None:
         """Create the topics that are missing, and check that each takes our records."""
-        present = {name for name, _ in self.partitions()}
+        for name in self._missing():
+            self._create(name)
+        # Brokers hear of a topic a moment later. A reader that came first would not look again for a while.
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self._missing() and time.monotonic() < deadline:
+            time.sleep(0.1)
         for name in astuple(self._config.topics):
-            if name in present:
-                self._check_limit(name)
-            else:
-                self._create(name)
+            self._check_limit(name)
 
     def extents(self, partitions: Collection[Partition]) -> Extents:
         starts, ends = (self._offsets(partitions, at) for at in (OffsetSpec.earliest(), OffsetSpec.latest()))
@@ -88,6 +91,10 @@ class Cluster:
         for each in sorted(unknown, key=lambda each: (each not in before, -counts[each]))[:_PEEKS]:
             waiting[each] = self._arrival(*each)
         return Behind(sum(counts.values()), min(filter(None, waiting.values()), default=None))
+
+    def _missing(self) -> list[str]:
+        present = {name for name, _ in self.partitions()}
+        return [name for name in astuple(self._config.topics) if name not in present]
 
     def _create(self, name: str) -> None:
         # With one partition, one replica sees every finding, and a webhook groups them as one sidecar would.

@@ -48,8 +48,6 @@ class Reader:
     ) -> None:
         """Read the originals of `signals`, and the added spans if asked. `group` is such as "analysis".
 
-        `service.kafka_readers.open_reader` gives one that knows the tenants of the Collector's records.
-
         `lost` hears how many records will never be read, and which of LOSSES is why.
         """
         self._group, self._label, self._lost = group, label, lost

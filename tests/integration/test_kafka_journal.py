@@ -10,9 +10,10 @@ from confluent_kafka import Producer, TopicPartition
 from seamline.otlp.envelope import Envelope
 from seamline.otlp.signals import Signal
 from seamline.service.config import JournalConfig, ReceiversConfig
-from seamline.service.kafka_readers import open_reader
+from seamline.service.kafka_readers import ANALYSED, labeller
 from seamline.store.database import StoreError
 from seamline.store.kafka.cluster import Cluster
+from seamline.store.kafka.reader import Reader
 from seamline.store.kafka.writer import OversizeError, Writer
 from tests.support.telemetry import UNKNOWN_FIELD, attribute, logs, placed_spans, traces
 from tests.support.waiting import PATIENCE_SECONDS, eventually
@@ -51,7 +52,10 @@ class Topics:
         self._producer = Producer({"bootstrap.servers": kafka.brokers[0]})
 
     def reader(self, **receivers):
-        reader = open_reader(self.config, ReceiversConfig(**receivers), lambda *loss: self.lost.append(loss))
+        label = labeller(ReceiversConfig(**receivers))
+        reader = Reader(
+            self.config, "analysis", ANALYSED, label=label, lost=lambda *loss: self.lost.append(loss)
+        )
         return self._stack.enter_context(reader)
 
     def produce(self, *values, **record):

@@ -1,5 +1,6 @@
 """`seamline serve` behind the real Collector and Kafka, by the shipped configs."""
 
+import re
 import subprocess
 from types import SimpleNamespace
 
@@ -34,8 +35,16 @@ def seamline(folder, *arguments):
     )
 
 
+def contents(bodies):
+    """The Collector encodes a span anew, and gives it an empty status if it had none."""
+    return [
+        (resource, span.span_id, span.name, span.attributes) for resource, *_, span in placed_spans(bodies)
+    ]
+
+
 def test_all_arrives_with_its_finding_though_a_replica_is_killed(kafka, postgres, tmp_path, monkeypatch):
     run, large = retyped().request(), traces(*map(str, range(30)), padding=100_000)
+    sent = contents(each.SerializeToString() for each in (run, large, traces("direct")))
     with HttpSink() as sink:
         sink.answer = lambda _: UNAVAILABLE
         monkeypatch.setenv("KAFKA_BROKERS", kafka.brokers[0])
@@ -50,7 +59,8 @@ def test_all_arrives_with_its_finding_though_a_replica_is_killed(kafka, postgres
             assert b"records" in get(first.http_address, "/healthz").data
             scraped = get(first.http_address, "/metrics").data.decode()
             assert "seamline_kafka_up 1.0" in scraped and "seamline_journal_room_bytes" not in scraped
-            assert 'seamline_exporter_lag_requests{exporter="backend"} 0.0' not in scraped
+            assert re.search(r'seamline_exporter_lag_requests\{exporter="backend"\} [1-9]', scraped)
+            assert 'seamline_lost_records_total{reader="analysis",reason="retention"} 0.0' in scraped
             assert (
                 f"Kafka at {kafka.brokers[0]}, group seamline"
                 in seamline(tmp_path / "first", "status").stdout
@@ -61,14 +71,13 @@ def test_all_arrives_with_its_finding_though_a_replica_is_killed(kafka, postgres
         with replica(tmp_path / "second") as second:
             sink.wait_for("finding value_changed")
             eventually(
-                lambda: not second.status()["exporters"][0]["lag"]["requests"] and len(sink.spans()) > 30
+                lambda: {span_id for _, span_id, *_ in sent} <= {each.span_id for each in sink.spans()}
             )
+            eventually(lambda: {each.signal for each in sink.taken} == set(Signal))
             second.stop()
 
-    sent = placed_spans(each.SerializeToString() for each in (run, large, traces("direct")))
-    arrived = placed_spans(each.body for each in sink.taken if each.signal is Signal.TRACES)
+    arrived = contents(sink.bodies())
     assert [arrived.count(each) for each in sent] == [1] * len(sent)
-    assert {each.signal for each in sink.taken} == set(Signal)
     assert {each.headers.get("x-project-name") for each in sink.taken} == {"shop"}
     erased = seamline(tmp_path / "second", "erase", "--config", "seamline.yaml", "--user", "nobody")
     assert "Kafka" in erased.stdout

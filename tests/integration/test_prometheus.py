@@ -16,6 +16,10 @@ from tests.support.story import Story
 
 RULE_TESTS = prometheus.ALERTS.with_name("alerts.test.yaml")
 RULES = [rule for group in yaml.safe_load(prometheus.ALERTS.read_text())["groups"] for rule in group["rules"]]
+# Only a replica has the metrics of these two, and test_kafka_serve.py looks for them there.
+SINGLE_SIDECAR_RULES = [
+    rule for rule in RULES if rule.get("alert") not in ("SeamlineKafkaUnreachable", "SeamlineRecordsLost")
+]
 # Quotes and a backslash must come through the text format as they went in.
 SERVICE = 'the "shop" \\ café'
 
@@ -98,7 +102,7 @@ def test_an_alert_fires_for_the_backend_that_refuses_and_for_no_other(scraped):
     assert by("exporter", firing) == {"refusing": 1}
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.get("alert") or rule["record"])
+@pytest.mark.parametrize("rule", SINGLE_SIDECAR_RULES, ids=lambda rule: rule.get("alert") or rule["record"])
 def test_each_metric_and_label_of_a_rule_exists_on_a_live_sidecar(scraped, rule):
     _, server = scraped
     recorded = {each["record"]: each["expr"] for each in RULES if "record" in each}
