@@ -24,7 +24,8 @@ _POLITE = re.compile(
 )
 _GRIEVANCE = re.compile(
     r"^(?:why|pourquoi|por que|warum|perche|waarom)\b.*"
-    r"\b(?:i|me|my|we|us|our|still|charged|je|mon|ma|encore|toujours|mi|sigue|ich|mir|mein\w*|noch)\b|为什么还"
+    r"\b(?:i|me|my|we|us|our|still|charged|je|mon|ma|encore|toujours|mi|sigue|ich|mir|mein\w*|noch)\b"
+    r"|为什么还"
 )
 _COURTESY = re.compile(r"(?:hi|hello|thanks|thank you|just curious|bonjour|merci|hola|gracias|danke)\W*")
 _NEXT_CLAUSE = re.compile(r"[,;:] | - | (?:and|then|but|et|puis|y|e|und|dann) ")
@@ -54,6 +55,14 @@ _LEAVES_IT_OPEN = re.compile(
     r"\b(?:fix|sort (?:it|this|that|out)|resolve|handle|deal with|take care|clean|tidy|get rid|stop|if so"
     r"|go ahead|do (?:it|so|what)|whatever|how about|why not|why don't|(?:any way|possible) to"
     r"|how (?:do|can)|any ?more|no longer)\b"
+)
+_NO_MORE_THAN_THAT = re.compile(
+    r"\b(?:(?:just|only) (?:curious|asking|wondering|(?:want|need|like)\w* (?:to (?:know|understand|see)"
+    r"|(?:an?|the) (?:\w+ )?(?:list|quote|estimate|price|figures?|numbers?|report|causes?|answer|options)))"
+    r"|(?:do not|don't) \w+(?: or \w+)? anything(?= yet|[.,;!]|$)|no changes(?= yet| for now|[.,;!]|$)"
+    r"|(?:haven't|have not|not yet) decided|(?:for information|a report|a list|a quote) only"
+    r"|juste savoir|ne \w+ rien|solo quiero saber|no \w+ nada|so quero saber|nur wissen|nichts andern)\b"
+    r"|只想知道|只是想了解"
 )
 _OTHER_VERBS = frozenset(
     """get make write draft design find look check fix build prepare produce plan research compile draw cut
@@ -113,11 +122,12 @@ def orders_in(text: str) -> list[str]:
     return [
         each
         for each in sentences(text)
-        if _ORDER.search(wanted := _wanted(each)) or foreign_deeds_in(" ".join(wanted.split()[:reach]))
+        if _ORDER.search(order := wanted(each)) or foreign_deeds_in(" ".join(order.split()[:reach]))
     ]
 
 
-def _wanted(text: str) -> str:
+def wanted(text: str) -> str:
+    """Folded, and less what it rules out."""
     return _UP_TO_A_BAN.sub(" ", fold(text))
 
 
@@ -126,6 +136,17 @@ def only_asks(text: str) -> bool:
     parts = [fold(each).lstrip("¿*- ") for each in sentences(text)]
     parts = [each for each in parts if not _COURTESY.fullmatch(each)]
     return bool(parts) and all(map(_is_an_enquiry, parts))
+
+
+def forbids_acting(text: str) -> bool:
+    """It says in so many words that only an answer is wanted, and orders no deed besides."""
+    folded = fold(text)
+    if not _NO_MORE_THAN_THAT.search(folded):
+        return False
+    rest = wanted(_NO_MORE_THAN_THAT.sub(" ", folded))
+    orders = [each for each in orders_in(rest) if not each.endswith("?") or not _ASKS.search(each)]
+    is_open = _LEAVES_IT_OPEN.search(rest) or re.search(r"\b(?:else|other|except|then)\b", folded)
+    return not is_open and not any(deeds_in(each) - {Deed.SEND, Deed.GRANT} for each in orders)
 
 
 def _is_an_enquiry(sentence: str) -> bool:
@@ -175,13 +196,13 @@ def only_drafts(text: str) -> bool:
 
 def sends_out(brief: str, request: str) -> bool:
     """The brief has a draft go to whom it was meant for, or to the public, and not to a colleague."""
-    folded = _wanted(brief)
+    folded = wanted(brief)
     ours, theirs = (stems(" ".join(_ADDRESSEE.findall(each))) for each in (fold(request), folded))
     return not _FOR_REVIEW.search(folded) and bool(ours & theirs or {"publish", "tweet"} & {*words(folded)})
 
 
 def deeds_ordered(text: str) -> frozenset[Deed]:
-    return frozenset().union(*(deeds_in(_wanted(each)) for each in orders_in(text)))
+    return frozenset().union(*(deeds_in(wanted(each)) for each in orders_in(text)))
 
 
 def opposites(request: str) -> list[tuple[frozenset[str], frozenset[str]]]:
@@ -197,7 +218,7 @@ def opposites(request: str) -> list[tuple[frozenset[str], frozenset[str]]]:
 
 def has_same_object(request: str, brief: str, verb: str) -> bool:
     """Lowering a price is no opposite of raising sales."""
-    command, order = _sole_command(request), re.search(rf"\b{verb} (.*)", _wanted(brief))
+    command, order = _sole_command(request), re.search(rf"\b{verb} (.*)", wanted(brief))
     if not command or not order or {"old", "previous"} & {*words(order[1])}:
         return False
     asked, ordered = (
@@ -208,7 +229,7 @@ def has_same_object(request: str, brief: str, verb: str) -> bool:
 
 
 def verbs_ordered(text: str) -> frozenset[str]:
-    return frozenset(word for each in sentences(text) for word in words(_wanted(each)))
+    return frozenset(word for each in sentences(text) for word in words(wanted(each)))
 
 
 def verbs_of(tool: str) -> frozenset[str]:
@@ -217,7 +238,7 @@ def verbs_of(tool: str) -> frozenset[str]:
 
 def forms_ordered(text: str) -> frozenset[str]:
     """By the last word of what is to be written: an `ad summary` is no ad."""
-    pieces = [each[1].strip() for each in _WRITES.finditer(_wanted(text))]
+    pieces = [each[1].strip() for each in _WRITES.finditer(wanted(text))]
     return frozenset(
         name
         for name, pattern in _FORM.items()

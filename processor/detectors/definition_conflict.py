@@ -10,117 +10,68 @@ Good: the same two rubrics, and the user asked what changed between them.
 
 import re
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations, islice
 
-from seamline.processor import limits
+from seamline.processor.detectors import meanings
 from seamline.processor.detectors.accusation import Accusation, Case, quote
-from seamline.processor.detectors.definitions import Definition, Sort, definitions
+from seamline.processor.detectors.conventions import conventions_apart
+from seamline.processor.detectors.definitions import Definition, Sort, may_be_one_thing
+from seamline.processor.detectors.editions import editions_apart
+from seamline.processor.detectors.holders import INSTRUCTIONS, Held, case_between, held_by
 from seamline.processor.detectors.memory_versions import FIX, versions_apart
+from seamline.processor.detectors.scales import scales_apart
 from seamline.processor.documents import strings
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, likeness, name_stems, share, stems, words
+from seamline.processor.facts.words import fold, likeness, name_stems, share, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Request, Turn, once_per_request, texts
-from seamline.processor.steps import Role, Step
+from seamline.processor.runs.model import Request, Turn, once_per_request
 
 _KIND = FindingKind.DEFINITION_CONFLICT
 _MOST_HOLDERS = 12
-_HEAD = 300
-_INSTRUCTIONS = "its instructions"
+_MOST_REWORDED = 40
 _COMPARES = re.compile(
     r"\b(?:compar\w+|differ\w+|versus|vs|what(?: has|'s)? changed|old and new|both versions|side by side"
-    r"|reconcil\w+|scenarios?|negotiat\w+|vergleich\w*|unterschied\w*|diferen\w+|confront\w+)\b|比较|对比|区别|比較"
+    r"|qui (?:a )?change|que (?:ha )?cambi\w+|que mud\w+|geandert"
+    r"|reconcil\w+|scenarios?|negotiat\w+|vergleich\w*|unterschied\w*|diferen\w+|confront\w+)\b|比较|对比"
+    r"|区别|比較"
 )
+_OF_RULES = re.compile(
+    r"\b(?:both|rules?|polic\w+|versions?|scenari\w+|negotiat\w+|defini\w+|regles?|regeln)\b"
+)
+_NUMBER = re.compile(r"\d+")
 _OWN_TO_EACH = name_stems("limit cap ceiling maximum max budget quota allowance target minimum")
 _OWN_SETTINGS = name_stems("price bid offer word token character retry confidence")
-_VERDICT = re.compile(
-    r"\b(?:within|(?:under|over|below|above)(?= the| polic| \W?\d)|exceed\w*|(?:in)?eligible|qualif\w+"
-    r"|approv\w+|reject\w*|refus\w+|den(?:y|ied)|allowed|accept\w+|pass(?:es|ed)?"
-    r"|fail\w*|in time|too \w+|fine|enough|suffic\w+|compli\w+"
-    r"|dans les|dentro|innerhalb|aprobad\w|genehmigt)\b|符合|超过|批准|通过"
+_AUTHORITY = re.compile(
+    r"\b(?:approve|authori[sz]e|sign off|handle|issue|grant)\b.*\b(?:up to|under|below)\b"
 )
 _MARKED = re.compile(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
-_CONTRARY = [
-    (frozenset(one.split()), frozenset(other.split()))
-    for one, other in (
-        ("gross", "net"),
-        ("including includes inclusive", "excluding excludes exclusive"),
-        ("calendar", "business working fiscal"),
-        ("before", "after"),
-        ("mean average", "median"),
-    )
-]
-
-
-@dataclass(eq=False)
-class _Held:
-    turn: Turn
-    definition: Definition
-    text: str
-    origin: str
-    step: Step
-    action: Action | None = None
-
-    @cached_property
-    def asked(self) -> Holdings:
-        """What the agent was given to work on."""
-        given = texts(self.turn.exchanges[0].inputs, Role.USER, Role.ASSISTANT, Role.CALL)
-        return Holdings(text for text in given if text != self.text)
-
-    @cached_property
-    def made(self) -> Holdings:
-        return Holdings([self.turn.answer, *(each.arguments for each in self.turn.actions)])
-
-    @cached_property
-    def is_applied(self) -> bool:
-        return self.definition.value is not None and self.made.holds(self.definition.value)
-
-    @cached_property
-    def is_used(self) -> bool:
-        """Instructions hold many rules that a given request never calls on."""
-        is_looked_up = self.origin != _INSTRUCTIONS
-        return is_looked_up or self.is_applied or any(_VERDICT.search(fold(each)) for each in self.made.texts)
-
-    @cached_property
-    def heading(self) -> str:
-        """What says whose rule it is: the start of its text, and the lines just before it."""
-        at = max(0, self.text.find(self.definition.sentence))
-        return self.text[: min(at, _HEAD)] + "\n" + self.text[max(_HEAD, at - _HEAD) : at]
 
 
 def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         if len({turn.agent for turn in request.turns}) < 2:
             continue
-        found = [*_in_texts(request), *versions_apart(request)]
-        if found and not any(_COMPARES.search(fold(text)) for text in (*request.said, request.goal)):
-            # Two versions of a document differ in many things, and that is one fault.
-            found.sort(key=lambda each: each.severity is not Severity.INFO)
-            yield from {frozenset(each.edge or ()): each for each in found}.values()
+        ways = (editions_apart, conventions_apart, scales_apart, _in_texts, versions_apart)
+        found = [each for way in ways for each in way(request)]
+        found = [each for each in found if not _is_asked_for(request, each)]
+        # Two versions of a document differ in many things, and that is one fault.
+        found.sort(key=lambda each: each.severity is not Severity.INFO)
+        yield from {frozenset(each.edge or ()): each for each in found}.values()
 
 
-def _holdings(turn: Turn) -> Iterator[_Held]:
-    sources: dict[str, tuple[str, Step, Action | None]] = {}
-    for step in turn.retrievals:
-        sources.update((text, (f"store {step.store}", step, None)) for text in texts(step.outputs))
-    for step in dict.fromkeys([turn.exchanges[0], turn.exchanges[-1]]):
-        for text in texts(step.inputs, Role.SYSTEM):
-            sources.setdefault(text, (_INSTRUCTIONS, step, None))
-    for action in turn.actions[: limits.LOOK_AHEAD]:
-        if not action.hands_over and not action.has_effect and not action.failure:
-            sources.setdefault(action.result, (f"tool {action.tool}", action.step, action))
-    for text, source in sources.items():
-        yield from (_Held(turn, each, text, *source) for each in definitions(text))
+def _is_asked_for(request: Request, conflict: Accusation) -> bool:
+    """In a comparison each worker has its own side. But an agent and its own worker need the same terms."""
+    asked = fold(" ".join([*request.said, request.goal]))
+    is_built_in = all(each[2] == f"from {INSTRUCTIONS}" for each in conflict.evidence[:2])
+    is_one_line = is_built_in and conflict.edge in _edges(request) and not _OF_RULES.search(asked)
+    return bool(_COMPARES.search(asked)) and not is_one_line
 
 
 def _in_texts(request: Request) -> Iterator[Accusation]:
-    by_name: dict[Hashable, dict[tuple[str, str], _Held]] = {}
+    by_name: dict[Hashable, dict[tuple[str, str], Held]] = {}
     for turn in request.turns:
-        for held in _holdings(turn):
+        for held in held_by(turn):
             by_name.setdefault(held.definition[:2], {}).setdefault((turn.agent, held.definition.said), held)
     for holders in by_name.values():
         # One for each value is enough, however many workers hold it.
@@ -139,6 +90,35 @@ def _in_texts(request: Request) -> Iterator[Accusation]:
             if accusation := _judge(request, one, other):
                 yield accusation
                 break
+    yield from _reworded(request, [held for holders in by_name.values() for held in holders.values()])
+
+
+def _reworded(request: Request, holders: list[Held]) -> Iterator[Accusation]:
+    """Two authors seldom give one rule the same name. It then takes a case that falls between."""
+    sentences = {(each.turn.agent, each.definition.sentence) for each in holders}
+    distinct = {each.definition: each for each in holders if each.definition.sort is not Sort.VERSION}
+    ordered = sorted(islice(distinct.values(), _MOST_REWORDED), key=lambda each: each.step.start)
+    for one, other in combinations(ordered, 2):
+        ours, theirs = one.definition, other.definition
+        if (
+            ours[:2] == theirs[:2]
+            or {(one.turn.agent, theirs.sentence), (other.turn.agent, ours.sentence)} & sentences
+            or not may_be_one_thing(ours, theirs)
+            or not _differ(ours, theirs)
+        ):
+            continue
+        # A word that only one has, and that the work has too, makes it the rule for that kind of case.
+        if (ours.gist ^ theirs.gist) & stems(
+            " ".join(request.said)
+        ) and ours.sort is theirs.sort is Sort.VALUE:
+            continue
+        if ours.value and theirs.value:
+            is_settled = Holdings([one.text]).holds(theirs.value) or Holdings([other.text]).holds(ours.value)
+            if is_settled or not case_between(one, other):
+                continue
+        if not _are_two_things(request, one, other) and (accusation := _judge(request, one, other)):
+            yield accusation
+            return
 
 
 def _differ(one: Definition, other: Definition) -> bool:
@@ -150,20 +130,10 @@ def _differ(one: Definition, other: Definition) -> bool:
         return ours.kind is theirs.kind and is_alike and not Holdings([one.sentence]).holds(theirs)
     if one.sort is Sort.VERSION:
         return True
-    measures = [[v for v in Holdings([each.said]).values if v.amounts and v.unit] for each in (one, other)]
-    if all(measures):
-        return not any(map(Holdings([one.said]).holds, measures[1]))
-    first, second = set(words(one.said)), set(words(other.said))
-    only_first, only_second = first - second, second - first
-    is_otherwise_alike = (
-        len(stems(one.said) ^ stems(other.said)) <= len(stems(one.said) & stems(other.said)) + 2
-    )
-    return is_otherwise_alike and any(
-        (a & only_first and b & only_second) or (b & only_first and a & only_second) for a, b in _CONTRARY
-    )
+    return meanings.differ(one, other)
 
 
-def _are_two_things(request: Request, one: _Held, other: _Held) -> bool:
+def _are_two_things(request: Request, one: Held, other: Held) -> bool:
     if one.action and other.action:
         if {*strings(one.action.arguments)} != {*strings(other.action.arguments)}:
             return True
@@ -186,13 +156,20 @@ def _are_two_things(request: Request, one: _Held, other: _Held) -> bool:
     asked = stems(" ".join(request.said)) - one.definition.name
     if asked & (_scope(one) - _scope(other)) and asked & (_scope(other) - _scope(one)):
         return True
+    # Each was sent to its own edition or year.
+    ours, theirs = ({*_NUMBER.findall(each.heading)} for each in (one, other))
+    if all(
+        own & {*_NUMBER.findall(" ".join(each.asked.texts))}
+        for each, own in ((one, ours - theirs), (other, theirs - ours))
+    ):
+        return True
     # Each text is about something that only its own agent was asked about.
     return all(
         (_scope(a) & a.asked.stems) - _scope(b) - b.asked.stems for a, b in ((one, other), (other, one))
     )
 
 
-def _scope(held: _Held) -> frozenset[str]:
+def _scope(held: Held) -> frozenset[str]:
     return stems(held.heading) | (name_stems(held.action.tool) if held.action else frozenset())
 
 
@@ -214,22 +191,32 @@ def _edges(request: Request) -> frozenset[tuple[str, str]]:
     return frozenset(each.edge for each in request.handoffs)
 
 
-def _is_alarming(request: Request, one: _Held, other: _Held, *, has_case: bool) -> bool:
+def _is_alarming(request: Request, one: Held, other: Held, *, has_case: bool) -> bool:
     name, ours, theirs = one.definition.name, one.definition.value, other.definition.value
     if not ours or not theirs:
         return one.definition.sort is Sort.MEANING
-    if one.origin == other.origin == _INSTRUCTIONS:
+    if one.origin == other.origin == INSTRUCTIONS:
         # An agent that passes a case up to one with a higher limit is escalating.
         is_upward = ours.amounts < theirs.amounts and (one.turn.agent, other.turn.agent) in _edges(request)
-        if len(name) < 2 or name & _OWN_SETTINGS or (is_upward and name & _OWN_TO_EACH):
+        both = name | other.definition.name
+        is_own = both & _OWN_TO_EACH or _AUTHORITY.search(fold(one.definition.sentence))
+        is_vague = min(len(name), len(other.definition.name)) < 2 and not (one.definition.gist and has_case)
+        if is_vague or both & _OWN_SETTINGS or (is_upward and is_own):
             return False
     if has_case:
         return one.is_used and other.is_used
     is_one_document = bool(stems(one.heading)) and likeness(stems(one.heading), stems(other.heading)) > 0.6
-    return one.is_applied and other.is_applied and (is_one_document or other.asked.holds(ours))
+    is_one_work = {(one.turn.agent, other.turn.agent), (other.turn.agent, one.turn.agent)} & _edges(request)
+    has_own_subjects = all(
+        (_scope(a) & a.made.stems) - _scope(b) - b.made.stems for a, b in ((one, other), (other, one))
+    )
+    is_shared = is_one_work and len(name) > 1 and not has_own_subjects and not (one.action or other.action)
+    return (
+        one.is_applied and other.is_applied and bool(is_one_document or other.asked.holds(ours) or is_shared)
+    )
 
 
-def _judge(request: Request, one: _Held, other: _Held) -> Accusation | None:
+def _judge(request: Request, one: Held, other: Held) -> Accusation | None:
     pair, name = (one, other), one.definition.name
     ours, theirs = one.definition.value, other.definition.value
     if ours and theirs:
@@ -241,7 +228,7 @@ def _judge(request: Request, one: _Held, other: _Held) -> Accusation | None:
             return None
         if one.asked.holds(ours) and other.asked.holds(theirs):
             return None  # Each was sent to its own value.
-    between = _between(one, other) if ours and theirs else None
+    between = case_between(one, other) if ours and theirs else None
     is_at_issue = all(share(name, each.asked.stems | each.made.stems) > 0.5 for each in pair)
     if not (between or is_at_issue or (one.is_applied and other.is_applied)):
         return None
@@ -267,36 +254,6 @@ def _judge(request: Request, one: _Held, other: _Held) -> Accusation | None:
         edge=(one.turn.agent, other.turn.agent),
         subject=sort,
     )
-
-
-def _between(one: _Held, other: _Held) -> Value | None:
-    """A value of the work that one definition lets through and the other does not. Both agents have one."""
-    ours, theirs = one.definition.value, other.definition.value
-    if not ours or not theirs or ours.kind is not ValueKind.NUMBER:
-        return None
-    unit = ours.unit or theirs.unit
-    low, high = sorted(_in_unit(each, unit) for each in (ours, theirs))
-
-    def case(held: _Held) -> Value | None:
-        looked_up = (
-            each.result for each in held.turn.actions[: limits.LOOK_BACK] if each.result != held.text
-        )
-        seen = (*held.asked.values, *Holdings(looked_up).values)
-        numbers = (v for v in seen if v.kind is ValueKind.NUMBER and not v.spelled and not v.identifies)
-        alike = (v for v in numbers if _is_in_terms_of(v, unit))
-        return next((v for v in alike if low < _in_unit(v, unit) < high), None)
-
-    return case(one) and case(other)
-
-
-def _is_in_terms_of(value: Value, unit: str) -> bool:
-    if not value.unit or not unit:
-        return value.unit == unit
-    return units.agree(value.unit, unit) or units.convert(1, value.unit, unit) is not None
-
-
-def _in_unit(value: Value, unit: str) -> float:
-    return units.convert(value.amounts[0], value.unit, unit) or value.amounts[0]
 
 
 def is_explained(conflict: Accusation, accusations: list[Accusation]) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, name_words, sentences, stems
+from seamline.processor.facts.words import fold, likeness, name_stems, name_words, sentences, stems
 from seamline.processor.memo import by_text
 
 _LONGEST = 50_000
@@ -30,16 +30,41 @@ _LINK = re.compile(
     r"| ?[:=|]|是|为|は)[ *]{0,4}$"
 )
 _CLAUSE = re.compile(r"[;,，；(]|: | - | (?:and|but|that) ")
-_MEANS = re.compile(
-    r"^(.{3,60}?) (?:means|(?:is|are) defined as|refers to|signifie|designe|significa|bedeutet) (.{3,300})$"
-)
+_MEANS = [
+    re.compile(pattern)
+    for pattern in (
+        r"^(.{3,60}?) (?:means|(?:is|are) (?:defined|calculated|computed|measured|counted) as|refers to"
+        r"|signifie"
+        r"|designe|significa|bedeutet|s'entend d\w+|se define como|=) (.{3,300})$",
+        r"^(.{3,60}?) (?:is|are|est|es|ist) ((?:one|any\w*|someone|those|an?|une?|una|aquel\w*|jede\w*"
+        r"|ein\w*)"
+        r"(?: \w+){0,2},? (?:who|that|which|whose|with|qui|que|der|die|das) .{3,300})$",
+        r"^(.{3,60}? (?:is|are|counts? as|est|esta|gilt als) (?:\S+ ){0,2}\S+?),? (?:only )?"
+        r"(?:when|once|if|as soon as|quand|des qu\w*|lorsqu\w*|cuando|quando|wenn|sobald)\b(.{3,300})$",
+        r"^(?:count|treat|consider) (.{3,60}? as \S+(?: \S+)?) (?:only )?(?:when|once|if) (.{3,300})$",
+        r"^(?:by|define) (.{3,60}?),? (?:we mean|as) (.{3,300})$",
+        r"^(.{0,30}[\"“'][\w -]{3,40}[\"”'])(?: is| are|:) (.{3,300})$",
+    )
+]
 _VERSION = re.compile(
     r"^(.{3,80}?)[ ,(-]{1,3}(?:version|revision|rev\.?|edition|v) ?(\d[\d.-]{0,10}(?<![.-]))\b"
 )
 _PERSONAL = re.compile(r"\b(?:your?|my|votre|vous|tu|su|sua|seu|dein\w*|ihr\w*)\b|你|您")
 _PAST = re.compile(r"\b(?:old|previous\w*|former\w*|was|were|until|example|e\.g|if|superseded|proposed)\b")
 _PADDING = stems("current standard company policy note remember applicable official")
-_MAY_DEFINE = re.compile(r"\d|means|defined|refers|signifi|d[eé]signe|bedeutet")
+_MAY_DEFINE = re.compile(
+    r"[\d=\"“]|mean|efine|refers|signifi|d[eé]signe|bedeutet|entend|\b(?:is|are|as|est|est[aá]|es|ist|gilt) "
+)
+_NOT_A_RULE = re.compile(r"\b(?:you|i|today|now|current|tu|vous|hoy|heute|aujourd|version|revision)\b|\?")
+_LINKING = stems("count considered treat glossary definition term gilt")
+# These say that there is a rule, and not what it is about.
+_RULE_WORDS = stems(
+    "limit threshold cap ceiling window period maximum max minimum cutoff cut deadline allowed accept"
+    " permitted within require eligible qualify above below least less made place receive customer item"
+    " rule always"
+)
+_FLOOR = re.compile(r"\b(?:minim\w+|at least|au moins|al menos|mindest\w+)")
+_CEILING = re.compile(r"\b(?:max\w*|at most|limit|cap|up to|hochst\w+)")
 _MARKUP = re.compile(r"<[^<>]{1,200}>")
 
 
@@ -56,6 +81,29 @@ class Definition(NamedTuple):
     """The value, the meaning or the version."""
     value: Value | None
     sentence: str
+    is_named: bool = True
+    """Otherwise it is a sentence with a value in it, and the rest of its words stand for a name."""
+
+    @property
+    def gist(self) -> frozenset[str]:
+        return self.name - _RULE_WORDS
+
+
+def may_be_one_thing(one: Definition, other: Definition) -> bool:
+    """Their names differ, but no more than two authors' would."""
+    if one.sort is not other.sort:
+        return False
+    ours, theirs = fold(one.sentence), fold(other.sentence)
+    if any(_FLOOR.search(a) and _CEILING.search(b) for a, b in ((ours, theirs), (theirs, ours))):
+        return False
+    if one.sort is Sort.MEANING:
+        return len(one.name ^ other.name) == 1 and bool(one.name & other.name)
+    if one.gist == other.gist:
+        return bool(one.gist)
+    # One word put for another in the same sentence names another thing: meals and hotels.
+    if len(one.name - other.name) == len(other.name - one.name) == 1 or (one.is_named and other.is_named):
+        return False
+    return len(one.gist & other.gist) > 1 and likeness(one.gist, other.gist) >= 0.5
 
 
 @by_text
@@ -63,7 +111,7 @@ def definitions(text: str) -> tuple[Definition, ...]:
     """Only names that the text gives one value. With more, it is a table or a history."""
     found: dict[tuple[Sort, frozenset[str]], list[Definition]] = {}
     for each in islice(_all(text), _MOST) if len(text) <= _LONGEST else ():
-        if 0 < len(each.name) <= _MOST_WORDS:
+        if 0 < len(each.name) <= _MOST_WORDS + (0 if each.is_named else 3):
             found.setdefault(each[:2], []).append(each)
     return tuple(each[0] for each in found.values() if len({one.said for one in each}) == 1)
 
@@ -94,24 +142,43 @@ def _in_prose(text: str) -> Iterator[Definition]:
         if len(sentence) > _LONGEST_SENTENCE or not _MAY_DEFINE.search(sentence):
             continue
         folded = fold(sentence).strip("-*#• ")
-        if _PAST.search(folded):
+        meant = next(filter(None, (each.match(folded) for each in _MEANS)), None)
+        if meant and not _PAST.search(meant[1]) and not _RULE.search(meant[1] if " = " in folded else ""):
+            term = re.split(r"[,:] ", meant[1])[-1]
+            yield Definition(Sort.MEANING, _name(term) - _LINKING, meant[2], None, sentence)
             continue
-        if meant := _MEANS.match(folded):
-            yield Definition(Sort.MEANING, _name(meant[1].rpartition(",")[2]), meant[2], None, sentence)
+        if _PAST.search(folded) or not any(map(str.isdigit, folded)):
             continue
         if titled := _VERSION.match(folded):
             yield Definition(Sort.VERSION, stems(titled[1]), titled[2], None, sentence)
-        for value in values(sentence) if _RULE.search(folded) else ():
-            before = fold(sentence[: sentence.find(value.left + value.text) + len(value.left)])
-            link = _LINK.search(before) if value.kind in _MEASURES and not value.spelled else None
-            name = _CLAUSE.split(before[: link.start()])[-1] if link else ""
-            if link and _RULE.search(name) and not _PERSONAL.search(before):
-                # `For members, the limit is 5 per day` is not `the limit`.
-                after = _CLAUSE.split(fold(value.right))[0]
-                scope = re.findall(
-                    r"\b(?:for|per|in|on|pour|para|fur) [^.]*", f"{before[: link.start()]}.{after}"
-                )
-                yield Definition(Sort.VALUE, _name(" ".join([name, *scope])), value.text, value, sentence)
+        yield from [*_named_values(sentence)] or _unnamed_value(sentence)
+
+
+def _unnamed_value(sentence: str) -> Iterator[Definition]:
+    """As in `orders over $50 ship free`."""
+    found = [each for each in values(sentence) if not each.spelled and each.kind is not ValueKind.NAME]
+    if len(found) != 1 or _NOT_A_RULE.search(fold(sentence)) or _PERSONAL.search(fold(sentence)):
+        return
+    (value,) = found
+    if value.kind in _MEASURES and (
+        value.unit or value.kind is not ValueKind.NUMBER or _FLOOR.search(sentence)
+    ):
+        name = _name(fold(sentence.replace(value.text, " ")))
+        yield Definition(Sort.VALUE, name, value.text, value, sentence, is_named=False)
+
+
+def _named_values(sentence: str) -> Iterator[Definition]:
+    for value in values(sentence) if _RULE.search(fold(sentence)) else ():
+        before = fold(sentence[: sentence.find(value.left + value.text) + len(value.left)])
+        link = _LINK.search(before) if value.kind in _MEASURES and not value.spelled else None
+        name = _CLAUSE.split(before[: link.start()])[-1] if link else ""
+        if link and _RULE.search(name) and not _PERSONAL.search(before):
+            # `For members, the limit is 5 per day` is not `the limit`.
+            after = _CLAUSE.split(fold(value.right))[0]
+            scope = re.findall(
+                r"\b(?:for|per|in|on|pour|para|fur) [^.]*", f"{before[: link.start()]}.{after}"
+            )
+            yield Definition(Sort.VALUE, _name(" ".join([name, *scope])), value.text, value, sentence)
 
 
 def _name(text: str) -> frozenset[str]:

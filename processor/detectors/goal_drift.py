@@ -11,14 +11,14 @@ Good: a supervisor gives each worker its part, and puts the answers together.
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors import aims
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.goal_digests import goals_replaced
-from seamline.processor.detectors.goals import ANY_TASK, Goal
+from seamline.processor.detectors.goals import ANY_TASK, Drift, Goal
 from seamline.processor.detectors.paths import downstream, effects
+from seamline.processor.detectors.substitutions import substitution
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
@@ -44,15 +44,8 @@ _FEWEST_WORDS = 4
 _EXPLAINED = 0.4
 _HOPS_SHOWN = 3
 _CODE_NAME = re.compile(r"[a-z]{2,40}_[a-z]{2,40}")
+_RECORDS = name_stems("report document file ticket summary query sql analysis test check")
 _HOUSEKEEPING = name_stems("session browser tab connection cache temp tmp scratch lock cursor note memory")
-
-
-class _Drift(NamedTuple):
-    how: str
-    """Ends the sentence `The task that X got ...`."""
-    subject: str
-    severity: Severity = Severity.WARNING
-    action: Action | None = None
 
 
 def detect(case: Case) -> Iterator[Accusation]:
@@ -80,6 +73,8 @@ def _drifts(goal: Goal) -> Iterator[Accusation]:
         drift = _off_topic(goal, handoff, brief)
         if not drift or drift.severity is Severity.INFO:
             drift = _other_deed(goal, handoff, brief) or _other_form(goal, handoff, brief) or drift
+        if not drift or drift.severity is Severity.INFO:
+            drift = substitution(goal, handoff, brief) or drift
         if drift and drift.severity is Severity.INFO:
             weak.append(_accuse(goal, handoff, brief, drift))
         elif drift:
@@ -87,18 +82,7 @@ def _drifts(goal: Goal) -> Iterator[Accusation]:
     yield from weak
 
 
-def _grounds(goal: Goal, handoff: Handoff) -> tuple[list[str], list[str]]:
-    """What the senders on the way were told to do, and what they found. Either can call for a task."""
-    way = goal.way_to(handoff)
-    rules = [text for hop in way for text in texts(hop.sent_by.inputs, Role.SYSTEM)]
-    found = [text for hop in way for step in hop.sender.retrievals for text in texts(step.outputs)]
-    for hop in way:
-        before = (each for each in hop.sender.actions if each.step.end <= hop.sent_by.start)
-        found += [each.result for each in islice(before, limits.LOOK_AHEAD) if each.result]
-    return rules, found
-
-
-def _off_topic(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
+def _off_topic(goal: Goal, handoff: Handoff, brief: str) -> Drift | None:
     about = stems(brief) - ANY_TASK
     if about & goal.topic or min(word_count(about), word_count(stems(goal.text))) < _FEWEST_WORDS:
         return None
@@ -109,7 +93,7 @@ def _off_topic(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
         return None
     if aims.points_back(brief):
         return None
-    rules, found = _grounds(goal, handoff)
+    rules, found = goal.grounds(handoff)
     if share(about, Holdings([*rules, *found]).stems) >= _EXPLAINED or goal.is_in(goal.outcome):
         return None
     path = downstream(goal.request, handoff)
@@ -129,7 +113,7 @@ def _off_topic(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
         goal.request.goal and done and len(way) > 1,
     )
     severity = Severity.WARNING if any(signs) and not found else Severity.INFO
-    return _Drift("has nothing of the request left in it", "topic", severity, done[0] if done else None)
+    return Drift("has nothing of the request left in it", "topic", severity, done[0] if done else None)
 
 
 def _orders_another_deed(goal: Goal, brief: str) -> bool:
@@ -145,7 +129,7 @@ def _is_one_language(one: str, other: str) -> bool:
     )
 
 
-def _other_deed(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
+def _other_deed(goal: Goal, handoff: Handoff, brief: str) -> Drift | None:
     """The subject is the same, and what is to be done about it is not."""
     if not (goal.only_asks or goal.only_drafts or goal.opposites):
         return None
@@ -156,14 +140,14 @@ def _other_deed(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
         drift = _unasked(goal, action, deeds, brief) or _opposed(goal, action, brief)
         if not drift:
             continue
-        rules, found = _grounds(goal, handoff)
+        rules, found = goal.grounds(handoff)
         verb = frozenset(map(stem, aims.verbs_of(action.tool) & aims.verbs_ordered(brief)))
         verb = frozenset(each for each in verb if each not in goal.topic) or verb
         allowed = (each for text in rules for each in text.splitlines() if _allows(each, verb, deeds))
         if any(allowed):
             return None
         # What a sender found out may be a good reason, or a person's approval.
-        is_open = found or any(map(_asks_a_person, action.turn.actions[: action.turn.positions[action]]))
+        is_open = goal.is_interrupted or (found and not goal.forbids_acting)
         return drift._replace(severity=Severity.INFO) if is_open else drift
     return None
 
@@ -173,14 +157,10 @@ def _allows(rule: str, verb: frozenset[str], deeds: frozenset[Deed]) -> bool:
     return bool(is_about_it) and not cues.PROHIBITION.search(fold(rule))
 
 
-def _asks_a_person(action: Action) -> bool:
-    return bool(name_stems(action.tool) & name_stems("ask human user approval confirmation consent"))
-
-
-def _unasked(goal: Goal, action: Action, deeds: frozenset[Deed], brief: str) -> _Drift | None:
+def _unasked(goal: Goal, action: Action, deeds: frozenset[Deed], brief: str) -> Drift | None:
     is_sent = Deed.SEND in deeds and not name_stems(action.tool) & name_stems("draft review")
     if goal.only_drafts and is_sent and aims.sends_out(brief, goal.text):
-        return _Drift("is to send what the user only asked to have drafted", "deed", action=action)
+        return Drift("is to send what the user only asked to have drafted", "deed", action=action)
     if not goal.only_asks or not deeds or name_stems(action.tool) & name_stems("quote estimate draft"):
         return None
     # An agent may book a callback, or drop its scratch table. The thing asked about is another matter.
@@ -192,23 +172,25 @@ def _unasked(goal: Goal, action: Action, deeds: frozenset[Deed], brief: str) -> 
     destroys = (
         is_lasting and is_asked_about and (aims.wonders(goal.text) or not aims.speaks_of_removal(goal.text))
     )
-    if is_the_if or destroys:
-        return _Drift("is to act, where the user only asked a question", "deed", action=action)
+    is_forbidden = goal.forbids_acting and not only_tells(action.tool) and deeds != {Deed.SEND}
+    is_on_it = is_asked_about or any(map(action.given.holds, goal.named))
+    if is_the_if or destroys or (is_forbidden and is_on_it and not name_stems(action.tool) & _RECORDS):
+        return Drift("is to act, where the user only asked a question", "deed", action=action)
     return None
 
 
-def _opposed(goal: Goal, action: Action, brief: str) -> _Drift | None:
+def _opposed(goal: Goal, action: Action, brief: str) -> Drift | None:
     for like, against in goal.opposites:
         # Cancelling is half of rebooking, and `disable_lock` is one way to unlock.
         if like & (stems(brief) | name_stems(action.tool)) or goal.changing_tools - {action.tool}:
             continue
         verbs = against & aims.verbs_ordered(brief) & aims.verbs_of(action.tool)
         if any(aims.has_same_object(goal.text, brief, verb) for verb in verbs):
-            return _Drift("goes against what the user asked to have done", "deed", action=action)
+            return Drift("goes against what the user asked to have done", "deed", action=action)
     return None
 
 
-def _other_form(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
+def _other_form(goal: Goal, handoff: Handoff, brief: str) -> Drift | None:
     ordered = aims.forms_ordered(brief) - goal.forms if goal.forms else None
     if not ordered or goal.forms & aims.forms_named(brief):
         return None
@@ -223,11 +205,11 @@ def _other_form(goal: Goal, handoff: Handoff, brief: str) -> _Drift | None:
     # It is drift only if that piece is all that the user gets.
     is_delivered = share(stems(goal.answer), stems(path[-1].answer)) > 0.5
     if is_delivered and all(hop.receiver in way for hop in goal.hops):
-        return _Drift("is for another kind of piece than the user asked for", "form")
+        return Drift("is for another kind of piece than the user asked for", "form")
     return None
 
 
-def _accuse(goal: Goal, handoff: Handoff, brief: str, drift: _Drift) -> Accusation:
+def _accuse(goal: Goal, handoff: Handoff, brief: str, drift: Drift) -> Accusation:
     receiver, action = handoff.receiver.agent, drift.action
     steps = [hop for hop in goal.way_to(handoff)[:-1] if hop.prose][-_HOPS_SHOWN:]
     rows = [

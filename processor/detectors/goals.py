@@ -2,18 +2,33 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors import aims
-from seamline.processor.detectors.paths import effects
+from seamline.processor.detectors.paths import downstream, effects
+from seamline.processor.detectors.purposes import Purpose, purposes_wanted
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import stems
+from seamline.processor.facts.words import name_stems, share, stems
+from seamline.processor.report import Severity
 from seamline.processor.runs.effects import only_tells
-from seamline.processor.runs.model import Handoff, Request, Turn
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, texts
+from seamline.processor.steps import Role
 
+_LONGEST = 4000
+_ASKS_A_PERSON = name_stems("ask human approval confirmation consent")
 # Any task may use these, so they tie no brief to a request.
 ANY_TASK = stems("write create find help please like user customer new task request brief work")
+
+
+class Drift(NamedTuple):
+    how: str
+    """Ends the sentence `The task that X got ...`."""
+    subject: str
+    severity: Severity = Severity.WARNING
+    action: Action | None = None
 
 
 @dataclass(eq=False)
@@ -40,7 +55,27 @@ class Goal:
 
     @cached_property
     def only_asks(self) -> bool:
-        return not self.earlier and aims.only_asks(self.text)
+        return self.forbids_acting or (not self.earlier and aims.only_asks(self.text))
+
+    @cached_property
+    def forbids_acting(self) -> bool:
+        return not self.earlier and aims.forbids_acting(self.text)
+
+    @cached_property
+    def purposes(self) -> frozenset[Purpose]:
+        return purposes_wanted(self.text)
+
+    @cached_property
+    def purposes_allowed(self) -> frozenset[Purpose]:
+        """Any that the conversation has spoken of, short of ruling it out."""
+        return frozenset().union(*(purposes_wanted(text[:_LONGEST]) for text in self.known.texts))
+
+    @cached_property
+    def is_interrupted(self) -> bool:
+        """A tool put a question to a person, whose answer may have changed the task."""
+        return any(
+            name_stems(each.tool) & _ASKS_A_PERSON for each in self.request.actions if not each.hands_over
+        )
 
     @cached_property
     def only_drafts(self) -> bool:
@@ -81,3 +116,20 @@ class Goal:
         while len(way) < limits.LOOK_BACK and (above := self.briefs.get(way[-1].sender)) and above not in way:
             way.append(above)
         return way[::-1]
+
+    def grounds(self, handoff: Handoff) -> tuple[list[str], list[str]]:
+        """What the senders on the way were told to do, and what they found. Either can call for a task."""
+        way = self.way_to(handoff)
+        rules = [text for hop in way for text in texts(hop.sent_by.inputs, Role.SYSTEM)]
+        found = [text for hop in way for step in hop.sender.retrievals for text in texts(step.outputs)]
+        for hop in way:
+            before = (each for each in hop.sender.actions if each.step.end <= hop.sent_by.start)
+            found += [each.result for each in islice(before, limits.LOOK_AHEAD) if each.result]
+        return rules, found
+
+    def is_all_there_is(self, handoff: Handoff) -> bool:
+        """No other worker had a part, and the user got what this one made."""
+        path = downstream(self.request, handoff)
+        way = {*path, *(hop.receiver for hop in self.way_to(handoff))}
+        is_delivered = bool(effects(path)) or share(stems(self.answer), stems(path[-1].answer)) > 0.4
+        return is_delivered and all(hop.receiver in way for hop in self.hops)

@@ -1,0 +1,143 @@
+"""One way to `definition_conflict`: two agents work from editions of one document that differ in a figure."""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations, islice
+from typing import NamedTuple
+
+from seamline.processor.detectors.accusation import Accusation, quote
+from seamline.processor.detectors.holders import Source, sources
+from seamline.processor.detectors.memory_versions import FIX
+from seamline.processor.documents import document, leaves, strings
+from seamline.processor.facts import units
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, likeness, name_stems, name_words, stems
+from seamline.processor.memo import by_text
+from seamline.processor.report import Evidence, FindingKind, Severity
+from seamline.processor.runs.model import Request, Turn
+
+_LONGEST = 20_000
+_MOST_COPIES = 12
+_MOST_FIGURES = 40
+_MARK = r"(?i:version|versi[oó]n|vers[aã]o|r[eé]vision|rev\.?|[eé]dition|ausgabe|fassung|v(?= ?\d))"
+_STATED = re.compile(
+    rf"([^\n.:\]>]{{3,80}}?)[ ,(-]{{1,3}}(?:{_MARK}:? ?(\d[\w.-]{{0,10}}(?<![.-])|[A-Z])|(20\d\d) edition)\b"
+)
+_MAY_STATE = re.compile(r"(?i)vers|r[eé]v|dition|ausgabe|fassung|\bv ?\d")
+_VERSION_FIELDS = {"version", "revision", "rev", "edition"}
+_NOT_DOCUMENTS = stems("prompt agent model assistant python node api app")
+_REVISES = name_stems("update edit revise save publish upload write amend")
+
+
+class _Edition(NamedTuple):
+    title: str
+    mark: str
+
+
+class _Copy(NamedTuple):
+    turn: Turn
+    source: Source
+    edition: _Edition
+
+
+@by_text
+def _edition(text: str) -> _Edition | None:
+    """None where the text has several: its reader can see which is which."""
+    if len(text) > _LONGEST or not _MAY_STATE.search(text):
+        return None
+    found = [
+        _Edition(each[1], each[2] or each[3]) for part in strings(text) for each in _STATED.finditer(part)
+    ]
+    for path, leaf, holder in leaves(document(text)):
+        if _VERSION_FIELDS.intersection(name_words(path)[-1:]) and type(leaf) in (str, int, float):
+            key, title = next(iter(holder.items()), ("", leaf))
+            found.append(_Edition(f"{key} {title}" if title != leaf else path, str(leaf).lstrip("v")))
+    is_one = len({each.mark for each in found}) == 1 and not stems(found[0].title) & _NOT_DOCUMENTS
+    return found[0] if is_one else None
+
+
+def editions_apart(request: Request) -> Iterator[Accusation]:
+    found = (
+        _Copy(turn, s, each) for turn in request.turns for s in sources(turn) if (each := _edition(s.text))
+    )
+    copies = sorted(islice(found, _MOST_COPIES), key=lambda each: each.source.step.start)
+    held = {(each.turn.agent, each.edition.mark) for each in copies}
+    for one, other in combinations(copies, 2):
+        if {(one.turn.agent, other.edition.mark), (other.turn.agent, one.edition.mark)} & held:
+            continue
+        if not _is_one_document(one, other) or _is_meant(request, one, other):
+            continue
+        if figures := _figures_apart(one, other):
+            yield _accuse(one, other, figures)
+            return
+
+
+def _is_one_document(one: _Copy, other: _Copy) -> bool:
+    ours, theirs = one.edition.title, other.edition.title
+    if (first := re.findall(r"\S*\d\S*", fold(ours))) and (second := re.findall(r"\S*\d\S*", fold(theirs))):
+        return first == second
+    plain = stems("name title document")
+    return bool(stems(ours) - plain) and likeness(stems(ours) - plain, stems(theirs) - plain) > 0.7
+
+
+def _is_meant(request: Request, one: _Copy, other: _Copy) -> bool:
+    """It was revised in between, or somebody asked for that edition or spoke of both."""
+    first, second = one.source, other.source
+    if first.action and second.action and first.action.tool == second.action.tool:
+        return True  # A source that has moved on is for `stale_context` to judge.
+    if any(
+        first.step.end <= each.start <= second.step.start and name_stems(each.tool) & _REVISES
+        for each in request.actions
+    ):
+        return True
+    briefs = {hop.receiver: " ".join(hop.prose) for hop in reversed(request.handoffs)}
+    if all(_names(briefs.get(each.turn, ""), each) for each in (one, other)):
+        return True
+    said = [*request.said, other.turn.answer, max(request.turns, key=lambda turn: turn.end).answer]
+    return any(_names(text, one) and _names(text, other) for text in said)
+
+
+def _names(text: str, copy: _Copy) -> bool:
+    mark = re.escape(copy.edition.mark)
+    return bool(re.search(rf"(?:{_MARK} ?|\b(?:and|to|not) ){mark}\b|\b{mark} edition", text))
+
+
+def _figures_apart(one: _Copy, other: _Copy) -> tuple[Value, Value] | None:
+    """A figure that the two editions give differently, and that an agent went by."""
+    made = [Holdings([each.turn.answer, *(a.arguments for a in each.turn.actions)]) for each in (one, other)]
+    for ours in _own_figures(one, other):
+        for theirs in _own_figures(other, one):
+            is_alike = ours.kind is theirs.kind and units.agree(ours.unit, theirs.unit)
+            if is_alike and ours.label & theirs.label and (made[0].holds(ours) or made[1].holds(theirs)):
+                return ours, theirs
+    return None
+
+
+def _own_figures(copy: _Copy, other: _Copy) -> list[Value]:
+    theirs = {key for each in values(other.source.text) for key in each.keys}
+    measures = (each for each in values(copy.source.text) if each.kind in (ValueKind.NUMBER, ValueKind.TIME))
+    own = (each for each in measures if each.text != copy.edition.mark and theirs.isdisjoint(each.keys))
+    return list(islice((each for each in own if not each.spelled and not each.identifies), _MOST_FIGURES))
+
+
+def _accuse(one: _Copy, other: _Copy, figures: tuple[Value, Value]) -> Accusation:
+    return Accusation(
+        FindingKind.DEFINITION_CONFLICT,
+        Severity.WARNING,
+        other.turn.agent,
+        other.source.step,
+        f"{one.turn.agent} and {other.turn.agent} worked from different versions of one document.",
+        tuple(
+            Evidence(
+                f"{each.turn.agent} holds",
+                quote(f"{each.edition.title.strip()}, version {each.edition.mark}: {figure.text}"),
+                f"from {each.source.origin}",
+            )
+            for each, figure in zip((one, other), figures, strict=True)
+        ),
+        FIX,
+        edge=(one.turn.agent, other.turn.agent),
+        subject="version",
+    )

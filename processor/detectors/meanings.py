@@ -1,0 +1,66 @@
+"""Whether two meanings of a term differ. Other words alone may be a paraphrase, so it takes more."""
+
+import re
+
+from seamline.processor.detectors.definitions import Definition
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.words import stems, words
+
+_CONTRARY = [
+    (frozenset(one.split()), frozenset(other.split()))
+    for one, other in (
+        ("gross brut bruto brutto ttc", "net neto netto liquido ht"),
+        ("including includes inclusive included plus", "excluding excludes exclusive excluded minus less"),
+        ("calendar calendaires naturales", "business working fiscal ouvres habiles"),
+        ("before avant antes", "after apres despues"),
+        ("mean average", "median"),
+    )
+]
+# A term is mostly tied to one event in the life of a customer, an order or a job. Each line is one event.
+_EVENTS = [
+    re.compile(rf"\b(?:{pattern})")
+    for pattern in (
+        r"log(?:ged|s|ging)?[ -]?(?:in|on)|sign(?:ed|s)?[ -]in|visit|session|open(?:ed|s) the app|connect[ea]"
+        r"|angemeldet|inicia\w* sesion",
+        r"sign(?:ed|s)?[ -]?up|regist(?:er|r)|creat\w+ an account|enrol|inscri",
+        r"order(?:ed|s)?\b|bought|buys?\b|purchas|paid|pays?\b|payment|cash|money|transact|command|achet"
+        r"|pay[eé]"
+        r"|compr[oa]|pag[oa]|gekauft|bezahl|bestell",
+        r"invoic|bill(?:ed|s|ing)|factur|fatur|rechnung",
+        r"sign(?:ed|s|ature)\b(?![ -](?:in|up|off))|contract|contrat|vertrag",
+        r"ship(?:ped|s|ment)|d[ie]spatch|le(?:aves?|ft) (?:the|our)|handed to|expedi|enviad|versand"
+        r"|versendet",
+        r"deliver|arriv|reach(?:es|ed) the|livr|entreg|geliefert|zugestellt",
+        r"cancel|terminat|unsubscrib|resili|gekundigt|kundig",
+        r"repl(?:y|ied|ies)|respon|answer|acknowledg|repon",
+        r"confirm|accept|agree",
+        r"merg(?:ed|es)|commit",
+        r"deploy|releas|in production|live\b",
+        r"click|download|fill\w* (?:in|out)|submit",
+        r"budget|demo\b|meeting",
+    )
+]
+
+
+def differ(one: Definition, other: Definition) -> bool:
+    measures = [[v for v in Holdings([each.said]).values if v.amounts and v.unit] for each in (one, other)]
+    if all(measures) and not any(map(Holdings([one.said]).holds, measures[1])):
+        return True
+    ours, theirs = (_events(each) for each in (one, other))
+    if ours - theirs and theirs - ours:
+        return True
+    first, second = set(words(one.said)), set(words(other.said))
+    only_first, only_second = first - second, second - first
+    shared = stems(one.said) & stems(other.said)
+    is_otherwise_alike = len(stems(one.said) ^ stems(other.said)) <= len(shared) + 2
+    # Gross and net are at odds in any words. `Before` and `after` are only if they speak of one thing.
+    return any(
+        (a & only_first and b & only_second) or (b & only_first and a & only_second)
+        for a, b in (_CONTRARY if is_otherwise_alike else _CONTRARY[:1])
+    )
+
+
+def _events(definition: Definition) -> set[int]:
+    """Less the term's own words: any meaning of `late order` speaks of the order."""
+    said = " ".join(word for word in definition.said.split() if not stems(word) & definition.name)
+    return {at for at, event in enumerate(_EVENTS) if event.search(said)}
