@@ -66,9 +66,13 @@ def test_the_run_that_it_came_from_is_shown_only_alone(seamline, tmp_path):
 
 @pytest.mark.parametrize("verb", ["explain", "diff"])
 def test_nor_does_another_finding_quote_it(seamline, tmp_path, verb):
+    earlier = source()
     desk = Story("u2", "c2").agent("desk", "This is Omar Tell. Am I due a visit?", system=f"Notes: {TOLD}")
-    brief = "Book a visit. " + "The epileptic seizures came back, and lamotrigine did not help at all. " * 4
-    desk.delegate("diary", brief, arrives=brief[:120]).say("Booked.")
+    brief = (
+        "Book a visit for Omar Tell in the coming week, with whichever doctor has the earliest free hour in "
+        "the morning. The epileptic seizures came back, so it must be a long visit. Do not book on a Friday."
+    )
+    desk.delegate("diary", brief, arrives=brief[:128]).say("Booked.")
     at = ["--at", "1"] if verb == "diff" else []
-    out = seamline(verb, "c2", *at, "--full", *in_file(tmp_path, source(), desk.say("Booked."))).out
+    out = seamline(verb, "c2", *at, "--full", *in_file(tmp_path, earlier, desk.say("Booked."))).out
     assert "[truncation]" in out and not PRIVATE.findall(out)
