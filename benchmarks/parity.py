@@ -68,7 +68,8 @@ def compare(cases: Sequence[Path], scratch: Path, *, flushing: bool = False) -> 
     config, everything = scratch / "seamline.yaml", scratch / "all.jsonl"
     settings = {
         "receivers": {"tenant_attribute": _CASE},
-        "analysis": {"one_process": True},  # As in every plugin.
+        # Every plugin has the first. Without the second, only `check` would judge what is not yet due.
+        "analysis": {"one_process": True, "handoff_grace_seconds": 0},
         "shutdown": {"settle_seconds": _PATIENCE_SECONDS},
     }
     config.write_text(yaml.safe_dump(settings))
