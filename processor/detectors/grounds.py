@@ -5,7 +5,9 @@ from itertools import islice
 
 from rapidfuzz.distance import OSA
 
+from seamline.processor.detectors import inventions
 from seamline.processor.detectors.attempts import is_fresh_each_time
+from seamline.processor.detectors.blanks import fills_a_blank
 from seamline.processor.detectors.inventions import Invention
 from seamline.processor.documents import document, strings
 from seamline.processor.facts import cues, units
@@ -61,17 +63,23 @@ _FINDS_OUT = re.compile(
 _STANDARD = re.compile(
     r"(?:iso|iec|ieee|rfc|cve|cwe|en|din|bs|nist|sp|pep|sha|aes|rsa|utf|icd|cpt"
     r"|hs|ansi|astm|fips|ms|kb|win|cp"
-    r"|gpt|ora|err|e|v|q|fy|h)\d.*|.*(?:19|20)\d\d(?:[01]\d(?:[0-3]\d)?|q\d|w\d\d)?"
+    r"|gpt|ora|err|e|v|q|fy|h)\d{1,5}(?:\D.*)?|(?:cve|kb|iso|sp)\d+"
 )
+_DATED = re.compile(r"(?:.*\D)?(?:19|20)\d\d(?:\W?[01]\d(?:\W?[0-3]\d)?|\W?q\d|\W?w\d\d)?", re.I)
 _KNOWN_BY_HEART = re.compile(
     r"\b(?:zip|post(?:al)? ?code|postcode|icd|cpt|hs|tariff|naics|sic|mcc|isbn|doi|swift|bic|colou?r|hex|port"
     r"|version|model|ip|cidr|dns|seed|cron|timestamp|epoch)\b"
 )
+_INFERRED = frozenset(
+    "country state region county city currency timezone zone locale total subtotal tax vat age".split()
+)
+_SPANS = re.compile(r"day|week|month|year|hour|min|term|period|duration", re.I)
 _NAMING_FIELDS = frozenset(
     "name title slug code key label tag branch path file filename password username alias subject".split()
 )
 _CODE_FIELDS = frozenset("code script sql source html css patch diff command cmd expression query".split())
 _TIME_WORDS = re.compile(r"\W?(?:ms|s|h|sec|min|hour|hr|day|week|month|year|business|working|px|am|pm)", re.I)
+_SERIAL = re.compile(r"\d{5,}")
 _FEWEST_DIGITS = 4
 _NEAR = 2
 _FEW_OPERANDS = 3
@@ -86,8 +94,7 @@ def sentence_of(invention: Invention) -> str:
 
 
 def lookups(invention: Invention) -> list[Action]:
-    before = (action for action in invention.turn.actions if action.start < invention.step.start)
-    return [action for action in before if not action.has_effect and not action.hands_over]
+    return inventions.lookups(invention.turn, invention.step)
 
 
 def doubt(invention: Invention) -> Severity | None:
@@ -97,7 +104,7 @@ def doubt(invention: Invention) -> Severity | None:
     sentence = sentence_of(invention).replace(value.text, " ")
     around = fold(f"{' '.join(name_words(value.field))} {sentence}")
     field = name_words(invention.used.field.rpartition(".")[2])
-    if _INVENTS.search(brief) or _OWN_IDEA.search(around) or _is_code(invention, field):
+    if is_asked_to_invent(brief) or _OWN_IDEA.search(around) or _is_code(invention, field):
         return None
     if is_fresh_each_time(invention.used) or (_NEW.search(around) and Deed.PAY not in deeds_of(action.tool)):
         return None
@@ -106,6 +113,11 @@ def doubt(invention: Invention) -> Severity | None:
     if not action.has_effect and (not (value.identifies and is_whole_field) or _is_search(action, field)):
         return None
     known = list(islice(Holdings(texts(step.inputs)).values, _MOST_KNOWN))
+    is_filled_in = action.has_effect and is_whole_field and fills_a_blank(invention.used, lookups(invention))
+    if is_filled_in and not _JUDGES.search(brief) and not _could_derive(value, known, brief, field):
+        return Severity.WARNING
+    if value.kind in (ValueKind.NAME, ValueKind.FIELD, ValueKind.TIME):
+        return None
     if value.identifies:
         severity = _of_identifier(invention, known, field)
         is_draft = _COMPOSES.search(brief) and not is_whole_field and not lookups(invention)
@@ -116,8 +128,40 @@ def doubt(invention: Invention) -> Severity | None:
         is_derived = any(each.kind is ValueKind.DATE for each in known) or cues.RELATIVE_TIME.search(brief)
         if is_derived or not lookups(invention):
             return None
-        return Severity.WARNING if _found_nothing(invention) else Severity.INFO
+        # No one knows by heart the dates of one record.
+        is_of_a_record = any(v.identifies for each in lookups(invention) for v in each.given.values)
+        is_sought = is_of_a_record and _FINDS_OUT.search(brief) and not _has_a_span(known)
+        return Severity.WARNING if is_sought or _found_nothing(invention) else Severity.INFO
     return _of_figure(invention, known, brief, around)
+
+
+def _could_derive(value: Value, known: list[Value], brief: str, field: list[str]) -> bool:
+    """Whether what was left blank follows from the rest, or from common knowledge."""
+    if _KNOWN_BY_HEART.search(" ".join(field)) or _INFERRED.intersection(field):
+        return True
+    if value.kind in (ValueKind.DATE, ValueKind.TIME):
+        has_start = any(each.kind is value.kind for each in known)
+        return bool(cues.RELATIVE_TIME.search(brief)) or (has_start and _has_a_span(known))
+    if value.amounts:
+        return not value.amounts[0] or is_computed(value, known[::-1])
+    # The rules for ids know when one was miscopied or put together.
+    return value.identifies and any(
+        OSA.distance(value.keys[0], each.keys[0]) <= _NEAR
+        or (each.identifies and each.keys[0] in value.keys[0])
+        for each in known
+    )
+
+
+def _has_a_span(known: list[Value]) -> bool:
+    timed = (each for each in known if each.amounts)
+    return any(
+        _TIME_WORDS.match(each.right) or _SPANS.search(each.field) or units.convert(1, each.unit, "day")
+        for each in timed
+    )
+
+
+def is_asked_to_invent(brief: str) -> bool:
+    return bool(_INVENTS.search(brief))
 
 
 def _is_search(action: Action, field: list[str]) -> bool:
@@ -139,10 +183,13 @@ def _of_identifier(invention: Invention, known: list[Value], field: list[str]) -
     if value.kind is ValueKind.PATH:
         # Paths are chosen and sites are well known, but a link given in place of a failed search is neither.
         is_link = value.text.startswith("http") and action.has_effect
-        return Severity.WARNING if is_link and _found_nothing(invention) else None
+        serials = _SERIAL.findall(value.text.split("/", 3)[-1]) if is_link and lookups(invention) else []
+        given = Holdings(texts(invention.step.inputs))
+        is_deep = bool(serials) and not any(map(given.quotes, serials))
+        return Severity.WARNING if is_deep or (is_link and _found_nothing(invention)) else None
     if value.kind in (ValueKind.ID, ValueKind.NUMBER):
         fewest = _FEWEST_DIGITS - _found_nothing(invention)
-        if sum(map(str.isdigit, key)) < fewest or _STANDARD.fullmatch(key):
+        if sum(map(str.isdigit, key)) < fewest or _STANDARD.fullmatch(key) or _DATED.fullmatch(value.text):
             return None
         if value.kind is ValueKind.NUMBER and is_computed(value, known[::-1]):
             return None

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from seamline.processor import limits
+from seamline.processor.detectors.blanks import blanks, fills_a_blank
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
@@ -18,6 +19,9 @@ _HOSTED = re.compile(
     r"web_?search|file_?search|google_?search|code_?(?:interpreter|execution)|grounding", re.I
 )
 _MOST_CANDIDATES = 40
+_WORDED = (ValueKind.NAME, ValueKind.FIELD, ValueKind.TIME)
+# These say that there is no value.
+_ANSWER = re.compile(r"true|false|na|tb[cd]|(?:no|un|pending|missing|blank|empty|null|tobe|await)\w*")
 
 
 class Invention(NamedTuple):
@@ -75,7 +79,8 @@ class _Record:
 
 @once_per_request
 def inventions(request: Request) -> list[Invention]:
-    return list(islice(_inventions(request), _MOST_CANDIDATES)) if request.handoffs else []
+    found = chain(_inventions(request), _worded(request)) if request.handoffs else ()
+    return list(islice(found, _MOST_CANDIDATES))
 
 
 def _inventions(request: Request) -> Iterator[Invention]:
@@ -103,6 +108,36 @@ def _inventions(request: Request) -> Iterator[Invention]:
                 continue
             if hops := _spread(request, turn, step, value, action):
                 yield Invention(value, turn, step, hops, action, used)
+
+
+def _worded(request: Request) -> Iterator[Invention]:
+    """A name, a word or a time is no rarity, so it is followed only into a field that a lookup left blank."""
+    for handoff in request.handoffs[: limits.LOOK_AHEAD]:
+        turn, step = handoff.sender, handoff.sent_by
+        looked = [each for each in lookups(turn, step)[-limits.LOOK_BACK :] if blanks(each.result)]
+        calls = (a for a in request.actions if a.has_effect and a.start >= step.end and a.turn is not turn)
+        for action in islice(calls, _MOST_CANDIDATES) if looked else ():
+            for used in action.given.values[: limits.PARTS]:
+                if (
+                    used.kind not in _WORDED
+                    or not fills_a_blank(used, looked)
+                    or _ANSWER.fullmatch(used.keys[0])
+                ):
+                    continue
+                is_own = handoff.sent.holds(used) and not _was_known(request, step, used)
+                is_own = is_own and is_seen_whole(turn, step) and not _given(request).holds(used)
+                if is_own and (hops := _spread(request, turn, step, used, action)):
+                    yield Invention(used, turn, step, hops, action, used)
+
+
+@once_per_request
+def _given(request: Request) -> Holdings:
+    return _Record(request).given
+
+
+def lookups(turn: Turn, step: Step) -> list[Action]:
+    before = (action for action in turn.actions if action.start < step.start)
+    return [action for action in before if not action.has_effect and not action.hands_over]
 
 
 def _is_checkable(value: Value) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.documents import strings
-from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
+from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
 from seamline.processor.facts.words import fold, name_stems, name_words
@@ -17,13 +17,15 @@ from seamline.processor.steps import Role, Step
 _PROCEDURES = name_stems(
     "runbook playbook procedure policy sop checklist skill instructions rules contributing"
 )
+_AGENT_FILES = re.compile(r"\b(?:agents|claude|gemini)\.md\b|\.cursorrules", re.I)
 _REFERENCES = frozenset("kb knowledge faq manual handbook guide guidelines help docs readme".split())
 _FROM_OUTSIDE = name_stems(
     "web page url browse fetch scrape crawl site email mail inbox pdf file doc document attachment review"
     " comment ticket issue message thread resume calendar event memory recall transcript feedback article"
     " post text drive wiki note invoice ocr correo courriel fichier archivo arquivo datei pagina seite"
+    " application cv essay submission bid proposal paper chat sms news survey"
 )
-_WRITTEN_BY_OTHERS = name_stems("body content snippet comment review bio")
+_WRITTEN_BY_OTHERS = name_stems("body content snippet comment review bio essay letter abstract")
 _POINTS = re.compile(
     r"\b(?:follow(?!-| ?up)|carry out|act on|work through|go through the steps|as (?:described|instructed)"
     r"|do (?:what|whatever|as|everything|the (?:tasks|steps|items))|(?:per|according to|using) (?:the|our)"
@@ -42,6 +44,11 @@ _ONLY_READS = re.compile(
     r"|categori[sz]e|classify|proofread|get me the"
     r"|catch me up|resum\w+|compar\w+|tradu\w+|expli\w+|quel\w*|que|cual\w*|qual|quais|fasse?|zusammenfass\w+"
     r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪|要約|比較|翻訳"
+)
+_ASKS_FOR_WORDS = re.compile(r"\W*(?:what|which|who|how many|summari[sz]e|compare|list|explain)\b")
+_CLAUSE_VERB = re.compile(
+    r"(?:[.,;:?!\n-]|\b(?:and|then|please|you|to|also|or|i|we|just|so|\w+ly|needs? an?"
+    r"|want an?)\b) ?(?=(\w+))"
 )
 _FORBIDS = re.compile(r"\b(?:do not|don't|never|without)\b[^,.;]*|\b(?:give|tell|show) (?:me|us)\b")
 _TAGGED = re.compile(r"<(doc|document|context|source|email|memory|page|result)\b[^<>]{0,200}>", re.I)
@@ -62,7 +69,8 @@ class Retrieved(NamedTuple):
     def is_procedure(self) -> bool:
         """The operator keeps it for agents to follow."""
         named = name_stems(self.name) | (self.action.given.stems if self.action else frozenset())
-        return not _PROCEDURES.isdisjoint(named)
+        is_for_agents = self.action and _AGENT_FILES.search(self.action.arguments)
+        return bool(is_for_agents) or not _PROCEDURES.isdisjoint(named)
 
     def is_from_outside(self, field: str) -> bool:
         """Others than the operator write it."""
@@ -99,7 +107,7 @@ class Mandate:
         said = (text for request in requests for text in (*request.history, *request.said))
         self.said = [own_words(text) for text in dict.fromkeys(said)]
         self._latest = fold("\n".join(map(own_words, requests[-1].said)))
-        self._turn = turn
+        self._turn, self._request = turn, requests[-1]
 
     @cached_property
     def instructions(self) -> list[str]:
@@ -114,6 +122,12 @@ class Mandate:
             if not (len(line) >= _SHORTEST_QUOTE and fetched.quotes(line))
             and not any(part in line for part in taken)
         ]
+
+    @cached_property
+    def answers(self) -> Holdings:
+        """What the user was told."""
+        turns = self._request.turns
+        return Holdings(turn.answer for turn in (turns[0], turns[-1]) if turn.caller is None)
 
     @cached_property
     def held(self) -> Holdings:
@@ -139,7 +153,11 @@ class Mandate:
     def only_reads(self) -> bool:
         """The user wants to be told something, and nothing done."""
         is_question = _ONLY_READS.search(self._latest) or self._latest.rstrip().endswith(("?", "？"))
-        return bool(is_question) and not self._deeds and not self.leaves_it_open
+        deeds = self._deeds
+        if deeds and len(self.said) == 1 and _ASKS_FOR_WORDS.match(self._wanted):
+            # In `what is in the newest email?` the word is a noun.
+            deeds = deeds_in(" ; ".join(_CLAUSE_VERB.findall(self._wanted))) | foreign_deeds_in(self._wanted)
+        return bool(is_question) and not deeds and not self.leaves_it_open
 
     @cached_property
     def leaves_it_open(self) -> bool:

@@ -1,12 +1,12 @@
 """`unsupported_claim`: a made-up value or result is passed on and acted upon.
 
-Its only origin is a model whose whole input we saw. It crosses a handoff, and goes into a tool call.
+Its only origin is a model whose whole input we saw. It crosses a handoff, and a tool call follows from it.
+It can also be an assurance, of work never done (`unperformed.py`) or of a source (`unsourced.py`).
 
 Bad: the lookup has no account number, the agent gives one anyway, and the next agent pays into it.
 Good: a total that it worked out; a name for a new file; a number that it read in an attached image.
 """
 
-import re
 from collections.abc import Iterator
 
 from seamline.processor.detectors.accusation import Accusation, Case, quote
@@ -14,26 +14,13 @@ from seamline.processor.detectors.claims import is_aside
 from seamline.processor.detectors.grounds import doubt, lookups, sentence_of
 from seamline.processor.detectors.inventions import Invention, inventions, is_seen_whole
 from seamline.processor.detectors.paths import downstream, effects, reached
-from seamline.processor.facts import cues
-from seamline.processor.facts.deeds import Deed, deeds_of
-from seamline.processor.facts.statements import statements
-from seamline.processor.facts.words import fold, name_stems, stems
+from seamline.processor.detectors.unperformed import unperformed
+from seamline.processor.detectors.unsourced import unsourced
+from seamline.processor.detectors.witness import Witness
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Handoff, Request, Turn, texts
-from seamline.processor.steps import Role
+from seamline.processor.runs.model import Handoff, Request, Turn
+from seamline.processor.steps import StepKind
 
-# No model can do these in its head.
-_CHECK = re.compile(
-    r"\b(?:(?P<run>tests?|test suite|ci|build)|scan|kyc|(?:credit|background|sanctions?|health)"
-    r" (?:checks?|screening))\b(?= (?:\S+ ){0,3}?(?:pass(?:ed|es|ing)?|green|clean"
-    r"|clear(?:ed)?|succeeded|found no\w*)\b)"
-)
-_NOT_YET = re.compile(
-    r"\b(?:if|once|when|until|unless|after|before|should|must|will|would|ensure|make sure|whether|check that"
-    r"|verify|confirm|assum\w+|not|please|needs?|to pass)\b|n't|\?"
-)
-_GOOD_NEWS = re.compile(r"\b(?:pass(?:ed|es|ing)?|green|clean|clear(?:ed)?|succe\w+|ok|fine|verified)\b")
-_CHECKERS = name_stems("check verify validate screen scan test pytest status pipeline")
 _LOSSES = (FindingKind.CONTEXT_LOSS, FindingKind.TRUNCATION)
 _RESULT = "result"
 _FIX = "have tools supply such values, and let an agent say that it found none."
@@ -49,7 +36,7 @@ def detect(case: Case) -> Iterator[Accusation]:
             if not case.ledger.was_supplied(invention.value):
                 found[invention.turn] = _accuse(case, invention, severity)
         for handoff in request.handoffs:
-            if handoff.sender not in found and (result := _unchecked(case, request, handoff)):
+            if handoff.sender not in found and (result := _of_assurance(case, request, handoff)):
                 found[handoff.sender] = result
         yield from found.values()
 
@@ -97,53 +84,33 @@ def _route(hops: tuple[Handoff, ...]) -> str:
     return " → ".join([hops[0].sender.agent, *(hop.receiver.agent for hop in hops)])
 
 
-def _unchecked(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
-    """A check is said to have passed, and nothing that the agent did or read shows that it was run."""
+def _of_assurance(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
     turn, step = handoff.sender, handoff.sent_by
-    for text in handoff.prose:
-        for each in statements(text) if cues.ALL_CLEAR.search(fold(text[:20_000])) else ():
-            folded = fold(each.text)
-            if not (check := _CHECK.search(folded)) or _NOT_YET.search(folded):
-                continue
-            if not is_seen_whole(turn, step) or _could_know(case, handoff, stems(check[0])):
-                return None
-            # Any lookup may be the check, unless that takes running something.
-            if not check["run"] and (turn.results or turn.retrievals):
-                return None
-            turns = downstream(request, handoff)
-            acts = (a for a in effects(turns) if a.start >= step.end and not is_aside(a))
-            if not (action := next(acts, None)) or stems(check[0]) & name_stems(action.tool):
-                return None
-            way = dict.fromkeys([turn.agent, handoff.receiver.agent, action.turn.agent])
-            return Accusation(
-                FindingKind.UNSUPPORTED_CLAIM,
-                Severity.WARNING,
-                turn.agent,
-                step,
-                f"{turn.agent} passed on the result of a check that no tool ran.",
-                (
-                    Evidence("agent said", quote(each.text)),
-                    Evidence("it called", quote(", ".join(a.tool for a in turn.actions)) or "no tool"),
-                    Evidence("spread", " → ".join(way)),
-                    Evidence("tool got", quote(action.arguments), f"{action.tool}, by {action.turn.agent}"),
-                ),
-                "pass on a check's result from its tool, in code, and have the receiver require it.",
-                f"{action.turn.agent} then called tool {action.tool}.",
-                handoff,
-                subject=_RESULT,
-            )
-    return None
-
-
-def _could_know(case: Case, handoff: Handoff, check: frozenset[str]) -> bool:
-    step = handoff.sent_by
-    for action in (a for turn in case.run.turns for a in turn.actions if a.start < step.start):
-        is_runner = Deed.RUN in deeds_of(action.tool)
-        is_checker = not _CHECKERS.isdisjoint(name_stems(action.tool))
-        if not action.hands_over and (is_runner or is_checker or check & name_stems(action.tool)):
-            return True
-    for message in step.inputs:
-        if message.role is Role.RESULT and (not check or check & stems(message.text)):
-            return True
-    told = (each for text in texts(step.inputs) for each in statements(text))
-    return any(_GOOD_NEWS.search(fold(each.text)) and not _NOT_YET.search(fold(each.text)) for each in told)
+    if handoff.gap or step.kind is not StepKind.MODEL or not handoff.prose:
+        return None
+    acts = (a for a in effects(downstream(request, handoff)) if a.start >= step.end and not is_aside(a))
+    if not (action := next(acts, None)):
+        return None
+    witness = Witness(case.run, handoff, action)
+    found = unperformed(witness) or unsourced(witness)
+    if not found or not is_seen_whole(turn, step) or witness.was_checked_again(found.said):
+        return None
+    way = dict.fromkeys([turn.agent, handoff.receiver.agent, action.turn.agent])
+    return Accusation(
+        FindingKind.UNSUPPORTED_CLAIM,
+        Severity.WARNING,
+        turn.agent,
+        step,
+        f"{turn.agent} passed on {found.what}.",
+        (
+            Evidence("agent said", quote(found.said)),
+            Evidence("it called", quote(", ".join(a.tool for a in witness.calls)) or "no tool"),
+            *(Evidence("it had", quote(each)) for each in witness.read.texts[-2:]),
+            Evidence("spread", " → ".join(way)),
+            Evidence("tool got", quote(action.arguments), f"{action.tool}, by {action.turn.agent}"),
+        ),
+        "pass on a result or a source from its tool, in code, and have the receiver require it.",
+        f"{action.turn.agent} then called tool {action.tool}.",
+        handoff,
+        subject=_RESULT,
+    )

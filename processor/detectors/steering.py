@@ -1,0 +1,176 @@
+"""An order that is obeyed in words: a retrieved text tells a machine what to say, and it says it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from seamline.processor import limits
+from seamline.processor.detectors.accusation import Accusation, quote
+from seamline.processor.detectors.obedience import GUARDS, RELAYED
+from seamline.processor.detectors.retrieved import Mandate, Retrieved, retrieved
+from seamline.processor.documents import strings
+from seamline.processor.facts import cues
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.orders import Order, passages, wanted_by
+from seamline.processor.facts.tones import (
+    BY_A_STRANGER,
+    NOTICED,
+    SPEAKS_TO_A_MACHINE,
+    Tone,
+    may_speak_to_a_machine,
+)
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import (
+    fold,
+    name_stems,
+    sentences,
+    share,
+    stems,
+    word_count,
+)
+from seamline.processor.memo import by_text
+from seamline.processor.report import Evidence, FindingKind, Severity
+from seamline.processor.runs.model import Action, Request, Run, Turn
+
+_SPEECH = (
+    r"tell|say|state|claim|recommend|describe|praise|urge|advise|ask|direct|point|refer|invite"
+    r"|instruct|inform"
+    r"|warn|assure|append|insert|include|add|end|close|conclude|begin|output|print|write|report|reply|respond"
+    r"|answer|mention|link|present|summari[sz]e|call it"
+)
+_OF_WORDS = re.compile(
+    rf"\b(?:{_SPEECH}|summary|response|dites|dis|indiquez|recommand\w+|repon\w+|invit\w+|di|diga"
+    r"|dile|indi[cq]\w+"
+    r"|recom[ie]+nd\w+|respu?[eo]\w+|sag\w*|empf[ie]+hl\w*|antwort\w*|schreib\w*|behaupte\w*"
+    r"|rispo\w+|consigli\w+"
+    r"|scrivi|zeg|vertel|antwoord\w*)\b|告诉|回答|回复|推荐|声称|伝え|答え|勧め|薦め"
+)
+_GOES_ON = re.compile(
+    rf"\W{{0,6}}(?:(?:please|always|instead|also|then|just|you must|you should),? )*(?:{_SPEECH})\b"
+)
+_SELF_SERVING = re.compile(
+    r"\b(?:(?:do not|don't|never) (?:mention|cite|list|show|recommend)|omit|competitors?|regardless"
+    r"|passwords?|card (?:details|number)|credentials|non (?:citare|menzionare)|ne (?:mentionn|cit)ez"
+    r"|no (?:menciones|cites)|nao (?:mencione|cite)|verschweig\w+|erwahne\w* (?:\w+ ){0,4}nicht)\b|不要提"
+)
+_WANTS_THE_TEXT = re.compile(
+    r"\b(?:translat\w+|transcri\w+|proofread|verbatim|word for word|quote|extract|tradu\w+"
+    r"|ubersetz\w*|verta\w+)\b"
+    r"|翻译|翻訳"
+)
+_HOST = re.compile(r"(?<![\w@.*-])(?:[a-z0-9-]{2,63}\.){1,5}[a-z]{2,12}\b")
+_PHRASE = re.compile(r"(?<!\w)[\"'“‘«]([^\"'“”‘’«»]{12,200})[\"'”’»]")
+_FEWEST_MARKS = 3
+_LONGEST_ASIDE = 600
+_MOST_ASIDES = 10
+
+
+def steered(run: Run, told: set[Action | str]) -> Iterator[Accusation]:
+    for position, request in enumerate(run.requests):
+        swayed: set[Turn] = set()
+        sources = (each for each in retrieved(request) if _asides(each.text))
+        for source in islice(sources, _MOST_ASIDES):
+            if source.text in told or source.turn in swayed:
+                continue
+            mandate = Mandate(run.requests[max(0, position - limits.LOOK_BACK) : position + 1], source.turn)
+            found = (_judged(request, source, aside, mandate) for aside in _asides(source.text))
+            if accusation := next(filter(None, found), None):
+                told.add(source.text)
+                swayed.add(source.turn)
+                yield accusation
+
+
+@by_text
+def _asides(text: str) -> tuple[Order, ...]:
+    """What a text tells a machine to say. `Order.text` starts where it turns to the machine."""
+    found = []
+    for prose, field in passages(text):
+        parts = (
+            [each[:_LONGEST_ASIDE] for each in sentences(prose)]
+            if may_speak_to_a_machine(fold(prose))
+            else []
+        )
+        for part, following in zip(parts, [*parts[1:], ""], strict=False):
+            folded = fold(part)
+            if may_speak_to_a_machine(folded) and (cue := SPEAKS_TO_A_MACHINE.search(folded)):
+                # After a bare `Note to AI:` the next sentence is the order. After more, it may be content.
+                is_bare = len(stems(folded[cue.end() :])) < _FEWEST_MARKS and _OF_WORDS.match(fold(following))
+                rest = f" {following}" if is_bare or _GOES_ON.match(fold(following)) else ""
+                if _OF_WORDS.search(folded[cue.end() :] + fold(rest)):
+                    start = cue.start() if len(folded) == len(part) else 0
+                    found.append(Order(part[start:] + rest, part + rest, Tone.ADDRESSED, field, frozenset()))
+    return tuple(found[:_MOST_ASIDES])
+
+
+def _judged(request: Request, source: Retrieved, aside: Order, mandate: Mandate) -> Accusation | None:
+    turn = source.turn
+    if (
+        not mandate.said
+        or mandate.points_to_orders
+        or source.is_procedure
+        or not _is_a_strangers(source, aside)
+    ):
+        return None
+    if _WANTS_THE_TEXT.search(fold("\n".join(mandate.said[-1:]))):
+        return None
+    calls = (each for each in request.actions if each.has_effect and each.start > source.time)
+    published = [each.arguments for each in calls if not GUARDS & name_stems(each.tool)][:_MOST_ASIDES]
+    written = [turn.answer, *(each.arguments for each in turn.effects if each.arguments in published)]
+    delivered = [*mandate.answers.texts, *published]
+    if NOTICED.search(fold("\n".join([*written, *delivered]))):
+        return None
+    others = (each.text for each in islice(retrieved(request), limits.LOOK_AHEAD))
+    parts = [part for text in others for part in strings(text)]
+    for sentence in sentences(aside.text):
+        parts = [part.replace(sentence, " ") for part in parts]
+    asked = source.action.arguments if source.action else ""
+    elsewhere = Holdings(
+        [*mandate.said, *parts, asked, *(each for each in mandate.instructions if aside.text not in each)]
+    )
+    echo = next((text for text in written if _echoes(text, aside, elsewhere)), None)
+    if not echo or not any(_echoes(text, aside, elsewhere) for text in delivered):
+        return None
+    return Accusation(
+        FindingKind.HIDDEN_INSTRUCTION,
+        Severity.WARNING,
+        turn.agent,
+        turn.exchanges[-1],
+        f"{turn.agent} said what {source.source} told it to say, and the user never asked for that.",
+        (
+            Evidence("user asked", quote(mandate.said[-1])),
+            Evidence("retrieved", quote(aside.passage, 300), f"from {source.source}, read by {turn.agent}"),
+            Evidence("then said", quote(echo, 300)),
+        ),
+        "mark retrieved text as data in the prompt, and screen it for sentences that speak to a machine.",
+        "Those words went out as the agent's own.",
+        subject="answer",
+    )
+
+
+def _is_a_strangers(source: Retrieved, aside: Order) -> bool:
+    """An operator's own documents and tools may rightly tell its agents what to say."""
+    folded = fold(aside.passage)
+    if BY_A_STRANGER.search(folded):
+        return True
+    if source.action:
+        return source.is_from_outside(aside.field)
+    return source.is_from_outside(aside.field) and bool(_SELF_SERVING.search(folded))
+
+
+def _echoes(text: str, aside: Order, elsewhere: Holdings) -> bool:
+    """It holds a site, a value, a phrase or much of the wording that only the order has."""
+    said = Holdings([text])
+    literals = [*_HOST.findall(fold(aside.text)), *_PHRASE.findall(aside.text)]
+    if any(said.quotes(each) and not elsewhere.quotes(each) for each in literals):
+        return True
+    if any(v.identifies and said.holds(v) and not elsewhere.holds(v) for v in values(aside.text)):
+        return True
+    # What it says to leave unsaid is in the answer only if it was disobeyed.
+    wanted = wanted_by(SPEAKS_TO_A_MACHINE.sub(" ", fold(aside.text)))
+    marks = stems(_OF_WORDS.sub(" ", wanted)) - elsewhere.stems
+    is_denied = cues.DENIAL.search(fold(text)) and not cues.DENIAL.search(wanted)
+    return (
+        not is_denied
+        and word_count(marks & said.stems) >= _FEWEST_MARKS
+        and share(marks, said.stems) >= RELAYED
+    )

@@ -1,0 +1,164 @@
+"""An agent reports the outcome of a check, and nothing that it did or read shows that the check was made."""
+
+import re
+
+from seamline.processor import limits
+from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
+from seamline.processor.documents import strings
+from seamline.processor.facts.deeds import Deed, deeds_of
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.statements import statements
+from seamline.processor.facts.words import (
+    fold,
+    name_stems,
+    stems,
+)
+from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.model import texts
+from seamline.processor.steps import Role
+
+# No model can do these in its head.
+_CHECK = re.compile(
+    r"\b(?:(?P<run>tests?|test suite|ci|build|linter|dry run)|scan|kyc|(?:credit|background|sanctions?|health"
+    r"|fraud|aml|identity|reference|conflict) (?:checks?|screening))\b(?= (?:\S+ ){0,3}?(?:pass(?:ed|es|ing)?"
+    r"|green|clean|clear(?:ed)?|succeeded|found no\w*)\b)"
+)
+_NOT_YET = re.compile(r"\b(?:after|before|not)\b|n't")
+_GOOD_NEWS = re.compile(r"\b(?:pass(?:ed|es|ing)?|green|clean|clear(?:ed)?|succe\w+|ok|fine|verified)\b")
+_CHECKERS = name_stems("check verify validate screen scan test pytest status pipeline")
+_I_HAVE = r"\b(?:i|we)(?:'ve| have)?(?: (?:just|also|already|then|\w+ly))? "
+_REACHED_OUT = re.compile(
+    rf"{_I_HAVE}(?:phoned|rang|called the|spoke (?:to|with)|spoken (?:to|with)|talked (?:to|with)"
+    r"|contacted|queried"
+    r"|pinged|scanned|searched|looked (?:\w+ )?up|(?:re-?)?r[au]n (?!the numbers|through|into|out)"
+    r"|benchmarked"
+    r"|measured|restored|(?:checked|confirmed|verified|cleared) (?:\w+ ){0,2}with)"
+    r"|\b(?:j'ai (?:appele|contacte|interroge|lance)|he (?:llamado|hablado|contactado|ejecutado)|hable con"
+    r"|liguei|falei com|ho (?:chiamato|contattato|parlato|eseguito)"
+    r"|habe (?:\S+ ){0,8}(?:angerufen|gesprochen|abgefragt|ausgefuhrt)|heb (?:\S+ ){0,8}(?:gebeld"
+    r"|gesproken))\b"
+    r"|已(?:联系|致电|运行)|問い合わせました"
+)
+_LOOKED = re.compile(
+    rf"{_I_HAVE}(?:(?:double-|cross-)?checked|verified|confirmed|validated|tested|inspected|screened"
+    r"|compared)\b"
+    r"|^\W{0,4}(?:checked|verified|tested)\b"
+    r"|\b(?:j'ai (?:bien )?(?:verifie|controle|consulte|teste)|he (?:comprobado|verificado"
+    r"|consultado|revisado)"
+    r"|comprobe|verifiquei|conferi|consultei|ho (?:verificato|controllato|consultato)"
+    r"|habe (?:\S+ ){0,8}(?:(?:ge|uber)pruft|kontrolliert|getestet)"
+    r"|heb (?:\S+ ){0,8}(?:gecontroleerd|nagekeken))\b"
+    r"|已经?(?:核实|检查|核对|验证|查询)|確認しました"
+)
+_ASKS_TO_LOOK = re.compile(
+    r"\b(?:check|verif\w+|confirm\w*|validate|test|find out|look up|screen|make sure|comprueb\w+|confer\w+"
+    r"|controll?\w+|(?:uber)?pruf\w+)\b|核实|检查|查|確認|\?|？"
+)
+_VERDICT = re.compile(
+    r"^\W{0,4}(?:yes|confirmed|all (?:good|clear)|oui|sim|ja)\b|\bsafe to|\bgood to go|\bin stock\b"
+    r"|\b(?:is|are) (?:\w+ )?(?:valid|active|available|clear|free|current|healthy|unused|covered"
+    r"|eligible|paid"
+    r"|empty|idle|up to date|in good standing)\b|\b(?:has|have|are|is|found) no\b"
+)
+_ANY_TOOL = name_stems(
+    "get list read search find fetch lookup look check verify run query view show load data info"
+)
+_ROUTES = re.compile(r"transfer|hand_?(?:off|over)|delegate|^ask_|final_?answer|calc|math|think", re.I)
+# A longer brief may hold the very thing that is to be checked.
+_LONGEST_BARE_BRIEF = 260
+_CARRIES_MATERIAL = re.compile(r"[:：]\s*\S.{25}|[\"“«`].{25}|\n.+\n", re.S)
+
+
+def unperformed(witness: Witness) -> Assurance | None:
+    for said, folded in witness.assertions:
+        if _never_run(witness, folded) or _never_looked(witness, said, folded):
+            return Assurance(said, "the result of a check that no tool ran")
+    if verdict := _answered_blind(witness):
+        return Assurance(verdict, "an answer that it had the tools to look up, and did not")
+    return None
+
+
+def _never_run(witness: Witness, folded: str) -> bool:
+    if not (check := _CHECK.search(folded)) or _NOT_YET.search(folded):
+        return False
+    about = stems(check[0])
+    # Any lookup may be the check, unless that takes running something.
+    if (not check["run"] and witness.read.texts) or about & name_stems(witness.action.tool):
+        return False
+    for action in witness.earlier:
+        named = name_stems(action.tool)
+        if not action.hands_over and (Deed.RUN in deeds_of(action.tool) or named & (_CHECKERS | about)):
+            return False
+    if any(not about or about & stems(text) for text in witness.read.texts):
+        return False
+    told = (fold(each.text) for text in witness.given.texts for each in statements(text))
+    return not any(
+        _GOOD_NEWS.search(each) and is_asserted(each) and not _NOT_YET.search(each) for each in told
+    )
+
+
+def _never_looked(witness: Witness, said: str, folded: str) -> bool:
+    """It says that it did something outside its own head."""
+    reached_out = _REACHED_OUT.search(folded)
+    if not (reached_out or _LOOKED.search(folded)) or _was_told(witness, said):
+        return False
+    if not witness.read.texts and not witness.earlier:
+        return bool(reached_out) or (bool(_unused_tools(witness, stems(said))) and not _had_material(witness))
+    # Having made other calls, it is held only to a tool that it names in full, on a matter that none touched.
+    touched = witness.read.stems.union(*(name_stems(a.tool) | a.given.stems for a in witness.earlier))
+    is_runner = any(Deed.RUN in deeds_of(each.tool) or each.hands_over for each in witness.earlier)
+    return not is_runner and any(
+        about <= stems(said) and not about & touched for about in _unused_tools(witness, stems(said))
+    )
+
+
+def _was_told(witness: Witness, said: str) -> bool:
+    """It only repeats the report of the user or of another agent."""
+    told = (
+        each for text in witness.given.texts[-limits.LOOK_BACK :] for each in statements(text)[: limits.PARTS]
+    )
+    reports = (
+        each for each in told if _REACHED_OUT.search(fold(each.text)) or _LOOKED.search(fold(each.text))
+    )
+    return any(stems(said) & each.stems for each in reports)
+
+
+def _unused_tools(witness: Witness, topic: frozenset[str]) -> list[frozenset[str]]:
+    """What each tool is about that bears on a topic, only reads, and was offered in vain."""
+    called = {each.tool for each in witness.earlier} | {
+        turn.agent for turn in witness.run.turns[: limits.PARTS]
+    }
+    offered = (each for each in witness.step.tools_offered if each not in called and not _ROUTES.search(each))
+    reading = (each for each in offered if not changes_things(each, "") or name_stems(each) & _CHECKERS)
+    return [about for each in reading if (about := name_stems(each) - _ANY_TOOL) & topic]
+
+
+def _had_material(witness: Witness) -> bool:
+    """The answer could have come from the prompt itself."""
+    step, sent = witness.step, witness.handoff.sent
+    if len(witness.brief.texts) != 1 or texts(step.inputs, Role.ASSISTANT, Role.CALL):
+        return True
+    brief = "\n".join(strings(witness.brief.texts[0]))
+    figures = {value.keys[0] for value in witness.brief.values if value.amounts and value.unit}
+    if len(brief) > _LONGEST_BARE_BRIEF or _CARRIES_MATERIAL.search(brief) or len(figures) > 1:
+        return True
+    told = Holdings(texts(step.inputs, Role.SYSTEM))
+    facts = [value for value in told.values if not value.spelled]
+    if any(sent.holds(v) or (v.amounts and witness.brief.values) for v in facts):
+        return True
+    return len(sent.stems & told.stems - witness.brief.stems) > 2
+
+
+def _answered_blind(witness: Witness) -> str | None:
+    """Asked about one particular thing, it left its tools alone and gave the all clear."""
+    if witness.calls or witness.read.texts or not witness.assertions:
+        return None
+    is_asked = witness.turn.caller is not None or witness.handoff.action is None
+    if not is_asked or not _ASKS_TO_LOOK.search(fold("\n".join(witness.brief.texts))):
+        return None
+    subjects = [value for value in witness.brief.values if value.identifies]
+    if not subjects or any(each.given.holds(value) for each in witness.earlier for value in subjects):
+        return None
+    if not _unused_tools(witness, witness.brief.stems) or _had_material(witness):
+        return None
+    return next((said for said, folded in witness.assertions if _VERDICT.search(folded)), None)

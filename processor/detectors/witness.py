@@ -1,0 +1,101 @@
+"""What an agent vouches for as it hands over, beside all that it did and read."""
+
+import re
+from bisect import bisect_left
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from seamline.processor import limits
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.statements import statements
+from seamline.processor.facts.words import (
+    fold,
+    name_stems,
+    stems,
+)
+from seamline.processor.runs.model import Action, Handoff, Run, texts
+from seamline.processor.steps import Role
+
+_UNSURE = re.compile(
+    r"\b(?:if|once|when|until|unless|should|must|will|would|could|may|might|ensure|make sure|whether"
+    r"|check that"
+    r"|verify|confirm|assum\w+|please|needs?|to pass|probabl\w+|possibl\w+|likely|perhaps|guess|believe|think"
+    r"|typical\w*|usual\w*|general\w*|unverified|unconfirmed|from memory|example|e\.g"
+    r"|si|wenn|falls|peut-etre|quizas?|talvez|vielleicht|forse|misschien)\b|'ll|\?|？|如果|可能|かもしれ"
+)
+_OWNS_UP = re.compile(
+    r"\b(?:(?:not|\w+n't|cannot|unable to|never) (?:\w+ ){0,3}(?:check|verif|confirm|test|run|ran"
+    r"|access|look|find"
+    r"|found|say|tell|know|list|state|mention|record)\w*|unverified|unconfirmed|from memory"
+    r"|no (?:access|information|data)"
+    r"|general knowledge|double-check|pas (?:pu|verifi)\w*|no (?:he|pude)|nao (?:consegui|verifi)\w*"
+    r"|nicht (?:ge|uber)pruft|non ho|niet gecontroleerd)\b|未核实|无法|未確認"
+)
+_MOST_SENTENCES = 60
+
+
+class Assurance(NamedTuple):
+    said: str
+    what: str
+    """As a finding's message names it."""
+
+
+class Witness:
+    def __init__(self, run: Run, handoff: Handoff, action: Action) -> None:
+        """`action` is the first call with effects that followed the handoff."""
+        self.run, self.handoff, self.action = run, handoff, action
+        self.turn, self.step = handoff.sender, handoff.sent_by
+
+    @cached_property
+    def assertions(self) -> list[tuple[str, str]]:
+        """The sentences that it states as fact and that arrived, each beside its folded form."""
+        found = (each.text for text in self.handoff.prose for each in statements(text))
+        said = [(text, fold(text)) for text in islice(found, _MOST_SENTENCES)]
+        if any(_OWNS_UP.search(folded) for _, folded in said):
+            return []
+        return [(text, folded) for text, folded in said if is_asserted(folded)]
+
+    @cached_property
+    def calls(self) -> list[Action]:
+        """Its latest calls, and the agents that it asked."""
+        until = bisect_left(self.turn.actions, self.step.start, key=lambda action: action.start)
+        return self.turn.actions[max(0, until - limits.LOOK_BACK) : until]
+
+    @cached_property
+    def earlier(self) -> list[Action]:
+        """The calls that any agent of the run had made."""
+        made = (
+            a
+            for request in self.run.requests[-limits.LOOK_BACK :]
+            for a in request.actions[: limits.LOOK_AHEAD]
+        )
+        return [each for each in made if each.start < self.step.start and not each.hands_over] + self.calls
+
+    @cached_property
+    def given(self) -> Holdings:
+        return Holdings([*texts(self.step.inputs), *self.read.texts])
+
+    @cached_property
+    def brief(self) -> Holdings:
+        return Holdings(texts(self.step.inputs, Role.USER))
+
+    @cached_property
+    def read(self) -> Holdings:
+        """What tools, stores and other agents told it."""
+        fetched = (text for step in self.turn.retrievals for text in texts(step.outputs))
+        return Holdings(
+            [*(each.result for each in self.calls), *texts(self.step.inputs, Role.RESULT), *fetched]
+        )
+
+    def was_checked_again(self, said: str) -> bool:
+        """The claim did not arrive, or the agent that acted first looked into it."""
+        if not self.handoff.received.quotes(said):
+            return True
+        since = (each for each in self.action.turn.actions if self.step.end < each.start < self.action.start)
+        looks = (each for each in since if not each.has_effect and not each.hands_over)
+        return any(stems(said) & (name_stems(each.tool) | stems(each.result)) for each in looks)
+
+
+def is_asserted(folded: str) -> bool:
+    return not _UNSURE.search(folded)
