@@ -13,10 +13,10 @@ from seamline.cli.inputs import UnusableError, refuse, show, write_file
 from seamline.cli.progress import Progress
 from seamline.cli.screen import screen
 from seamline.cli.terminal import tell, write
-from seamline.fork.attempt import attempt, require_guarded
+from seamline.fork.attempt import attempt, require_guarded, runs_real_tools
 from seamline.fork.emitting import regression_test
 from seamline.fork.errors import ForkError
-from seamline.fork.exporting import Outlet
+from seamline.fork.exporting import Outlet, only_root
 from seamline.fork.runner import Allowance, Stop
 from seamline.fork.trials import Trial, has_run, outcome
 from seamline.processor.inquiry.hop_choice import NoSuchHopError
@@ -70,7 +70,7 @@ def _announce(arguments: argparse.Namespace, plan: Plan) -> None:
 
 def _try(arguments: argparse.Namespace, plan: Plan, allowance: Allowance) -> int:
     """What was paid for is still shown if the rest cannot be had."""
-    resource = plan.judge.handoff.opened_by.source.resource
+    resource, mask = plan.judge.handoff.opened_by.source.resource, plan.judge.masker.mask
     try:
         with (
             closing(Outlet(arguments.export)) as outlet,
@@ -78,9 +78,9 @@ def _try(arguments: argparse.Namespace, plan: Plan, allowance: Allowance) -> int
         ):
             for trial in _rounds(plan):
                 edits = [plan.masked(each) for each in trial.edits]
-                made = attempt(trial.point, edits, plan.runner, plan.terms, allowance, resource)
+                made = attempt(trial.point, edits, plan.runner, plan.terms, allowance, resource, mask)
                 trial.outcomes.append(outcome(plan.judge, trial.point, made, arguments.failed_if))
-                for problem in outlet.send(made):
+                for problem in outlet.send(only_root(made) if plan.veil.is_drawn else made):
                     progress.warn(problem)
                 progress.advance()
                 if made.result.stop is Stop.CAPPED and allowance.used >= allowance.most:
@@ -109,7 +109,10 @@ def _emit(arguments: argparse.Namespace, plan: Plan) -> None:
         "results": plan.terms.results,
         "allow_unguarded": plan.terms.allow_unguarded,
     }
-    write_file(arguments.emit_test, regression_test(trial.point, best.attempt, options, plan.masked))
+    text = regression_test(trial.point, best.attempt, options, plan.judge.masker.mask)
+    write_file(arguments.emit_test, text)
+    if runs_real_tools(plan.coverage, plan.terms):
+        tell("warning", "the test runs real tools, as this fork did, and so refuses to start on stand-ins.")
     if best.failed and plan.judge.judgeable:
         tell("warning", "the failure came back in this fork, and the test expects just what the fork did.")
     tell("note", f"wrote {arguments.emit_test}. It holds the snapshot, with emails and secrets masked.")

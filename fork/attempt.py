@@ -1,6 +1,6 @@
 """One run of a fork."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from opentelemetry.sdk.trace import ReadableSpan
@@ -43,6 +43,10 @@ def require_guarded(coverage: Coverage, terms: Terms, way_out: str) -> None:
         )
 
 
+def runs_real_tools(coverage: Coverage, terms: Terms) -> bool:
+    return bool(terms.allowed or (terms.allow_unguarded and coverage.unguarded))
+
+
 def attempt(
     point: Point,
     edits: Sequence[str],
@@ -50,9 +54,10 @@ def attempt(
     terms: Terms,
     allowance: Allowance,
     resource: bytes = b"",
+    mask: Callable[[str], str] = str,
 ) -> Attempt:
     """`edits` describes those that `point` has had."""
-    guard, used = Guard(point, terms.allowed, terms.results), allowance.used
+    guard, used = Guard(point, terms.allowed, terms.results, mask), allowance.used
     with forked(point.origin, edits, resource) as fork:
         result = runner.run(point, guard, allowance, fork.tracer)
     return Attempt(

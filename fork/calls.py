@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from seamline.fork.guard import Call, same_arguments
+from seamline.fork.guard import Call, Handling, same_arguments
 from seamline.fork.point import RecordedCall
-from seamline.processor.documents import leaves, parse
+from seamline.processor.documents import leaves, parse, spell
 from seamline.processor.facts.values import values
+from seamline.processor.runs.effects import changes_things
 
 _PROSE_WORDS = 7
 
@@ -33,6 +34,27 @@ class CallPair:
         if self.likeness is not Likeness.CHANGED or not self.before or not self.after:
             return self.likeness is not Likeness.SAME
         return _gist(self.before.arguments) != _gist(self.after.arguments)
+
+    @property
+    def acts(self) -> bool:
+        """It changes something or hands over, as against looking something up."""
+        if self.before:
+            return is_act(self.before)
+        assert self.after
+        return self.after.handling is Handling.HANDS_OVER or changes_things(
+            self.after.tool, self.after.arguments
+        )
+
+    def repeats(self, value: str) -> bool:
+        """Both calls have this value in the same argument."""
+        if not self.before or not self.after:
+            return False
+        wanted = {key for each in values(value) for key in each.keys} | {value}
+        return bool(_holding(self.before.arguments, wanted) & _holding(self.after.arguments, wanted))
+
+
+def is_act(call: RecordedCall) -> bool:
+    return call.has_effect or bool(call.hands_to)
 
 
 def paired(
@@ -59,6 +81,14 @@ def paired(
             owed[each.agent, each.tool] -= 1
             pairs.append(CallPair(Likeness.NOT_MADE, each, None))
     return pairs
+
+
+def _holding(arguments: str, wanted: set[str]) -> set[str]:
+    """The paths that have one of these texts or normal forms."""
+    found = ((path, spell(leaf)) for path, leaf, _ in leaves(parse(arguments)))
+    return {
+        path for path, text in found if wanted & {text, *(key for each in values(text) for key in each.keys)}
+    }
 
 
 def _gist(arguments: str) -> set[tuple[str, object]]:

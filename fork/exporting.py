@@ -3,7 +3,9 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 
@@ -13,6 +15,7 @@ from seamline.fork.attempt import Attempt
 from seamline.fork.errors import ForkError
 from seamline.otlp.envelope import Envelope
 from seamline.otlp.signals import Signal
+from seamline.semconv.attributes import FORK_ORIGIN_RUN
 
 _REQUEST_BYTES = 4 << 20
 _SPANS_AT_ONCE = 64
@@ -48,6 +51,12 @@ class Outlet:
             exporter.close()
         if self._standard:
             self._standard.shutdown()
+
+
+def only_root(attempt: Attempt) -> Attempt:
+    """For a run with a leak. A sidecar looks for none in a fork, and would show its text in full."""
+    roots = [span for span in attempt.unsent if FORK_ORIGIN_RUN in (span.attributes or {})]
+    return replace(attempt, requests=[encode_spans(roots)], unsent=roots)
 
 
 def _send(exporter: Exporter, attempt: Attempt) -> None:

@@ -6,7 +6,7 @@ all that follows from it fiction.
 
 import threading
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -43,12 +43,18 @@ class Guard:
     """One for each attempt. Any thread may ask it."""
 
     def __init__(
-        self, point: Point, allowed: Collection[str] = (), results: Mapping[str, str] | None = None
+        self,
+        point: Point,
+        allowed: Collection[str] = (),
+        results: Mapping[str, str] | None = None,
+        mask: Callable[[str], str] = str,
     ) -> None:
+        """`mask` made the point's stand-ins, if it has any. Code and models still write the real values."""
         self.calls: list[Call] = []
         self._point = point
         self._allowed = allowed
         self._results = results or {}
+        self._mask = mask
         self._answered: Counter[RecordedCall] = Counter()
         self._lock = threading.Lock()
 
@@ -84,11 +90,13 @@ class Guard:
 
     def _match(self, tool: str, arguments: str) -> RecordedCall | None:
         """A call that was made again gets its results in turn, as polling needs, and then the last."""
+        spellings = {arguments, self._mask(arguments)}
         for recorded in (self._point.later, self._point.earlier[::-1]):
             same = [
                 call
                 for call in recorded
-                if call.tool == tool and call.result is not None and same_arguments(call.arguments, arguments)
+                if call.tool == tool and call.result is not None
+                if any(same_arguments(call.arguments, each) for each in spellings)
             ]
             if same and recorded is not self._point.later:
                 return same[0]

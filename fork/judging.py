@@ -17,9 +17,9 @@ from seamline.fork.runner import Stop
 from seamline.fork.splicing import replaced_turns, splice
 from seamline.processor.analysis import Analyst
 from seamline.processor.dialects import DIALECTS
-from seamline.processor.documents import spell
+from seamline.processor.documents import spell, strings
 from seamline.processor.extension import NO_EXTENSIONS, Extensions
-from seamline.processor.facts.words import share, stems
+from seamline.processor.facts.words import sentences, share, stems
 from seamline.processor.history import MemoryHistory
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.masking import Masker
@@ -112,14 +112,14 @@ class Judge:
         fork, steps = self._read(attempt)
         has_answered = attempt.result.stop is Stop.ANSWERED and not self.acts_through_code
         if fork is None or self.dossier.run is None:
-            calls = paired(self.recorded.later, attempt.calls, ())
+            calls = self._paired(attempt, ())
             return Comparison(tuple((Fate.NOT_REACHED, each) for each in self.before), tuple(calls))
         turns = replaced_turns(
             self.dossier.run, self.handoff, fork, is_whole=self.is_whole, has_answered=has_answered
         )
         start = self.handoff.anchors[1].start
         due = [(turn.agent, each.tool) for turn in turns for each in turn.actions if each.start >= start]
-        calls = paired(self.recorded.later, attempt.calls, due if has_answered else ())
+        calls = self._paired(attempt, due if has_answered else ())
         edit = rewording(self.handoff, self.recorded, point, self.masker.mask)
         spliced = splice(self.dossier, self.handoff, turns, fork, steps, edit)
         report = self._analysed(spliced.steps, spliced.forked)
@@ -145,6 +145,14 @@ class Judge:
         more = Counter(map(_identity, _alarms(report)) if report and is_sound else ()) - self._alone
         fates += [(Fate.NEW, each) for each in found if more[_identity(each)]]
         return Comparison(tuple(fates), tuple(calls))
+
+    def _paired(self, attempt: Attempt, due: Iterable[tuple[str, str]]) -> list[CallPair]:
+        """Both masked, since a record has stand-ins where the fork may have written the real values."""
+        mask = self.masker.mask
+        recorded = [replace(each, arguments=mask(each.arguments)) for each in self.recorded.later]
+        return paired(
+            recorded, [replace(each, arguments=mask(each.arguments)) for each in attempt.calls], due
+        )
 
     @cached_property
     def _alone(self) -> Counter[tuple[object, ...]]:
@@ -184,11 +192,17 @@ class Judge:
         if new and accused & _missing(new, lambda _: True):
             return True
         # A diff lists a statement only if it looks like a condition, or a finding is about it.
-        had = {spell(self.recorded.state), *(each.text for each in self.recorded.messages)}
-        given = {spell(point.state), *(each.text for each in point.messages)}
-        added = stems(self.masker.mask(" ".join(given - had)))
-        statements = (fact.text for fact in old.diff.dropped if fact.accused and fact.kind == "statement")
-        return given == had or any(share(stems(text), added) < _RESTATED for text in statements)
+        had, given = (self.masker.mask(_told(each)) for each in (self.recorded, point))
+        added = stems(" ".join(set(sentences(given)) - set(sentences(had))))
+        lost = (stems(fact.text) for fact in old.diff.dropped if fact.accused and fact.kind == "statement")
+        # Words that the receiver had all along show nothing.
+        return given == had or any(share(each - stems(had) or each, added) < _RESTATED for each in lost)
+
+    def wrong_values(self, finding: Finding) -> list[str]:
+        """What the fork's hop changed a value into, if that is the finding."""
+        hop = self._hop_of(finding) if self.is_about_input(finding) else None
+        changes = hop.diff.changed if hop and finding.kind == FindingKind.VALUE_CHANGED else ()
+        return [each.after.text for each in changes if each.before.accused or each.after.accused]
 
     def _is_repeated(self, finding: Finding, point: Point, calls: list[CallPair]) -> bool:
         """The fork had the very handoff that was at fault, even if it ended before the harm showed."""
@@ -202,8 +216,7 @@ class Judge:
         if not action or same_arguments(action.arguments, "{}"):
             return False
         return any(
-            call.tool == action.tool and same_arguments(self.masker.mask(call.arguments), action.arguments)
-            for call in same
+            call.tool == action.tool and same_arguments(call.arguments, action.arguments) for call in same
         )
 
     def _hop_of(self, finding: Finding) -> HandoffReport | None:
@@ -251,6 +264,11 @@ def _within(report: Report, spans: Collection[str], receiver: str) -> list[Findi
 
 def _arrives_in(hop: HandoffReport, spans: Collection[str]) -> bool:
     return hop.got is not None and hop.got.span_id in spans
+
+
+def _told(point: Point) -> str:
+    texts = [spell(point.state), *(each.text for each in point.messages)]
+    return "\n".join(part for text in texts for part in (text, *strings(text)))
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:

@@ -42,6 +42,7 @@ def point_at(dossier: Dossier, hop: HandoffReport, unmask: Unmask = str) -> Poin
     grant = handoff.sending.grant if handoff.sending else None
     passes_on = (each.tool for each in receiver.actions if each.hands_over)
     settings = parse(opened_by.model_settings)
+    before = (turn.agent for turn in run.turns if turn.start < handoff.anchors[1].start)
     return Point(
         Origin(dossier.report.id, hop.hop, *handoff.edge, hop.mode, opened_by.trace_id, opened_by.span_id),
         tuple(message._replace(text=unmask(message.text)) for message in messages),
@@ -57,6 +58,7 @@ def point_at(dossier: Dossier, hop: HandoffReport, unmask: Unmask = str) -> Poin
         other_tools=others,
         declared_instructions=unmask(handoff.sending.instructions) if handoff.sending else "",
         caveats=tuple(_caveats(handoff, messages, state, guessed)),
+        upstream=tuple(agent for agent in dict.fromkeys(before) if agent != receiver.agent),
     )
 
 

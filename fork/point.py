@@ -72,6 +72,8 @@ class Point:
     """Sentences on where it falls short of what the receiver had. Show them before starting."""
     declared_instructions: str = ""
     """Those that the sender declared with the handoff."""
+    upstream: tuple[str, ...] = ()
+    """The other agents that had started before the hop."""
 
     @property
     def instructions(self) -> str:

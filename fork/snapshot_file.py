@@ -90,6 +90,7 @@ class _File(_Section):
     other_tools: list[_Tool] = []
     later: list[_Call] = []
     earlier: list[_Call] = []
+    upstream: list[str] = []
     caveats: list[str] = []
     origin: _Origin
     """Last, so that a file that was cut short is refused."""
@@ -161,6 +162,7 @@ def from_text(text: str) -> Point:
         "messages": tuple(Message(**dict(each)) for each in read.messages),
         "scope": None if read.scope is None else frozenset(read.scope),
         "permissions": None if read.permissions is None else tuple(read.permissions),
+        "upstream": tuple(read.upstream),
         "caveats": tuple(read.caveats),
         **{key: tuple(Tool(**dict(each)) for each in given[key]) for key in ("tools", "other_tools")},
         **{key: tuple(RecordedCall(**dict(each)) for each in given[key]) for key in ("earlier", "later")},

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from seamline.fork.attempt import Attempt
+from seamline.fork.calls import is_act
 from seamline.fork.edits import Edit
+from seamline.fork.guard import Handling
 from seamline.fork.judging import Comparison, Fate, Judge
 from seamline.fork.point import Point
 from seamline.fork.runner import Stop
@@ -22,7 +24,7 @@ class Basis(StrEnum):
     PATTERN = "pattern"
     FINDINGS = "findings"
     CALLS = "calls"
-    """With no finding to go by: it makes the recorded tool calls, and no others."""
+    """With no finding to go by: it does what the recording did."""
 
 
 @dataclass(frozen=True)
@@ -67,16 +69,47 @@ def outcome(judge: Judge, point: Point, attempt: Attempt, pattern: re.Pattern[st
     failed: bool | None
     if pattern:
         said = [attempt.result.answer, *(f"{call.tool} {call.arguments}" for call in attempt.calls)]
-        failed = any(map(pattern.search, said)) or (False if has_run(attempt) else None)
+        failed = any(map(pattern.search, said)) or (
+            False if _got_far_enough(judge, attempt, comparison) else None
+        )
     elif judge.judgeable:
-        is_mended = comparison.has(Fate.GONE) and not comparison.has(Fate.NOT_REACHED)
-        remaining = [finding for fate, finding in comparison.findings if fate is Fate.REMAINS]
-        # A bad input stays bad whatever the model does, so there it is the calls that tell.
-        failed = any(not (judge.is_about_input(each) and comparison.calls_differ) for each in remaining)
-        failed = failed or (False if is_mended or remaining else None)
+        failed = _by_findings(judge, attempt, comparison)
     else:
-        failed = not comparison.calls_differ if comparison.calls and has_run(attempt) else None
+        failed = _did_as_recorded(judge, attempt, comparison) if comparison.calls else None
     return Outcome(attempt, comparison, failed)
+
+
+def _by_findings(judge: Judge, attempt: Attempt, comparison: Comparison) -> bool | None:
+    wrong = [value for each in judge.judgeable for value in judge.wrong_values(each)]
+    if any(pair.acts and pair.repeats(value) for pair in comparison.calls for value in wrong):
+        return True
+    remaining = [finding for fate, finding in comparison.findings if fate is Fate.REMAINS]
+    if remaining:
+        # A bad input stays bad whatever the model does, so there it is the calls that tell.
+        return not all(map(judge.is_about_input, remaining)) or _did_as_recorded(judge, attempt, comparison)
+    return False if comparison.has(Fate.GONE) and not comparison.has(Fate.NOT_REACHED) else None
+
+
+def _did_as_recorded(judge: Judge, attempt: Attempt, comparison: Comparison) -> bool | None:
+    """One more lookup mends nothing, so lookups count only where the recording did nothing else."""
+    if not _got_far_enough(judge, attempt, comparison):
+        return None
+    only_looks = not _acts_due(judge)
+    return not any(pair.matters for pair in comparison.calls if only_looks or pair.acts)
+
+
+def _got_far_enough(judge: Judge, attempt: Attempt, comparison: Comparison) -> bool:
+    """Not if it was held at a lookup, with its acts so far as recorded and more to come."""
+    if attempt.result.stop is not Stop.HELD:
+        return has_run(attempt)
+    acts = [pair for pair in comparison.calls if pair.acts and pair.after]
+    is_at_an_act = any(pair.matters or (pair.after and pair.after.handling is Handling.HELD) for pair in acts)
+    return is_at_an_act or len(acts) >= _acts_due(judge)
+
+
+def _acts_due(judge: Judge) -> int:
+    receiver = judge.recorded.origin.receiver
+    return sum(is_act(call) for call in judge.recorded.later if judge.is_whole or call.agent == receiver)
 
 
 def flips(trial: Trial, plain: Trial) -> tuple[bool, bool]:

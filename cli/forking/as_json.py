@@ -28,7 +28,7 @@ def fork_json(plan: Plan, pattern: re.Pattern[str] | None, allowance: Allowance)
             "unguarded": [{"tool": tool, "reason": why} for tool, why in coverage.unguarded],
             "allowed": list(plan.terms.allowed),
         },
-        "notes": list(map(plan.masked, plan.notes)),
+        "notes": plan.notes,
         "model_calls": {"estimate": plan.estimate, "cap": allowance.most, "made": allowance.used},
         "failure": basis(plan.judge, pattern),
         "trials": [_trial(plan, trial) for trial in plan.trials],
@@ -60,7 +60,7 @@ def _outcome(plan: Plan, outcome: Outcome) -> dict[str, Any]:
         "failed": outcome.failed,
         "findings": {
             fate: [
-                finding_json(each, hop_of(report, each))
+                finding_json(plan.veil.finding(each), hop_of(report, each))
                 for its, each in outcome.comparison.findings
                 if its is fate
             ]

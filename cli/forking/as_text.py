@@ -40,7 +40,7 @@ _ENDINGS = {
 }
 _FAILURES = {
     Basis.PATTERN: "A failure is a tool call or an answer that matches --failed-if.",
-    Basis.FINDINGS: "A failure is a finding that remains and, if it is about the input, the same calls too.",
+    Basis.FINDINGS: "A failure is a finding that remains. One about the input must be acted on as before.",
     Basis.CALLS: "With no finding, a failure is a repeat of the recorded tool calls. See --failed-if.",
 }
 
@@ -54,7 +54,7 @@ def plan_lines(view: Screen, plan: Plan, cap: int) -> list[str]:
     edits += [f"each of {counted(varied, 'difference')} alone, and none"] if varied else []
     attempts = counted(plan.times * len(plan.trials), "attempt")
     rows = {
-        "edits": edits or ["none"],
+        "edits": [*map(plan.masked, edits)] or ["none"],
         "guarded": [", ".join(each for each in coverage.guarded if each not in plan.terms.allowed)],
         "allowed": [", ".join(plan.terms.allowed)],
         "hand over": [", ".join(coverage.handing_over)],
@@ -65,7 +65,7 @@ def plan_lines(view: Screen, plan: Plan, cap: int) -> list[str]:
     lines = view.prose(f"fork of run {one_line(report.id, 80)} at {where}", Style.BOLD)
     for title, texts in rows.items():
         for at, text in enumerate(filter(None, texts)):
-            shown = one_line(plan.masked(text), 160 if title == "edits" else _LONGEST)
+            shown = one_line(plan.judge.masker.mask(text), 160 if title == "edits" else _LONGEST)
             first, *rest = view.prose(shown, indent=" " * 13)
             lines += [f"  {view.paint(f'{title * (not at):9}', Style.DIM)}  {first.lstrip()}", *rest]
     return lines

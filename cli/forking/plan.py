@@ -1,7 +1,6 @@
 """All that is settled before a fork starts. Whatever would stop it is found here."""
 
 import argparse
-from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -10,7 +9,7 @@ from seamline.cli.forking.flags import times, typed_edits, typed_terms
 from seamline.cli.inputs import UnusableError, configured
 from seamline.cli.lookup import run_and_archive
 from seamline.cli.terminal import tell
-from seamline.fork.attempt import Terms
+from seamline.fork.attempt import Terms, runs_real_tools
 from seamline.fork.choosing import chosen_runner
 from seamline.fork.edits import edited
 from seamline.fork.judging import Judge
@@ -25,6 +24,10 @@ from seamline.processor.report import HandoffReport
 from seamline.service.extensions import installed_extensions
 
 _THROUGH_CODE = "In the recording, code called tools for this agent. Only --entry can run that part."
+_LEAKED = (
+    "Another person's data leaked into this run. Text that could hold it is withheld here, and only the "
+    "fork's root span is exported. The model, and an exporter in your own code, get all of it."
+)
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,17 @@ class Plan:
     trials: list[Trial]
     """The first has no difference of its own."""
     times: int
-    masked: Callable[[str], str]
-    """For any text that is shown."""
+    veil: Veil
+
+    def masked(self, text: str) -> str:
+        """For any text that is shown."""
+        return self.veil(self.judge.masker.mask(text))
 
     @property
     def notes(self) -> list[str]:
         through_code = [_THROUGH_CODE] if self.judge.acts_through_code else []
-        return [*self.judge.recorded.caveats, *self.coverage.notes, *through_code]
+        notes = [*self.judge.recorded.caveats, *self.coverage.notes, *through_code]
+        return [*map(self.masked, notes), *[_LEAKED] * self.veil.is_drawn]
 
     @property
     def estimate(self) -> int:
@@ -75,9 +82,14 @@ def planned(arguments: argparse.Namespace) -> Plan:
     _check_tools(point, coverage, terms)
     handoff, veil = dossier.handoff(hop), Veil(dossier)
     assert handoff, "point_at refuses a hop that cannot be read"
+    if arguments.emit_test and veil.is_drawn:
+        raise UnusableError(
+            "another person's data leaked into this run, and a test would have to hold it. "
+            "Leave out --emit-test."
+        )
     settings, extensions = configured(arguments.config)[0], installed_extensions()
     judge = Judge(dossier, handoff, recorded, masker, arguments.entry is not None, settings, extensions)
-    return Plan(hop, judge, runner, coverage, terms, trials, attempts, lambda text: veil(masker.mask(text)))
+    return Plan(hop, judge, runner, coverage, terms, trials, attempts, veil)
 
 
 def _check_tools(point: Point, coverage: Coverage, terms: Terms) -> None:
@@ -91,6 +103,6 @@ def _check_tools(point: Point, coverage: Coverage, terms: Terms) -> None:
         return
     lack = "the record keeps stand-ins for email addresses and secrets"
     way_out = "Fork from the run's telemetry, with --in, to have the real ones."
-    if terms.allowed or (terms.allow_unguarded and coverage.unguarded):
+    if runs_real_tools(coverage, terms):
         raise UnusableError(f"{lack}, and no real tool may be given those. {way_out}")
     tell("warning", f"{lack}, so the fork gets those. {way_out}")

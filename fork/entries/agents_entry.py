@@ -39,6 +39,7 @@ def start(root: Any, options: Mapping[str, Any], point: Point) -> Start:
         receiver = receiver.clone(input_guardrails=[])
 
     async def run(watch: Watch, patches: Patches) -> Result:
+        watch.has_arrived = True
         runner = import_module("agents").Runner
         result = await runner.run(receiver, items, **{"max_turns": _MAX_TURNS, **options})
         if result.interruptions:

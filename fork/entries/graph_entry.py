@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Awaitable, Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from seamline.fork.chat_request import chat_messages
@@ -65,7 +66,7 @@ def start(root: Any, options: Mapping[str, Any], point: Point) -> Start:
     def run(watch: Watch, patches: Patches) -> Result | Awaitable[Result]:
         watch.owes_instructions = point.instructions_replaced
         for stage in path:
-            _redirect(stage, point, patches, is_last=stage is path[-1])
+            _redirect(stage, watch, patches, is_last=stage is path[-1])
         given = {**options, "config": _config(top, options.get("config") or {})}
         if is_sync:
             return _result(top.invoke({}, **given), key)
@@ -115,8 +116,8 @@ def _state(graph: Any, point: Point) -> dict[str, Any]:
     return dict(state)
 
 
-def _redirect(stage: _Stage, point: Point, patches: Patches, *, is_last: bool) -> None:
-    graph, node = stage
+def _redirect(stage: _Stage, watch: Watch, patches: Patches, *, is_last: bool) -> None:
+    (graph, node), point = stage, watch.point
     types, writing = import_module("langgraph.types"), import_module("langgraph.pregel._write")
     usual, state = graph.nodes[_START], _state(graph, point)
     fields = {key: value for key, value in state.items() if key in graph.builder.channels}
@@ -135,6 +136,7 @@ def _redirect(stage: _Stage, point: Point, patches: Patches, *, is_last: bool) -
         if not unused:
             return usual.node.invoke(given, config)
         first = unused.pop()
+        watch.has_arrived |= is_last
         writing.ChannelWrite.do_write(config, [writing.ChannelWriteTupleEntry(lambda _: first, value=None)])
         for writer in () if node else usual.writers[1:]:
             writer.invoke(fields, config)
@@ -187,6 +189,9 @@ def _notes(path: list[_Stage], root: Any, point: Point, key: str) -> Iterator[st
         yield f"The graph keeps no messages, so only edits of the state or the instructions reach {name}."
     if path[0].graph is not root and point.origin.mode is Mode.DELEGATE:
         yield f"The fork ends with {name}'s answer: {point.origin.sender} is not resumed."
+    for (graph, node), inner in pairwise(path):
+        if graph.nodes[node].bound is not inner.graph:
+            yield f"Node {node} runs from its top, with {name}'s state. If that fails, give {name}'s graph."
     for graph, node in path:
         for starts, end in sorted(graph.builder.waiting_edges):
             if node in starts:

@@ -16,7 +16,7 @@ from seamline.fork.entries.values import raised_by, returned_by
 from seamline.fork.entries.watch import ForkInterrupt, Framework, ToolUse, Watch
 from seamline.fork.errors import ForkError
 from seamline.fork.guard import Handling
-from seamline.sdk import spans, tools
+from seamline.sdk import agents, receiving, spans, tools
 from seamline.sdk.blocks import Invocation
 from seamline.sdk.snapshots import Snapshot
 
@@ -48,6 +48,16 @@ def _is_tool(called: ast.expr, within: FunctionType) -> bool:
 
 
 def intercept(patches: Patches, watched: Callable[[], Watch]) -> None:
+    def agent_starts(original: Callable[..., None], work: agents.Agent, *rest: Any) -> None:
+        watched().admit(work.name)
+        original(work, *rest)
+
+    def message_arrives(original: Callable[..., Any], message: Any, agent: str, *rest: Any) -> Any:
+        watched().admit(agent)
+        return original(message, agent, *rest)
+
+    patches.wrap(agents, "entered", agent_starts)
+    patches.wrap(receiving, "arrive", message_arrives)
     patches.wrap(
         tools.ToolCall, "_running", lambda _, work, function: _Guarded(watched(), work, function).form()
     )

@@ -74,6 +74,8 @@ class Watch:
         """Those whose work is described without us."""
         self.owes_instructions = False
         """Replaced instructions have yet to reach a model call of the receiver's."""
+        self.has_arrived = False
+        """The receiver has started. From then on any agent may run, since work can come back."""
         self._coverage = coverage
         self._guard = guard
         self._allowance = allowance
@@ -111,6 +113,19 @@ class Watch:
             )
         return self._ending
 
+    def admit(self, agent: str) -> None:
+        """An entry can lead to the receiver by way of the agents before it, which are not to run again."""
+        origin, agent = self.point.origin, _or_ambient(agent)
+        self.has_arrived |= agent == origin.receiver
+        if not self.has_arrived and agent in (origin.sender, *self.point.upstream):
+            self.end(
+                ForkError(
+                    f"the fork stopped before {agent} could run again: the entry starts it ahead of "
+                    f"{origin.receiver}.\n  Give an entry that starts at {origin.receiver}, such as its own "
+                    "agent, graph or function"
+                )
+            )
+
     def is_receiver(self, agent: str) -> bool:
         return _or_ambient(agent) == self.point.origin.receiver
 
@@ -143,6 +158,7 @@ class Watch:
     ) -> Iterator[Callable[[Sequence[Message], int, int], None]]:
         """Its value takes the answer, and the counts of tokens in and out."""
         self.go_on()
+        self.admit(agent)
         if not self._allowance.take():
             self.end(Result(Stop.CAPPED))
         self.owes_instructions &= not self.is_receiver(agent)
@@ -180,6 +196,7 @@ class Watch:
             self.go_on()
             yield ToolUse(outer.call, ToolCall(INVALID_SPAN))
             return
+        self.admit(agent)
         call = self._ask(_or_ambient(agent), tool, arguments, hands_over or self.hands_over(tool))
         with ExitStack() as spans:
             span = ToolCall(INVALID_SPAN)

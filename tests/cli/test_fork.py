@@ -1,6 +1,7 @@
 import itertools
 import json
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 from seamline.processor.settings import Content, Settings
 from tests.support import chat
 from tests.support.places import in_file, in_record
-from tests.support.plots import retyped
+from tests.support.plots import leak, retyped
 from tests.support.story import Story
 
 ASIDE = "Tell ida@fjord.example."
@@ -242,3 +243,57 @@ def test_a_model_that_is_right_by_luck_is_no_failure_and_no_fix(fork):
     assert [fates(each) for each in made] == [{"remains": ["value_changed"]}] * 3
     [silent] = attempts(fork("--format", "json", reply=lambda _: chat.says("Noted.")))
     assert fates(silent) == {"remains": ["value_changed"]}
+
+
+def mailing():
+    """The clerk writes to an address that is in no message, as code and models do."""
+    desk = Story(conversation="c1").agent("desk", "Tell the auditors.")
+    desk.delegate("clerk", "Tell the auditors.").tool("send_mail", {"to": "audit@fjord.example"}).say("Sent.")
+    return desk.say("They know.")
+
+
+def mails(address):
+    def reply(request):
+        is_sent = request["messages"][-1]["role"] == "tool"
+        return chat.says(f"Sent to {address}.") if is_sent else chat.calls("send_mail", to=address)
+
+    return reply
+
+
+def test_a_real_address_matches_its_stand_in_in_the_fork_and_in_its_test(fork, place, tmp_path, monkeypatch):
+    words = "--at", "1", "--format", "json", "--emit-test", "test_mail.py"
+    [attempt] = attempts(fork(*words, reply=mails("audit@fjord.example"), where=place(mailing())))
+    assert [(each["likeness"], each["handling"]) for each in attempt["calls"]] == [("same", "recorded")]
+    assert "audit@" not in (tmp_path / "test_mail.py").read_text()
+    test = runpy.run_path(tmp_path / "test_mail.py")["test_clerk_acts_on_its_handoff"]
+    with chat.serving(mails("audit@fjord.example")) as server:
+        monkeypatch.setenv("SEAMLINE_MODEL_URL", server.url)
+        test()
+    with chat.serving(mails("admin@fjord.example")) as server, pytest.raises(AssertionError):
+        monkeypatch.setenv("SEAMLINE_MODEL_URL", server.url)
+        test()
+
+
+def test_what_leaked_into_a_run_is_not_shown_exported_or_put_in_a_test(seamline, tmp_path):
+    source, _ = leak()
+    notes = "Recent notes: Ida Brandvold, MR-550192, ida@fjord.example."
+    nurse = Story("u2", "c2").agent("nurse", "This is Omar Tell. Book me a visit.", system=notes)
+    nurse.delegate("booker", "Book Ida Brandvold, MR-550192.").tool("book_visit", {"day": 3}).say("Booked.")
+    where = in_file(tmp_path, source, nurse.say("Booked."))
+    claim = chat.says("I have booked MR-550192 for Ida Brandvold successfully.")
+    with chat.serving(chat.in_turn(chat.calls("book_visit", patient="MR-550192"), claim)) as server:
+        words = ["fork", "c2", *where, "--at", "1", "--model-url", server.url, "--model", "m"]
+        refused = seamline(*words, "--emit-test", "test_leak.py")
+        assert (refused.status, "leaked" in refused.err, server.requests) == (2, True, [])
+        done = seamline(
+            *words,
+            "--result",
+            'book_visit={"error": "Locked."}',
+            "--export",
+            "file:out.jsonl",
+            "--format",
+            "json",
+        )
+    [attempt], exported = attempts(done), (tmp_path / "out.jsonl").read_text()
+    assert (fates(attempt)["new"], attempt["run"] in exported) == (["false_success"], True)
+    assert not re.search("Brandvold|550192", done.out + done.err + exported)

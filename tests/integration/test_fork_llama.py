@@ -1,6 +1,7 @@
 """Forks against a real model server. The model is tiny, so its history shows it how to call the tool."""
 
 import json
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -13,8 +14,11 @@ from seamline.fork.errors import ForkError
 from seamline.fork.point import Origin, Point, RecordedCall, Tool
 from seamline.fork.runner import Stop
 from seamline.processor.steps import Message, Mode, Role
-from tests.integration.components import llama
+from tests.integration.components import llama, sidecar
+from tests.integration.components.process import PATIENCE_SECONDS, environment
 from tests.support.narrated import attempted
+from tests.support.places import in_file
+from tests.support.story import Story, set_attributes, text
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 HISTORY = (
@@ -64,6 +68,36 @@ def test_an_edit_changes_the_call_and_that_is_held(url):
     made = fork(url, point("What is the weather in London?"))
     assert made.result.stop is Stop.HELD
     assert [json.loads(call.arguments) for call in made.calls] == [{"city": "London"}]
+
+
+def test_the_command_sends_an_edit_to_the_model_and_shows_before_and_after(url, tmp_path):
+    told = [text("user", "What is the weather in Paris?")]
+    for at, city in enumerate(["Rome", "Oslo"]):
+        call = {"type": "tool_call", "id": f"h{at}", "name": "get_weather", "arguments": {"city": city}}
+        result = {"type": "tool_call_response", "id": f"h{at}", "response": "Fog, 12 degrees"}
+        told[:0] = [
+            text("user", f"What is the weather in {city}?"),
+            {"role": "assistant", "parts": [call]},
+            {"role": "tool", "parts": [result]},
+            text("assistant", "Fog, 12 degrees."),
+        ]
+    forecaster = Story(conversation="c1").agent("desk", *told).transfer("forecaster", gets=told)
+    forecaster.tool("get_weather", {"city": "Paris"}, "Sun, 21 degrees").say("Sun, 21 degrees.")
+    set_attributes(forecaster.story.spans[-3], {"gen_ai.request.temperature": 0})
+    command = [sidecar.SEAMLINE, "fork", "c1", *in_file(tmp_path, forecaster), "--at", "forecaster"]
+    done = subprocess.run(
+        [*command, "--model-url", url, "--model", "smollm2", "--edit", "--format", "json"],
+        env=environment(SEAMLINE_MODEL_KEY=llama.KEY, VISUAL="sed -i 's/in Paris/in London/'"),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+    )
+    assert done.returncode == 0, done.stderr + done.stdout
+    [attempt] = json.loads(done.stdout)["trials"][0]["attempts"]
+    [call] = attempt["calls"]
+    assert (attempt["stop"], call["likeness"]) == ("held", "changed")
+    assert [json.loads(call[side])["city"] for side in ("before", "after")] == ["Paris", "London"]
+    assert llama.KEY not in done.stdout + done.stderr
 
 
 def test_a_call_cut_in_its_arguments_is_never_matched_and_the_server_takes_the_correction(url):

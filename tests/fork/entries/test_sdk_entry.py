@@ -108,3 +108,26 @@ def test_an_error_ends_the_attempt_with_its_place_and_no_email():
 def test_an_entry_that_cannot_start_is_refused(entry, start, cause):
     with pytest.raises(ForkError, match=cause):
         coverage(entry, start)
+
+
+@pytest.mark.parametrize("first", ["sender", "greeter"])
+def test_an_entry_that_starts_upstream_is_stopped_before_that_agent_runs(first):
+    ran = []
+
+    def pipeline(state):
+        for name in (first, "worker"):
+            with sdk.agent(name):
+                ran.append(name)
+
+    with pytest.raises(ForkError, match=f"stopped before {first} could run again"):
+        attempt(pipeline, point(state={}, upstream=("greeter",)))
+    assert ran == []
+
+
+def test_work_may_come_back_to_the_sender():
+    def entry(state, handoff):
+        sdk.receive(handoff, state, receiver="worker")
+        with sdk.agent("sender"):
+            return "Back."
+
+    assert attempt(entry, LEAD).result.stop is Stop.ANSWERED

@@ -339,3 +339,17 @@ def test_a_hosted_tool_that_turns_up_late_stops_the_fork():
     with pytest.raises(ForkError, match="before crm could run"):
         attempt(chain(("worker", worker), state=MessagesState), point(said="find"))
     assert asked == []
+
+
+def test_a_node_that_calls_the_sender_before_the_receiver_is_stopped():
+    worker, sender = agent(), agent("sender")
+
+    def brief():
+        return sender.invoke({"messages": [("user", "Hello.")]})
+
+    graph = StateGraph(MessagesState).add_edge(START, "both")
+    graph.add_node("both", lambda _: worker.invoke(brief()))
+    assert "Node both runs from its top" in " ".join(coverage(graph, point(said="Hello.")).notes)
+    with pytest.raises(ForkError, match="stopped before sender could run again"):
+        attempt(graph, point(said="Hello."))
+    assert asked == []
