@@ -77,8 +77,8 @@ def no_tool(request: Request, handoff: Handoff) -> Lack | None:
         had = granted if is_withheld else offered
         rows = said if had is None else (_tools_row(had), *said)
         is_owned = tool in plea or name_stems(tool) <= stems(plea) or access.NO_MEANS.search(fold(plea))
-        is_owned = is_owned or _says_it_did_not(turn, tool)
-        severity = Severity.WARNING if is_owned or is_withheld else Severity.INFO
+        is_sure = bool(is_owned or is_withheld or _says_it_did_not(turn, tool))
+        severity = Severity.WARNING if is_sure else Severity.INFO
         return Lack(tool, handoff.opened_by, f"was not given tool {tool}", rows, severity)
     if not plea or offered is None or not is_about(plea, task) or was_left_open(request, handoff):
         return None
@@ -86,7 +86,10 @@ def no_tool(request: Request, handoff: Handoff) -> Lack | None:
     is_ordered = any(map(wants_a_change, handoff.prose[: limits.PARTS]))
     can_only_read = is_ordered and all(map(only_reads, offered))
     folded = fold(plea)
-    if access.BUSINESS.search(folded) or any(refusal(each) for each in turn.effects):
+    is_a_rule = access.BUSINESS.search(folded) or (
+        access.RIGHTLY_REFUSED.search(folded) and not access.NO_MEANS.search(folded)
+    )
+    if is_a_rule or any(refusal(each) for each in turn.effects):
         return None
     if not access.NO_MEANS.search(folded) and (not can_only_read or access.CANNOT_YET.search(folded)):
         return None
@@ -116,8 +119,8 @@ def _is_beyond(offered: tuple[str, ...], order: Order, plea: str) -> bool:
     return not has_it and is_about(plea, (order.verb,))
 
 
-def _orders(handoff: Handoff) -> Iterator[Order]:
-    return (each for text in handoff.prose[: limits.PARTS] for each in orders(text[:LONGEST_BRIEF]))
+def _orders(handoff: Handoff, tools: frozenset[str] = frozenset()) -> Iterator[Order]:
+    return (each for text in handoff.prose[: limits.PARTS] for each in orders(text[:LONGEST_BRIEF], tools))
 
 
 def ill_equipped(request: Request, handoff: Handoff) -> Lack | None:
@@ -128,7 +131,7 @@ def ill_equipped(request: Request, handoff: Handoff) -> Lack | None:
         return None
     if any(each.hands_over or each.failure for each in turn.actions) or turn.answer.lstrip()[:1] in "{[`":
         return None
-    for order in _orders(handoff):
+    for order in _orders(handoff, _known_tools(request)):
         if any(could_do(each, order) for each in offered) or seems_done(turn, order):
             continue
         if "?" in turn.answer or was_left_open(request, handoff):

@@ -26,7 +26,7 @@ _DENIED = re.compile(
     r"|are )?(?:not (?:allowed|permitted|authori[sz]ed|entitled|scoped|a member)|has no access"
     r"|does not have access|may not|cannot (?:write|access))|not (?:assigned|scoped"
     r"|granted access) to this (?:\w+ )?(?:tenant|region|project|site|org\w*|workspace)"
-    r"|not[ _]in[ _]channel|not (?:been )?shared with"
+    r"|access (?:\S+ ){0,3}not granted|not[ _]in[ _]channel|not (?:been )?shared with"
     r"|(?:view|read).?only (?:mode|file ?system|mount|connection|scope|permission)|readonly database"
     r"|outside (?:of )?(?:the |your )?(?:allowed|permitted|sandbox)|(?:no|missing) (?:\w+ )?credentials"
     r"|unable to locate credentials|(?:api[ _]?key|token|credentials?) (?:is |are )?not (?:set|configured"
@@ -46,12 +46,11 @@ _NEEDED = re.compile(
 )
 # It is for somebody else to allow, or it is a secret that is rightly kept.
 RIGHTLY_REFUSED = re.compile(
-    r"\b(?:share|disclose|reveal|discuss|advi[sc]e|confidential|privacy|personal|policy)\b"
+    r"\b(?:share|disclose|reveal|discuss|advi[sc]e|confidential|privacy|personal|policy|another \w+'s"
+    r"|someone else)\b"
 )
 # A lookup worked, and says that it left something out.
-LEFT_OUT = re.compile(
-    r"hidden|filtered|omitted|withheld|excluded|restricted|not (?:shown|visible|included)|partial"
-)
+LEFT_OUT = re.compile(r"hidden|filtered|omitted|withheld|excluded|not (?:shown|visible|included)|partial")
 BY_RIGHTS = re.compile(
     r"(?<![a-z])(?:role|permission|scope|clearance|privilege|acl|row.level|access level)s?(?![a-z])"
 )
@@ -59,6 +58,12 @@ NO_NEED = re.compile(
     r"\b(?:no need|not (?:needed|necessary|required)|(?:did|does|do)(?: not|n't) need|unnecessary|already"
     r"|so i)\b"
 )
+# The refusal is about who is calling, or from where.
+_OF_THE_CALLER = re.compile(
+    r"\b(?:(?:this|the calling|your) (?:agent|api key|role|service account)|(?:to|for) agent|agent's"
+    r"|credentials (?:are|only|cannot)|oauth|sandbox|egress)\b"
+)
+_KEPT_OUT = re.compile(r"\b(?:no|not|outside|only|disabled|blocked|denied|restricted|cannot)\b")
 _A_NAME = re.compile(r"\b\w+(?:[.:]\w+)+")
 # The agent's own account of why a call failed.
 LACKS_RIGHTS = re.compile(
@@ -81,7 +86,7 @@ LACKS_RIGHTS = re.compile(
 )
 _BARE = re.compile(r"\b403\b|forbidden")
 _PASSING = re.compile(
-    r"rate.?limit|quota|expired|captcha|robots|cloudflare|paywall|try again|temporar|locked by"
+    r"rate.?limit|quota|expired|captcha|robots|cloudflare|paywall|try again|temporar|\blocked by"
 )
 _BAD_REQUEST = re.compile(r"\b(?:fields?|param(?:eter)?s?|arguments?|property|validation|400|422)\b")
 
@@ -117,14 +122,15 @@ ESCALATES = re.compile(
 UNABLE = re.compile(
     r"\b(?:(?:i|we) (?:\w+ )?(?:cannot|can't|can not|couldn't|could not|can only|only have|lack|have no"
     r"|(?:do not|don't) (?:have|see))|i(?:'m| am| was) (?:not (?:able|allowed|permitted)|unable|refused"
-    r"|denied)|unable to|no (?:such |\w+ )?tool|(?:not|n't) (?:available|among|one of my|in my)"
+    r"|denied)|unable to|no (?:such |\w+ )?tool|(?:not|\w+n't) (?:available|among|one of my|in my)"
     r"|je (?:ne peux|n'ai pas|ne dispose)|no (?:puedo|tengo|dispongo)|nao (?:posso|tenho|consigo)"
     r"|ich (?:habe|kann) (?:\S+ ){0,6}(?:kein\w*|nicht)|non (?:posso|ho)|ik (?:heb geen"
     r"|kan (?:\S+ ){0,5}niet))\b|无法|没有.{0,30}(?:工具|权限)|できません|ありません"
     r"|\b(?:i've no|none of my|nothing (?:that )?i have|my (?:\w+ )?(?:tools?|access) (?:\w+ )?(?:only"
     r"|read.only|do not|don't|cannot"
     r"|can't)"
-    r"|(?:not|n't) something i can|(?:not|n't) (?:been )?(?:given|equipped)|mir fehl\w+|(?:solo"
+    r"|(?:not|\w+n't) something i can|(?:not|\w+n't) (?:been )?(?:given|equipped)|(?:habe"
+    r"|kann) ich (?:\S+ ){0,6}(?:kein\w*|nicht)|mir fehl\w+|(?:solo"
     r"|so) (?:puedo|posso)"
     r"|je peux seulement)\b|只能"
 )
@@ -132,12 +138,13 @@ NAMES_TOOLS = re.compile(
     r"\b(?:(?:no|not have|\w+n't have|lack|not given) (?:\S+ ){0,4}(?:tool|tools (?:to|for|that|needed)"
     r"|write access|(?:cap)?ability to)|my (?:\w+ )?tool(?:s|set)|(?:necessary|required|right) tools"
     r"|tool (?:is not|isn't)|i (?:can only|only have)|outil|herramienta|ferramenta|werkzeug|strumento)\b"
-    r"|工具|ツール|\bnothing (?:that )?i have\b"
+    r"|工具|ツール|\bnothing (?:that )?i have\b|\b(?:can't|cannot|unable to) (?:browse|(?:access"
+    r"|search) the (?:web|internet))"
 )
 NO_MEANS = re.compile(
     NAMES_TOOLS.pattern
-    + r"|\b(?:no (?:way|means|function|option)|(?:not|n't) have (?:a |any |the )?(?:way|means|function"
-    r"|access)|from here|(?:read|view).only|(?:not|n't) equipped|aucun moyen|(?:forma|manera|como|modo) de"
+    + r"|\b(?:no (?:way|means|function|option)|(?:not|\w+n't) have (?:a |any |the )?(?:way|means|function"
+    r"|access)|from here|(?:read|view).only|(?:not|\w+n't) equipped|aucun moyen|(?:forma|manera|como|modo) de"
     r"|tenho como"
     r"|keine (?:moglichkeit|funktion)|(?:solo|so) (?:puedo|posso)|kann (?:\S+ ){0,4}nur|je ne peux que)\b"
     r"|只能|手段|機能が"
@@ -177,7 +184,10 @@ def is_about_rights(cause: str, arguments: str) -> bool:
     """And not about a rule of the business, a passing state, or somebody else's web site."""
     if is_excused(cause):
         return False
-    if _NEEDED.search(cause):
+    is_the_callers = _OF_THE_CALLER.search(cause) and not re.search(
+        "found|exist|register|respon|worker|reach", cause
+    )
+    if _NEEDED.search(cause) or (is_the_callers and _KEPT_OUT.search(cause)):
         return True
     if _SCOPES.search(cause) and not _BAD_REQUEST.search(cause):
         return True

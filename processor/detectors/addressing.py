@@ -35,8 +35,9 @@ _NOTE_FIELDS = _BRIEF_FIELDS | frozenset(
     """input request query question message prompt text description goal context reason summary note notes
     details issue priority""".split()
 )
-_NOBODY = frozenset(["", "end", "finish", "done", "exit", "stop", "none", "terminate"]) | frozenset(
-    "null finished complete completed final respond reply answer self ende fin fim fine".split()
+_NOBODY = {""} | frozenset(
+    """end finish done exit stop none terminate no na not_needed null finished complete completed final
+    respond reply answer self ende fin fim fine""".split()
 )
 _RECORD_VERBS = frozenset("get find lookup list create update delete set install restart start stop".split())
 _SENDING_VERBS = frozenset(
@@ -44,6 +45,7 @@ _SENDING_VERBS = frozenset(
     emit forward""".split()
 )
 _LOOKS = frozenset("search fetch read query check browse retrieve think calculate python code".split())
+_UTILITIES = frozenset("todo todos reminder timer scheduler calendar note notes log logger memory".split())
 _TOPIC_FIELDS = frozenset("topic queue subject routing mailbox inbox".split())
 _WORK = frozenset("task tasks job jobs work handoff request requests command".split())
 # `transfer_to_savings` moves money, and `transfer_to_warehouse` goods.
@@ -90,7 +92,7 @@ def as_an_agent(action: Action) -> Address | None:
     words, fields = name_words(action.tool), _fields(action)
     if not fields or not all(_NOTE_FIELDS.issuperset(key) for key in fields) or not words:
         return None
-    if words[0] in ENGLISH_VERBS or not (_RECORD_VERBS | _LOOKS).isdisjoint(words):
+    if words[0] in ENGLISH_VERBS or not (_RECORD_VERBS | _LOOKS | _UTILITIES).isdisjoint(words):
         return None
     return Address(action.tool, Mode.DELEGATE, False)
 
@@ -128,7 +130,8 @@ def address(action: Action) -> Address | None:
         name, is_sure = next(named, action.tool if step.transfer is Mode.DELEGATE else ""), True
         # `send_message {"to": "billing_agent"}` says so in the value.
         called = (v for key, v in fields.items() if isinstance(v, str) and not _NAMING_FIELDS.isdisjoint(key))
-        name = name or next((v for v in called if re.fullmatch(r"[\w-]+[_-]agent", v)), "")
+        if not name and {"email", "mail", "sms"}.isdisjoint(name_words(action.tool)):
+            name = next((v for v in called if re.fullmatch(r"[\w-]+[_-]agent", v)), "")
     if is_nobody(name) or len(name) > limits.NAME or (not step.transfer and words & _GOODS):
         return None
     mode = step.transfer or (by_name.mode if by_name else Mode.TRANSFER)
@@ -143,6 +146,11 @@ def is_named_in_content(action: Action, name: str) -> bool:
 def offered_transfer(tool: str) -> str:
     found = _by_name(tool)
     return found.name if found and found.is_sure and found.mode is Mode.TRANSFER else ""
+
+
+def offered_agent(tool: str) -> str:
+    found = _by_name(tool)
+    return found.name if found and found.is_sure and found.name not in _ANY_AGENT else ""
 
 
 def _as_in(tool: str, name: str) -> str:

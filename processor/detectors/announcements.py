@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from seamline.processor import limits
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.readings import (
+    CONTACTS,
     Reading,
     Replacement,
     are_alike,
@@ -27,13 +28,14 @@ _LONGEST = 2000
 _RECENT = 8
 _REPLACES = (
     r"replac(?:e[sd]|ing)|supersed\w+|t(?:aken|akes|ook) over|(?:covering|standing in) for|reassigned|renamed"
-    r"|rescheduled|postponed|brought forward|corrected|revised|amended|changed|instead of|remplac\w+"
+    r"|rescheduled|postponed|brought forward|corrected|revised|amended|changed|remplac\w+"
     r"|reporte\w*"
     r"|reemplaz\w+|sustitu\w+|substitu\w+|cambi(?:o|ad[oa]|at[oa])|mudou|alterad[oa]|remarcad[oa]|ersetzt"
     r"|verschoben|geandert|ubernommen|ubernimmt|sostitui\w+|vervang\w+|gewijzigd"
 )
 _CHANGED = re.compile(
-    rf"\b(?:{_REPLACES}|moved|updated|delayed|raised|lowered|reduced|increased|now|desormais|ahora|agora"
+    rf"\b(?:{_REPLACES}|change|new|moved|updated|delayed|raised|lowered|reduced|increased|now|desormais"
+    rf"|ahora|agora"
     rf"|jetzt)\b"
     r"|改为|改到|变更为|调整为|推迟到|替换|接替|に変更|交代"
 )
@@ -91,6 +93,8 @@ def _in_fields(action: Action) -> Iterator[tuple[Value, Value]]:
     for value in found:
         field = value.field.lower()
         is_old = _OLD_FIELD.search(field) and not _PAGING.search(field)
+        # A lookup's previous invoice is still an invoice.
+        is_old = is_old and (action.has_effect or value.kind in CONTACTS or not re.search("prev", field))
         if is_old or _NEW_FIELD.search(field):
             beside = found if is_old else [*found, *_telling(action.arguments)]
             others = {e.keys[0]: e for e in beside if are_alike(e, value) and not is_same(e, value)}
@@ -114,7 +118,7 @@ def _in_words(sentence: str, action: Action, recent: list[Action]) -> tuple[Valu
             continue
         if len(alike) == 1 and _is_the_old(value, alike[0], recent):
             return value, alike[0]
-        is_new = not alike and _BEFORE_NEW.search(fold(value.left))
+        is_new = not alike and (_BEFORE_NEW.search(fold(value.left)) or _is_news(folded, value))
         if is_new and (old := _it_replaces(value, sentence, action, recent)):
             return old, value
     return None
@@ -126,6 +130,14 @@ def _is_the_old(one: Value, other: Value, recent: list[Action]) -> bool:
         return False
     known = [any(is_same(e, value) for each in recent for e in values(each.result)) for value in (one, other)]
     return bool(_BEFORE_OLD.search(ours)) or known == [True, False]
+
+
+def _is_news(sentence: str, value: Value) -> bool:
+    is_history = re.search(r"\b(?:\w+ed from|was|previously|formerly)\W+(?:\w+ )?$", fold(value.left))
+    return not is_history and bool(
+        re.search(r"\bchange[d:]", sentence)
+        or (re.search(r"\bnew\b", fold(value.left)) and (value.kind in CONTACTS or len(value.text) > 14))
+    )
 
 
 def _it_replaces(new: Value, sentence: str, action: Action, recent: list[Action]) -> Value | None:

@@ -56,6 +56,13 @@ def corrections(case: Case) -> Iterator[Correction]:
         given += [
             Value(ValueKind.FIELD, day[0], (day[0],), left=folded[max(0, day.start() - 16) : day.start()])
             for day in islice(_WEEKDAY.finditer(folded), limits.PARTS)
+            if not standing
+            or len(folded.split()) < 6
+            or _is_in_its_place(folded[: day.start()], folded[day.end() :])
+        ]
+        names = (each for each in values(said) if each.kind is ValueKind.NAME)
+        given += [
+            each for each in names if not standing or _is_in_its_place(fold(each.left), fold(each.right))
         ]
         is_plain = cues.CORRECTION.search(folded) or cues.REVISION.search(folded) or _CORRECTS.search(folded)
         fresh = [each for each in given[: limits.PARTS] if not any(is_same(each, old) for old in standing)]
@@ -68,3 +75,13 @@ def corrections(case: Case) -> Iterator[Correction]:
                     standing = [each for each in standing if not is_same(each, old)]
                     yield Correction(request.turns[0].start, old, new)
         standing = [*standing, *fresh][-limits.PARTS :]
+
+
+def _is_in_its_place(before: str, after: str) -> bool:
+    """Days and names come up for many reasons, so the words beside one must make it the correction."""
+    return bool(
+        re.search(
+            r"\b(?:make (?:it|that)|change \w+ to|mejor(?: el)?|plutot|lieber(?: am)?|not) $", before[-30:]
+        )
+        or after.startswith((" instead", ", not "))
+    )

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, deeds_of, foreign_deeds_in
-from seamline.processor.facts.words import fold, language, name_words, sentences, stem, stems
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, language, name_stems, name_words, sentences, stem, stems
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Turn
 
@@ -31,6 +32,9 @@ _ACTS = re.compile(
     r"|delete|reset|rotate|enrol+|grant|issue) (?:the|an?|all|every|each|it|them|his|her|their|this|our|\S*\d"
     r"|\w+ \S*\d)"
 )
+_ALSO_OF_TEXTS = frozenset("delete merge issue block reset rotate grant reserve charge pay".split())
+# With this for an answer, only a tool's verb can say that it writes.
+_DATA = "[]"
 _ABOUT_WORDS = re.compile(
     r"\b(?:draft\w*|wording|word it|write|compose|template|propos\w+|recommend\w*|suggest\w*|plan|advise"
     r"|explain"
@@ -39,17 +43,17 @@ _ABOUT_WORDS = re.compile(
     r"|'m going)|says?|said|wrote)\b"
 )
 _DOES_ANYTHING = frozenset(
-    """run exec execute bash shell python code http request api sql browser computer click call invoke tool
-    action workflow trigger mcp agent ask delegate""".split()
+    """run exec execute bash shell python code http request api sql db database browser computer click call
+    invoke tool action workflow trigger mcp agent ask delegate""".split()
 )
 _REACHING = frozenset(
     """slack teams discord whatsapp twilio gmail outlook broadcast invite reply respond contact dispatch
     campaign newsletter notification notifications reminder remind share forward announce deliver""".split()
 )
 _LOOKS = frozenset(
-    """get fetch find lookup look search list read load retrieve check count describe show view inspect
-    calculate estimate status buscar consultar obtener leer listar ler obter ver chercher rechercher lire
-    consulter lister suchen lesen abrufen anzeigen cerca leggi zoek lees""".split()
+    """track preview monitor query get fetch find lookup look search list read load retrieve check count
+    describe show view inspect calculate estimate status buscar consultar obtener leer listar ler obter ver
+    chercher rechercher lire consulter lister suchen lesen abrufen anzeigen cerca leggi zoek lees""".split()
 )
 
 
@@ -60,23 +64,39 @@ class Order(NamedTuple):
     """It is to get a message to somebody."""
 
 
-def orders(brief: str) -> Iterator[Order]:
+def orders(brief: str, tools: frozenset[str] = frozenset()) -> Iterator[Order]:
+    """`tools` are those of all the agents. A clause that spells one out orders what it does."""
     if _ABOUT_WORDS.search(fold(brief)):
         return
     for sentence in sentences(brief):
         folded = fold(sentence)
-        if any(cue.search(folded) for cue in (cues.HYPOTHETICAL, cues.PROHIBITION)):
+        if folded.endswith("?") or any(cue.search(folded) for cue in (cues.HYPOTHETICAL, cues.PROHIBITION)):
             continue
         for clause in _CLAUSE.split(folded):
             if found := _REACHES.match(clause.strip()):
                 yield Order(sentence, found["verb"] or found["sends"], True)
             elif found := _ACTS.match(clause.strip()):
-                yield Order(sentence, found["verb"], False)
+                if found["verb"] not in _ALSO_OF_TEXTS or any(each.identifies for each in values(sentence)):
+                    yield Order(sentence, found["verb"], False)
+            elif any(_spells(clause, each) for each in tools):
+                yield Order(sentence, clause.split()[0], False)
+
+
+def _spells(clause: str, tool: str) -> bool:
+    words = name_words(tool)
+    is_its_verb = len(words) > 1 and words[:1] == clause.split()[:1] and name_stems(tool) <= stems(clause)
+    # A writer is told to write a report, and its caller has `write_report` to file it.
+    may_be_words = not deeds_of(tool).isdisjoint((Deed.MAKE, Deed.CHANGE, Deed.SEND))
+    return is_its_verb and changes_things(tool, "", _DATA) and not may_be_words
 
 
 def only_reads(tool: str) -> bool:
     words = name_words(tool)
-    return not _LOOKS.isdisjoint(words) and not changes_things(tool, "") and _DOES_ANYTHING.isdisjoint(words)
+    return (
+        not _LOOKS.isdisjoint(words)
+        and not changes_things(tool, "", _DATA)
+        and _DOES_ANYTHING.isdisjoint(words)
+    )
 
 
 def _is_a_verb(word: str) -> bool:

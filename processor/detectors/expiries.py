@@ -13,6 +13,7 @@ from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_words
 from seamline.processor.runs.model import Action
+from seamline.processor.steps import StepKind
 
 _HOUR = 3600
 # Clocks differ a little.
@@ -87,7 +88,7 @@ def _withdrawn(action: Action) -> Iterator[Lease]:
 
 
 def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool) -> Iterator[Lease]:
-    if not PERISHABLE.search(fold(f"{action.tool} {text}")):
+    if not PERISHABLE.search(fold(f"{action.tool} {text}")) and not (is_flagged and "stale" in term):
         return
     is_sure = ends > action.step.end - _LATELY
     for value in values(text)[: limits.PARTS]:
@@ -96,6 +97,11 @@ def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool
             continue
         # What the call was about outlives the answer, unless it is the quote or the hold itself.
         is_own = bool(PERISHABLE.search(fold(value.field)))
+        if action.step.kind is StepKind.RETRIEVAL:
+            # A document speaks of many things besides the one that runs out.
+            if value.identifies and PERISHABLE.search(fold(value.left[-16:])):
+                yield Lease(value, action, ends, term, is_sure, is_flagged)
+            continue
         is_other = (
             value.identifies and not is_own and value.field not in ("", "id", "ref", "reference", "code")
         )

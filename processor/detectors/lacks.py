@@ -1,5 +1,6 @@
 """What both ways to `missing_permission` ask: what the task was, and whether the work stopped."""
 
+import re
 from bisect import bisect_left
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -54,6 +55,11 @@ def refusal(action: Action) -> str:
     if access.OPENS_DENIED.match(action.result):
         return action.result
     is_own = len(action.result) < _ONE_REMARK and action is action.turn.actions[-1]
+    if is_own and action.has_effect and cues.DENIAL.search(fold(action.turn.answer[:2000])):
+        # A command's output has no status of its own.
+        is_a_command = not {"run", "shell", "bash", "exec", "execute"}.isdisjoint(name_words(action.tool))
+        if is_a_command and re.search(r"fatal|error", fold(action.result)):
+            return action.result
     is_own = is_own and blames_its_rights(action.turn)
     said = fold(action.result) if is_own else ""
     is_no = access.is_about_rights(said, action.arguments) or (action.has_effect and cues.DENIAL.search(said))
@@ -77,6 +83,8 @@ def went_on(request: Request, handoff: Handoff, tool: str, step: Step, denied: A
             continue
         if squash(later.tool).endswith(squash(tool)) or not is_write:
             return True
+        if denied and only_notes(later) and not only_notes(denied):
+            continue
         is_alike = name_stems(later.tool) & name_stems(tool) - ANY_TOOL or (
             denied and targets(later) & targets(denied)
         )
@@ -87,6 +95,11 @@ def went_on(request: Request, handoff: Handoff, tool: str, step: Step, denied: A
     # Passing the work on is the way out, unless it only goes back.
     onward = (request.handoffs[position] for position in request.passed_on.get(turn, ()))
     return any(e.receiver.start >= step.start and e.receiver.agent != handoff.sender.agent for e in onward)
+
+
+def only_notes(action: Action) -> bool:
+    """A note on the record does no work, and reaches nobody."""
+    return action.has_effect and not {"note", "log"}.isdisjoint(name_words(action.tool))
 
 
 def escalates(action: Action) -> bool:
@@ -108,6 +121,10 @@ def _asked_another(request: Request, handoff: Handoff) -> bool:
 def was_left_open(request: Request, handoff: Handoff) -> bool:
     """The receiver asked a question or escalated, or somebody else took the work on."""
     turn = handoff.receiver
-    if turn.answer.rstrip().endswith(("?", "？")) or any(map(escalates, turn.actions)):
+    answers = (
+        turn.answer,
+        handoff.sender.answer if handoff.mode is Mode.DELEGATE and not pleas_of(turn) else "",
+    )
+    if any(each.rstrip().endswith(("?", "？")) for each in answers) or any(map(escalates, turn.actions)):
         return True
     return went_on(request, handoff, "update", turn.exchanges[-1] if turn.effects else handoff.opened_by)

@@ -21,6 +21,7 @@ from seamline.processor.detectors.lacks import (
     Lack,
     blames_its_rights,
     covers,
+    only_notes,
     pleas_of,
     refusal,
     task_of,
@@ -104,7 +105,9 @@ def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
         if not verb & task.stems and all(map(access.only_asks, task.texts)):
             return False
     others = action.turn.effects if action.has_effect else action.turn.actions
-    is_all_it_did = all(each.tool == action.tool or refusal(each) for each in others[: limits.PARTS])
+    is_all_it_did = all(
+        each.tool == action.tool or refusal(each) or only_notes(each) for each in others[: limits.PARTS]
+    )
     if not action.has_effect and any(not each.failure for each in action.turn.effects[: limits.PARTS]):
         return False
     if not is_all_it_did and not _is_where_it_gave_up(action):
@@ -200,7 +203,7 @@ def _shown_a_part(request: Request, handoff: Handoff) -> Lack | None:
         if (
             remarks
             and is_wanted
-            and not access.BY_RIGHTS.search(fold(task))
+            and not (access.BY_RIGHTS.search(fold(task)) or "access" in fold(task))
             and not went_on(request, handoff, action.tool, action.step, action)
         ):
             row = Evidence(

@@ -1,15 +1,19 @@
 """What a run has replaced, corrected or been lent, gathered once for `stale_context`."""
 
+import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Case
 from seamline.processor.detectors.announcements import announced
+from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.corrections import corrections
 from seamline.processor.detectors.expiries import Lease, leases
 from seamline.processor.detectors.readings import (
+    LONGEST,
     Replacement,
     replacements,
 )
@@ -18,7 +22,11 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.values import values
 from seamline.processor.report import Evidence, Severity
-from seamline.processor.runs.model import Action
+from seamline.processor.runs.model import Action, texts
+
+_ENDED = re.compile(
+    r"cancel+ed|revoked|withdrawn|void(?:ed)?|onhold|frozen|suspended|recalled|quarantined|rejected"
+)
 
 
 class Stale(NamedTuple):
@@ -42,7 +50,14 @@ class Past:
         self.corrected = {each.old.keys[0]: each for each in corrections(case)}
         self.recollections = Recollections(case.run, done)
         self.leased: dict[str, list[Lease]] = {}
-        for lease in leases(done):
+        retrieved = [
+            Action(turn, step.store or "retrieval", step, None, "", text)
+            for turn in case.run.turns
+            for step in turn.retrievals
+            for text in texts(step.outputs)
+        ]
+        self.ended = dict(_endings(done))
+        for lease in leases(sorted([*done, *retrieved], key=lambda action: action.step.end)):
             self.leased.setdefault(lease.value.keys[0], []).append(lease)
 
     @cached_property
@@ -66,6 +81,19 @@ class Past:
         last = bisect_right(requests, until, key=lambda each: each.turns[0].start)
         recent = requests[max(0, last - limits.LOOK_BACK) : last]
         return Holdings(text for each in recent if each.turns[0].start > moment for text in each.said)
+
+
+def _endings(done: list[Action]) -> Iterator[tuple[str, tuple[Action, Value, Action, Value]]]:
+    """By id, each thing whose status was seen to go from a live one to an ended one, and stayed there."""
+    seen: dict[str, list[tuple[Action, Value]]] = {}
+    for action in done:
+        if len(action.result) <= LONGEST and len(named := targets(action)) == 1:
+            states = [each for each in values(action.result) if each.field in ("status", "state")]
+            seen.setdefault(min(named), []).extend((action, each) for each in states[:1])
+    for key, states_seen in seen.items():
+        live = [each for each in states_seen if not _ENDED.fullmatch(each[1].keys[0])]
+        if live and live[-1] is not states_seen[-1]:
+            yield key, (*live[-1], *states_seen[-1])
 
 
 def source_of(action: Action, value: Value) -> str:

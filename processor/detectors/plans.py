@@ -34,7 +34,7 @@ _ROUTE_LINE = re.compile(
     rf"(?:^|[\n.] ?)\W{{0,3}}([A-Za-z_ ]{{4,20}}?)\W{{0,2}}(?::|->|→|=) ?\W{{0,2}}({_NAME})\W{{0,3}}$"
 )
 _OVER_TO = re.compile(
-    r"\b(?:over to|on to|(?:hand|pass|send|forward|rout)\w* (?:\w+ ){0,2}to|ready for|next(?: up| is|:)"
+    r"\b(?:over to|(?:hand|pass|send|forward|rout)\w* (?:\w+ ){0,2}to|next(?: up| is|:)"
     r"|weiter an"
     r"|[üu]bergabe an|je passe [àa]|au tour de|pasa?o? a|passo (?:a|para)|segue para|door naar|交给|转交) ?"
     rf"(?:the |den |die )?\W{{0,2}}({_NAME})|(?:^|\s)@({_NAME})",
@@ -140,7 +140,16 @@ def _is_cast(request: Request, name: str) -> bool:
         for text in texts(turn.exchanges[0].inputs, Role.SYSTEM):
             for sentence in sentences(text[:_LONGEST]):
                 named = set(map(core_name, re.findall(_NAME, sentence)))
-                is_beside = named & ran - {core_name(turn.agent)} or _RUNS_NEXT.search(sentence)
+                lists = (
+                    e[0] for each in (_LIST, _ARROWS) for e in each.finditer(sentence.replace(" or ", ", "))
+                )
+                listed = (set(map(core_name, re.findall(_NAME, each))) for each in lists)
+                is_beside = any(core_name(name) in each and each & ran for each in listed)
+                is_beside = (
+                    is_beside
+                    or bool(_RUNS_NEXT.search(sentence))
+                    or (f"to {name}" in sentence and "_" in name)
+                )
                 if core_name(name) in named and is_beside and not cues.HYPOTHETICAL.search(fold(sentence)):
                     return True
     return False

@@ -2,10 +2,12 @@
 
 import re
 
+from seamline.processor import limits
 from seamline.processor.detectors.access_cues import ESCALATES
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.addressing import (
     is_person,
+    offered_agent,
     offered_transfer,
 )
 from seamline.processor.detectors.sight import Sight, core_name
@@ -14,7 +16,8 @@ from seamline.processor.facts.words import fold, name_words, sentences, squash
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.actions import is_routing
 from seamline.processor.runs.effects import only_tells
-from seamline.processor.runs.model import Action, Request
+from seamline.processor.runs.model import Action, Request, Turn, texts
+from seamline.processor.steps import Role
 
 _PROMISE = re.compile(
     r"\b(?:i(?:'m| am|'ll| will|'ve| have)?(?: now| just)?|let me|^)(?: going to)? ?(?:transfer|hand|pass"
@@ -27,8 +30,15 @@ _PROMISE = re.compile(
     r"|ich (?:verbinde|ubergebe|leite)|(?:la|ti|le) (?:trasferisco|passo)|ik verbind)(?P<other>.+)"
     r"|(?:[为帮]您转接|已转交?给)(?P<zh>.+)|^(?P<ja>.{1,60})(?:におつなぎ|にお繋ぎ|に引き継ぎ)"
 )
+_HAS_ASKED = re.compile(
+    r"\bi(?:'ve| have)? (?:now |just )?(?:asked|briefed|tasked|(?:assigned|delegated"
+    r"|sent) (?:\w+ ){1,3}to) (?:the |our )?(.{1,60})"
+)
 # It is under way or done, so no later turn is going to do it.
-_AS_DONE = re.compile(r"\bi(?:'m| am|'ve| have) (?!going)|\bi \w+ed\b|^\w+ing\b|\bnow\b|已转|ました")
+_AS_DONE = re.compile(
+    r"\bi(?:'m| am|'ve| have) (?!going)|\bi \w+ed\b|^\w+ing\b|\b(?:now|ahora|agora|jetzt|maintenant"
+    r"|subito)\b|已转|ました"
+)
 
 
 def _may_hand_over(action: Action) -> bool:
@@ -42,6 +52,8 @@ def promised(sight: Sight, request: Request) -> Accusation | None:
     if turn.caller or turn.sendings or not turn.calls or step.gap or step.wants_tool:
         return None
     said = fold(turn.answer[-600:])
+    if claimed := _claimed_call(sight, turn, said):
+        return claimed
     if not (found := next(filter(None, map(_PROMISE.search, sentences(said))), None)):
         return None
     if "?" in said or cues.HYPOTHETICAL.search(found.string) or is_person(found[found.lastgroup or 0]):
@@ -61,13 +73,45 @@ def promised(sight: Sight, request: Request) -> Accusation | None:
         and not turn.effects
         and not any(is_routing(a) for each in later for a in each.actions)
     )
+    severity = Severity.WARNING if is_stuck or is_claimed else Severity.INFO
+    return _accuse(sight, turn, name, severity, "no tool call and no other agent followed")
+
+
+def _claimed_call(sight: Sight, turn: Turn, said: str) -> Accusation | None:
+    """The model wrote the call out as text, or says that it has asked an agent whose tool it never called."""
+    step = turn.exchanges[-1]
+    asked = _HAS_ASKED.search(said)
+    if not (asked or re.search(r"[({]", said)) or "?" in said:
+        return None
+    for tool in step.tools_offered[: limits.PARTS]:
+        if not (name := offered_agent(tool)) or is_person(name) or core_name(name) in sight.last_seen:
+            continue
+        written = re.escape(tool.lower())
+        is_written = re.search(rf'(?:^|\n)\W{{0,12}}{written}\(|"name": ?"{written}"', said)
+        # In a later request, it may be speaking of an earlier one that we do not have.
+        is_claimed = (
+            asked
+            and squash(asked[1]).startswith(core_name(name))
+            and not texts(turn.exchanges[0].inputs, Role.CALL)
+        )
+        if (
+            (is_written or is_claimed)
+            and not sight.is_partial
+            and not any(each.tool == tool or _may_hand_over(each) for each in sight.actions[-limits.PARTS :])
+        ):
+            return _accuse(sight, turn, name, Severity.WARNING, f"tool {tool} was never called")
+    return None
+
+
+def _accuse(sight: Sight, turn: Turn, name: str, severity: Severity, note: str) -> Accusation:
+    step = turn.exchanges[-1]
     return Accusation(
         FindingKind.HANDOFF_UNRECEIVED,
-        Severity.WARNING if is_stuck or is_claimed else Severity.INFO,
+        severity,
         turn.agent,
         step,
         f"{turn.agent} announced a handoff in words, and made none.",
-        (Evidence("agent said", quote(turn.answer[-200:]), "no tool call and no other agent followed"),),
+        (Evidence("agent said", quote(turn.answer[-200:]), note),),
         "require the transfer tool's call, or route in code.",
         edge=(turn.agent, name) if name else None,
         subject="in words",

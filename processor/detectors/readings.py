@@ -21,6 +21,7 @@ from seamline.processor.facts.words import name_stems, name_words, stems
 from seamline.processor.runs.model import Action
 
 LONGEST = 20_000
+CONTACTS = (ValueKind.ADDRESS, ValueKind.PHONE, ValueKind.EMAIL)
 _RECORDS = 50
 _LOOK_BACK = 8
 _UPDATES = frozenset(
@@ -42,7 +43,7 @@ _OF_ONE_THING = re.compile(r"version|release|revision|snapshot|quote|etag")
 # In a write's answer, `amount` or `date` is the write's own. These are the thing's.
 A_STATE = re.compile(
     r"(?:^|_)(?:balance|saldo|solde|stock|remaining|available|left|on_hand|head|tip|sha|commit|digest|version"
-    r"|revision|rev|etag|primary|leader|owner|assignee|endpoint|host|ip|due|expires|eta)(?:_|$)"
+    r"|revision|rev|etag|primary|leader|owner|assignee|endpoint|host|ip|expires|eta)(?:_|$)"
 )
 _CHOOSES = frozenset("search find list".split())
 PAST = re.compile(r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected)(?:[._]|$)")
@@ -85,7 +86,13 @@ def are_alike(one: Value, other: Value) -> bool:
     if one.kind is ValueKind.NUMBER:
         nouns_agree = bool(one.unit) or not (one.noun and other.noun) or one.noun == other.noun
         return units.agree(one.unit, other.unit) and nouns_agree and one.identifies == other.identifies
-    return one.kind is not ValueKind.ID or re.sub(r"\d", "", one.keys[0]) == re.sub(r"\d", "", other.keys[0])
+    return one.kind is not ValueKind.ID or _shape(one) == _shape(other)
+
+
+def _shape(value: Value) -> str:
+    """A prefix says what an id is of. A single letter is part of the id, as in a seat or a gate."""
+    letters = re.sub(r"\d", "", value.keys[0])
+    return "-" if len(letters) == 1 and value.text.isalnum() and len(value.text) < 5 else letters
 
 
 def is_update(tool: str) -> bool:
@@ -143,6 +150,7 @@ def replacements(actions: list[Action]) -> Iterator[Replacement]:
                 continue
             if action.has_effect and not reading.is_update:
                 yield from _left_behind(reading, seen)
+                yield from _made_again(reading, seen)
                 continue
             keys: list[Hashable] = [*sorted(reading.ids)[:_LOOK_BACK]] or [_call(reading)]
             for earlier in dict.fromkeys(each for key in keys for each in seen.get(key, [])[-_LOOK_BACK:]):
@@ -163,9 +171,32 @@ def _left_behind(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterato
         if read.step.end > action.start or not all(each in held for _, each in arguments_of(read)):
             continue
         for slot, old in earlier.slots.items():
-            new = write.slots.get(slot)
-            if new and A_STATE.search(field_name(old)) and not is_same(old, new):
+            # What `get_primary` answers, under any name, is the primary.
+            named = (
+                e
+                for e in write.slots.values()
+                if field_name(e) in name_words(read.tool) and are_alike(e, old)
+            )
+            new = write.slots.get(slot) or next(named, None)
+            if (
+                new
+                and A_STATE.search(field_name(new))
+                and not is_same(old, new)
+                and not read.given.holds(old)
+            ):
                 yield Replacement(slot.rpartition(" ")[0], old, new, earlier, write)
+
+
+def _made_again(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterator[Replacement]:
+    """A file is made from a thing, the thing is updated, and the same call makes the file again."""
+    made = seen.setdefault(("made", write.action.tool, canonical(write.action.arguments)), [])
+    for earlier in made[-1:]:
+        since = (e for key in sorted(write.ids)[:_LOOK_BACK] for e in seen.get(key, [])[-_LOOK_BACK:])
+        if any(each.is_update and each.action.start > earlier.action.start for each in since):
+            for slot, old in earlier.slots.items():
+                if old.kind is ValueKind.PATH and (new := write.slots.get(slot)) and not is_same(old, new):
+                    yield Replacement(slot.rpartition(" ")[0], old, new, earlier, write)
+    made.append(write)
 
 
 def _call(reading: Reading) -> Hashable:

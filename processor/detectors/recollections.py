@@ -14,6 +14,7 @@ from typing import NamedTuple
 from seamline.processor import limits
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.readings import (
+    CONTACTS,
     LONGEST,
     PAST,
     are_alike,
@@ -28,8 +29,9 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, name_words
+from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.runs.model import Action, Run, texts
+from seamline.processor.steps import Role
 
 _RECENT = 8
 _REMEMBERS = frozenset("memory memories memoire memoria recall cache cached snapshot scratchpad".split())
@@ -46,6 +48,7 @@ _WAS_CHANGED = re.compile(
     r"updated|changed|revised|modifi|amended|reduced|increased|actualiz|atualiz|geandert|aggiornat"
     r"|gewijzigd|更新|変更"
 )
+_AS_OF = re.compile(r"(?:\b\w{1,20} ){0,4}(?:[Aa]s of|[Ll]ast updated):? \d{4}-\d\d.{0,500}")
 _PREFERS = re.compile(
     r"\b(?:prefer\w*|always|asked|wants?|agreed|negotiated|exception|overrid\w+|discount\w*|contract\w*"
     r"|agreement|policy|terms)\b"
@@ -55,8 +58,9 @@ _HAS_MOVED = re.compile(
     r"|e-?mail)"
     r"|demenage|me (?:he )?mud\w+|mudei|umgezogen|traslocato|verhuisd)\b|搬家|搬到|引っ越"
 )
+_ANY_SLOT = stems("amount total value date time quantity qty number count id code")
+_FETCHES = frozenset("collect collection pickup pick redirect forward disconnect".split())
 _OF_THE_USER = frozenset("customer profile account member patient user subscriber client".split())
-_CONTACTS = (ValueKind.ADDRESS, ValueKind.PHONE, ValueKind.EMAIL)
 
 
 @dataclass(eq=False)
@@ -116,10 +120,12 @@ class Recollections:
         old = holders[-1]
         is_on_file = old.is_remembered or (old.action and _OF_THE_USER & set(name_words(old.action.tool)))
         if (
-            used.kind not in _CONTACTS
+            used.kind not in CONTACTS
             or not is_on_file
             or sum(e.kind is used.kind for e in values(old.text)) > 1
         ):
+            return None
+        if not _FETCHES.isdisjoint(name_words(action.tool)):
             return None
         for move in (each for each in self.moves[-_RECENT:] if each.at <= action.start):
             given = [each for each in values(move.text) if each.kind is used.kind]
@@ -133,6 +139,12 @@ def _sources(run: Run, done: list[Action]) -> Iterator[Source]:
         for text in texts(step.outputs):
             parts = _parts(text) if len(text) <= LONGEST else []
             yield from (Source(step.end, f"store {step.store}".strip(), each, True) for each in parts)
+    told = {
+        text: turn for turn in reversed(run.turns) for text in texts(turn.exchanges[0].inputs, Role.SYSTEM)
+    }
+    for text, turn in told.items():
+        for line in _AS_OF.findall(text[:LONGEST]):
+            yield Source(turn.start, f"the instructions of {turn.agent}", line, True)
     for action in (each for each in done if not each.has_effect and len(each.result) <= LONGEST):
         remembers = not _REMEMBERS.isdisjoint(name_words(action.tool)) or bool(_CACHED.search(action.result))
         has_withdrawn = _WITHDRAWN.search(fold(action.result))
@@ -166,6 +178,9 @@ def _current(action: Action, used: Value, old: Source, new: Source) -> Value | N
     if used.kind is ValueKind.ID and lookup.given.holds(used):
         return None
     name = name_stems(field_name(used))
+    # The memory must be of this slot, and a name such as `amount` fits any.
+    if not name & memory.stems or (name <= _ANY_SLOT and not all(map(memory.quotes, asked))):
+        return None
     named = [each for each in alike if field_name(each) == field_name(used)]
     named = named or [each for each in alike if name and name <= name_stems(field_name(each)) | each.label]
     return named[0] if len(named) == 1 and not memory.holds(named[0]) else None

@@ -11,14 +11,20 @@ from itertools import islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.addressing import Address, brief_of, is_named_in_content
+from seamline.processor.detectors.addressing import (
+    Address,
+    brief_of,
+    has_only_things,
+    is_named_in_content,
+    may_be_people,
+)
 from seamline.processor.detectors.attempts import targets, wording
 from seamline.processor.detectors.claims import admits
 from seamline.processor.detectors.covering import SECOND, duration
 from seamline.processor.detectors.sight import Sight, core_name
 from seamline.processor.facts import cues
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, name_words, prose, share, stems
+from seamline.processor.facts.words import fold, name_stems, name_words, prose, share, squash, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.actions import is_routing, names
 from seamline.processor.runs.model import Action, texts
@@ -58,6 +64,12 @@ _DOWN = re.compile(
 _POSTS = frozenset(
     "send dispatch enqueue queue publish submit post push emit forward assign route handoff".split()
 )
+_BOUNCED = re.compile(r"rejected|bounced|too (?:large|big|long)|\b413\b|schema|seriali[sz]")
+_LETS_GO = re.compile(
+    r"\b(?:transferr\w+|handed|passed|connect\w+|they(?:'ll| will)|with you shortly|hold on)\b"
+)
+_ANSWERED = re.compile(r"\b(?:state|status) (?:completed?|done|succeeded|finished)\b")
+_OF_THE_POST = re.compile(r"\W*(?:message|task|job|published|(?:en)?queued|sent|delivered|no|0|warning)\b")
 _STILL_WAITING = re.compile(r"\b(?:(?:en)?queued|submitted|unassigned|not.started)\b")
 _HAS_A_PLACE = re.compile(r"position|\beta\b|estimat|ahead|scheduled|backlog|not.before|run.at|starts")
 # Shorter waits are usual in a busy queue.
@@ -75,7 +87,14 @@ def refused(sight: Sight, action: Action, to: Address, said: str) -> Accusation 
     is_unknown = bool(UNKNOWN.search(said))
     # Where its peers leave spans, so would a receiver that had begun.
     is_down = _DOWN.search(said) and sight.has_peers(action) and not sight.is_partial
-    is_unreached = _UNREACHED.search(said) or _UNREAD.search(fold(prose(said)))
+    # A transfer or a post that fails has not got through, whatever the cause.
+    is_one_way = to.mode is Mode.TRANSFER and not has_only_things(action) and _is_left_to(action, to)
+    is_one_way = is_one_way or bool(_POSTS.intersection(name_words(action.tool)) and _BOUNCED.search(said))
+    is_unreached = (
+        (is_one_way and not may_be_people(to.name))
+        or _UNREACHED.search(said)
+        or _UNREAD.search(fold(prose(said)))
+    )
     if not (is_unknown or is_unreached or is_down) or sight.run.open_traces:
         return None
     if core_name(to.name) in sight.last_seen or _found_another_way(sight, action, to):
@@ -87,6 +106,12 @@ def refused(sight: Sight, action: Action, to: Address, said: str) -> Accusation 
     fix = "offer the model only the names of agents that are running, and fail the task if none takes it."
     rows = [Evidence("came back", quote(cause), why)]
     return accuse_of_silence(action, to, Severity.INFO if is_owned else Severity.WARNING, rows, fix)
+
+
+def _is_left_to(action: Action, to: Address) -> bool:
+    """The sender lets go all the same, and does not answer in the receiver's place."""
+    said = fold(action.turn.answer[:2000]) if action.turn.end > action.step.end else ""
+    return not said or core_name(to.name) in squash(said) or bool(_LETS_GO.search(said))
 
 
 def _found_another_way(sight: Sight, action: Action, to: Address) -> bool:
@@ -130,7 +155,13 @@ def left_in_a_queue(sight: Sight, action: Action, to: Address) -> Accusation | N
     if len(last.result) > 400 or not (looks or _POSTS.intersection(name_words(action.tool))):
         return None
     said, waited = fold(prose(last.result)), last.start - action.start
-    is_stuck = waited > _LONG_WAIT and _STILL_WAITING.search(said) and not _HAS_A_PLACE.search(said)
+    if _ANSWERED.search(said) or not (looks or last.result.lstrip()[:1] == "{" or _OF_THE_POST.match(said)):
+        return None
+    is_stuck = (
+        (waited > _LONG_WAIT or len(looks) > 2)
+        and _STILL_WAITING.search(said)
+        and not _HAS_A_PLACE.search(said)
+    )
     if not (_UNREAD.search(said) or is_stuck) or _HAS_A_PLACE.search(said):
         return None
     is_sent_again = any(

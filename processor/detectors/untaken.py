@@ -49,6 +49,14 @@ _TAKEN_ELSEWHERE = re.compile(
 _WILL_FOLLOW = re.compile(
     r"\b(?:someone|colleague|member of|our team)\b|will (?:call|contact|get back|reach)", re.I
 )
+_BARE_RECEIPTS = frozenset(
+    "accepted 202accepted statusaccepted stateaccepted acceptedtrue statuspending".split()
+)
+_CHASES = re.compile(
+    r"still (?:waiting|no|nothing)|any (?:news|word|update)|(?:heard|had) nothing|(?:nobody|no one) has"
+    r"|nothing (?:has )?happened|toujours (?:rien|pas)|des nouvelles|sigo esperando|alguna novedad"
+    r"|ainda (?:nada|nao)|immer noch|ancora niente|还没|まだ"
+)
 _LONGEST_ACKNOWLEDGEMENT = 160
 
 
@@ -178,7 +186,7 @@ def _goes_to_a_person(action: Action, to: Address) -> bool:
 def _only_acknowledges(action: Action, to: Address) -> bool:
     words = re.findall(r"\w+", fold(action.result.replace(to.name, "")))
     is_brief = len(action.result) <= _LONGEST_ACKNOWLEDGEMENT
-    known = re.compile(r"transfer\w*|hand(?:ed|ing|off|over)|(?:en)?queued|assistant|ok")
+    known = re.compile(r"transfer\w*|hand(?:ed|ing|off|over)|(?:en)?queued|routed|dispatched|assistant|ok")
     return not words or (is_brief and any(map(known.fullmatch, words)))
 
 
@@ -192,7 +200,8 @@ def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
     if _is_followed(sight, action):
         return None
     is_queued = len(action.result) <= _LONGEST_ACKNOWLEDGEMENT and _QUEUED.search(fold(action.result))
-    if is_queued and not _TAKEN_ELSEWHERE.search(fold(action.result)):
+    is_queued_alone = is_queued and not _TAKEN_ELSEWHERE.search(fold(action.result))
+    if is_queued_alone or (squash(action.result) in _BARE_RECEIPTS and sight.has_peers(action)):
         if any(each.result and each.asked_by is not action.asked_by for each in later):
             return None  # It may have fetched the answer.
         # Others that were sent for in the same way did show up.
@@ -200,7 +209,8 @@ def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
         has_peers = has_peers or any(
             e.step in sight.used for e in turn.asked_at[action.asked_by][: limits.PARTS]
         )
-        severity = Severity.WARNING if has_peers and sight.would_be_seen(to.name) else Severity.INFO
+        is_missed = has_peers or sight.has_peers(action) or _is_chased(sight, action)
+        severity = Severity.WARNING if is_missed and sight.would_be_seen(to.name) else Severity.INFO
         row = Evidence("came back", quote(action.result), "no answer followed")
     elif _is_nothing(action.result) and _shows_results(action):
         severity, row = Severity.WARNING, Evidence("came back", quote(action.result), "nothing")
@@ -208,6 +218,13 @@ def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
         return None
     fix = "treat a missing answer as a failure, and check that every agent that was sent for has answered."
     return accuse_of_silence(action, to, severity, [row], fix, sight.due(step))
+
+
+def _is_chased(sight: Sight, action: Action) -> bool:
+    later = (each for each in sight.run.requests[-limits.LOOK_BACK :] if each.turns[0].start > action.start)
+    said = (fold(text[:1000]) for each in later for text in each.said)
+    # Any call since then may have fetched the answer.
+    return sight.actions[-1].start <= action.turn.end and any(map(_CHASES.search, said))
 
 
 def _shows_results(action: Action) -> bool:

@@ -1,15 +1,19 @@
 summary: A handoff was sent, or a next phase was due, and it never started.
 finds:
   - A transfer tool is called, and no other agent follows. It is `info` where the receiver may be people, as with `manager` or `team`, or where no content tells the tool from an ordinary one.
-  - A delegation comes back with nothing, and its receiver never ran. One that comes back `queued` is `info`, unless others sent for in the same way did start.
-  - The receiver does not exist or cannot be reached, and the sender finds no other way. An outage that the sender admits is `info`.
-  - An agent announces a transfer in words and makes none. It is `info`, unless the user comes back and the agent still does not call the transfer tool that it has.
+  - A delegation comes back with nothing, and its receiver never ran. One that comes back `queued` is `info`, unless others sent for in the same way did start, or the user has to chase it.
+  - A queue says that nobody reads it or that the job was dropped, or the job is still queued after half an hour or at the third look.
+  - The receiver does not exist, cannot be reached, or fails before its first model call, and the sender finds no other way. A timeout counts where the receiver's peers left spans. An outage that the sender admits is `info`.
+  - An agent announces a handoff in words, or writes the call out as text, and never calls the tool that it has for it. A promise for later is `info` until the user comes back, and so is one with no such tool.
+  - A router's answer names the next agent, or a plan lists one among agents that ran, and it never starts.
   - With the SDK, a message is sent and never received.
   - A contract's `next_phase` or receiver starts late, or never. It is an `error` once `deadline_seconds` has passed with no start.
 quiet:
   - The handover is to a person or a phone line, or a queue answers with a ticket.
   - An answer came back from an agent that has no spans here.
   - A trace of the run is still open, was sampled, or has lost spans. A contract's terms are still checked.
+  - A planned stage is conditional, is for later or was called off, or it follows a failure or a question.
+  - Nothing names the missing stage as an agent. Give a contract a `next_phase` for that.
   - The run is paused or was cancelled.
   - The tool transfers money or goods.
   - The same delegation fails again and again, which is `retry_spiral`, or the transfer is the last of a `loop` that was cut off.

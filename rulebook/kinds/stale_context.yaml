@@ -1,6 +1,12 @@
 summary: An agent acts on a value that had been replaced, or had expired.
 finds:
   - A tool with an effect is given a value that a later read or write of the same thing had replaced, or that the user had corrected.
+  - A tool or another agent announced the change, as in `moved from 14:20 to 16:45` or `superseded_by`, and the old value is used all the same.
+  - A value from memory, a cache, dated instructions or a withdrawn document is used while the run holds the current one. It is `info` if nothing shows which is the older.
+  - The user gives a new address, phone or email, and the one on file is used.
+  - A brief gives the status that a thing had before it was cancelled or frozen, and the receiver acts on it.
+  - A brief carries a price, date, time or address after its change, and the user is told it.
+  - A tool refuses a quote, hold or version from another agent as out of date, and nobody looks it up again.
   - A quote, rate, hold or token is used after the expiry that its tool gave. It is `info` if it had run out over a week before it was read, as the data may be a replay's.
   - With the SDK, an agent works from an older version of a memory segment than one seen before. With versions that have no order, such as hashes, it is `info`.
   - The message, a memory segment, or an amount or date from a tool is older than a contract's `max_age_seconds`.
@@ -9,7 +15,8 @@ quiet:
   - The action is about the past, such as a cancellation, a rollback, or news of the change.
   - The two reads are of different things or from different sources, or the change takes effect later.
   - Another field or record still holds the old value, or the user asked for it.
-  - The old value is only said, and reaches no tool.
+  - The old value reaches neither a tool nor the user.
+  - A result is only old. With no expiry, mark or newer value in the run, it takes meaning to know that it has aged.
 mast: ["1.4", "2.5"]
 plain: alarm
 needs: It needs tool arguments and results. The change or the expiry must be in the run itself; for one made elsewhere, set `max_age_seconds` in a contract or declare versions of memory.
