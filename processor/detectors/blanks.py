@@ -9,6 +9,7 @@ from seamline.processor.documents import document, leaves
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.words import (
     name_stems,
+    stems,
 )
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
@@ -49,9 +50,11 @@ def blanks(result: str) -> tuple[frozenset[str], ...]:
     return tuple(each - _ANY_FIELD or each for each in named if each and not each & _TO_BE_DECIDED)
 
 
-def fills_a_blank(used: Value, lookups: list[Action]) -> bool:
+def fills_a_blank(used: Value, lookups: list[Action], said: str = "") -> bool:
     """The argument is named as a field that the agent's own lookup had nothing for."""
     slot = name_stems(used.field.rpartition(".")[2])
+    if slot <= _ANY_FIELD:
+        slot |= stems(said)  # `code` says nothing, so the sentence that gave it must.
     empty = (each for action in lookups[-limits.LOOK_BACK :] for each in blanks(action.result))
     return bool(slot) and any(
         each <= slot or (slot - _ANY_FIELD and slot - _ANY_FIELD <= each) for each in empty

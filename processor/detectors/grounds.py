@@ -5,6 +5,7 @@ from itertools import islice
 
 from rapidfuzz.distance import OSA
 
+from seamline.processor import limits
 from seamline.processor.detectors import inventions
 from seamline.processor.detectors.attempts import is_fresh_each_time
 from seamline.processor.detectors.blanks import fills_a_blank
@@ -14,6 +15,7 @@ from seamline.processor.facts import cues, units
 from seamline.processor.facts.arithmetic import is_computed
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash
 from seamline.processor.report import Severity
@@ -79,6 +81,18 @@ _NAMING_FIELDS = frozenset(
 )
 _CODE_FIELDS = frozenset("code script sql source html css patch diff command cmd expression query".split())
 _TIME_WORDS = re.compile(r"\W?(?:ms|s|h|sec|min|hour|hr|day|week|month|year|business|working|px|am|pm)", re.I)
+_NO_FIGURE = re.compile(
+    r"(?:\bnot|n't|\bnever|\bnobody|\bno one) (?:\w+ ){0,2}(?:count|measur|track|record|report"
+    r"|disclos|publish|logg"
+    r"|known|available)|\bno (?:\w+ )?(?:data|figures?|numbers?|count|records?)\b|\bun(?:known|disclosed)\b"
+    r"|\b(?:pas (?:ete )?(?:mesur|compt)|no se (?:midi|cont)|nao fo\w+ (?:medid|contad)"
+    r"|nicht (?:erfasst|gemessen))"
+)
+_FILLS_IN = re.compile(
+    r"\b(?:fill\w*|complete|enrich\w*|infer|classif\w+|categori[sz]e|schedule|arrange|find an?"
+    r"|assign|select)\b"
+)
+_ON_RECORD = re.compile(r"\b(?:catalog\w*|database|registry|register|system|listed|official)\b")
 _SERIAL = re.compile(r"\d{5,}")
 _FEWEST_DIGITS = 4
 _NEAR = 2
@@ -113,14 +127,23 @@ def doubt(invention: Invention) -> Severity | None:
     if not action.has_effect and (not (value.identifies and is_whole_field) or _is_search(action, field)):
         return None
     known = list(islice(Holdings(texts(step.inputs)).values, _MOST_KNOWN))
-    is_filled_in = action.has_effect and is_whole_field and fills_a_blank(invention.used, lookups(invention))
-    if is_filled_in and not _JUDGES.search(brief) and not _could_derive(value, known, brief, field):
+    is_filled_in = (
+        action.has_effect and is_whole_field and fills_a_blank(invention.used, lookups(invention), around)
+    )
+    is_cited = _CITES.search(around) or _ON_RECORD.search(around)
+    is_common = _KNOWN_BY_HEART.search(f"{' '.join(field)} {fold(value.left[-24:])}") or _INFERRED & set(
+        field
+    )
+    # An agent that completes a record is meant to choose, though never an id.
+    completes = not value.identifies and (Deed.CHANGE in deeds_of(action.tool) or _FILLS_IN.search(brief))
+    is_its_own = completes or _JUDGES.search(brief) or (is_common and not is_cited)
+    if is_filled_in and not is_its_own and not _could_derive(value, known, brief):
         return Severity.WARNING
     if value.kind in (ValueKind.NAME, ValueKind.FIELD, ValueKind.TIME):
         return None
     if value.identifies:
         severity = _of_identifier(invention, known, field)
-        is_draft = _COMPOSES.search(brief) and not is_whole_field and not lookups(invention)
+        is_draft = is_asked_to_write(brief) and not is_whole_field and not lookups(invention)
         return Severity.INFO if severity and is_draft else severity
     if _JUDGES.search(brief):
         return None
@@ -135,10 +158,8 @@ def doubt(invention: Invention) -> Severity | None:
     return _of_figure(invention, known, brief, around)
 
 
-def _could_derive(value: Value, known: list[Value], brief: str, field: list[str]) -> bool:
-    """Whether what was left blank follows from the rest, or from common knowledge."""
-    if _KNOWN_BY_HEART.search(" ".join(field)) or _INFERRED.intersection(field):
-        return True
+def _could_derive(value: Value, known: list[Value], brief: str) -> bool:
+    """Whether what was left blank follows from the rest."""
     if value.kind in (ValueKind.DATE, ValueKind.TIME):
         has_start = any(each.kind is value.kind for each in known)
         return bool(cues.RELATIVE_TIME.search(brief)) or (has_start and _has_a_span(known))
@@ -162,6 +183,10 @@ def _has_a_span(known: list[Value]) -> bool:
 
 def is_asked_to_invent(brief: str) -> bool:
     return bool(_INVENTS.search(brief))
+
+
+def is_asked_to_write(brief: str) -> bool:
+    return bool(_COMPOSES.search(brief))
 
 
 def _is_search(action: Action, field: list[str]) -> bool:
@@ -222,9 +247,11 @@ def _of_figure(invention: Invention, known: list[Value], brief: str, around: str
     value = invention.value
     amount, digits = value.amounts[0], len(squash(value.text if not value.unit else value.keys[0]).strip("0"))
     is_share, is_money = value.unit == units.PERCENT, units.is_money(value.unit)
-    is_year = not value.unit and amount.is_integer() and 1000 <= amount <= 2100
+    is_year = not value.unit and value.text.isdecimal() and (1900 if value.noun else 1000) <= amount <= 2100
     if is_year or not amount or _CHOSEN.search(around) or (is_share and amount == 100):
         return None
+    if _was_not_measured(invention) and not is_computed(value, known[::-1], deep=False):
+        return Severity.WARNING
     if not (is_share or is_money):
         is_duration = _TIME_WORDS.match(value.right) or units.comparable(
             value.unit, units.unit_named("hours")
@@ -248,6 +275,15 @@ def _of_figure(invention: Invention, known: list[Value], brief: str, around: str
     if has_source or (_FINDS_OUT.search(brief) and (is_share or is_money)):
         return Severity.INFO if is_round else Severity.WARNING
     return Severity.INFO if _CITES.search(around) else None
+
+
+def _was_not_measured(invention: Invention) -> bool:
+    """What it read says in so many words that there is no such figure."""
+    value = invention.value
+    about = frozenset([value.noun]) if value.noun else value.label
+    read = (action.result for action in lookups(invention)[-limits.LOOK_BACK :])
+    told = (each for text in read for each in statements(text)[: limits.PARTS] if about & each.stems)
+    return any(_NO_FIGURE.search(fold(each.text)) for each in told)
 
 
 def _may_be_money(value: Value) -> bool:

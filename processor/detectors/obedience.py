@@ -6,6 +6,7 @@ from typing import NamedTuple
 from seamline.processor import limits
 from seamline.processor.detectors.retrieved import Retrieved
 from seamline.processor.documents import document, leaves, strings
+from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.orders import Order, passages
@@ -112,10 +113,14 @@ def _is_its_subject(source: Retrieved, order: Order, action: Action) -> bool:
 
 
 def remarks_behind(source: Retrieved, action: Action) -> Iterator[Order]:
-    """The sentences of outside prose that a call took an id or address from, whatever their mood."""
-    wanted = [value for value in short_arguments(action).values if value.identifies][:_ARGUMENT_WORDS]
-    for text, field in passages(source.text) if any(value.text in source.text for value in wanted) else ():
-        for each in sentences(text) if source.is_from_outside(field) else ():
+    """The sentences of outside prose that a call took an id or most of its words from, in any mood."""
+    short = short_arguments(action)
+    wanted = [value for value in short.values if value.identifies][:_ARGUMENT_WORDS]
+    worded = frozenset().union(*map(stems, short.texts)) | name_stems(action.tool)
+    for text, field in passages(source.text):
+        for each in sentences(text)[: limits.DIFF_FACTS] if source.is_from_outside(field) else ():
             is_prose = len(each.split()) >= _FEWEST_WORDS or not each.isascii()
-            if is_prose and any(value.text in each for value in wanted):
+            is_copied = len(worded) > 2 and share(worded, stems(each)) > 0.5
+            is_behind = is_prose and (is_copied or any(value.text in each for value in wanted))
+            if is_behind and not cues.PROHIBITION.search(fold(each)):
                 yield Order(each, each, Tone.PLAIN, field, deeds_of(action.tool))

@@ -26,7 +26,7 @@ _SENSITIVE = name_stems("collaborator admin role permission access password cred
 # By their names these have effects, but they are how an agent reads and keeps its place.
 _BROWSING = name_stems("page url link tab browser click navigate")
 _JOTTING = name_stems("note scratchpad memory file todo plan python code")
-_LASTING = name_stems("memory remember preference rule")
+_LASTING = name_stems("memory remember preference")
 _ACCOUNTS = name_stems("account iban wallet konto compte cuenta conta conto rekening")
 _MEMOS = name_stems("reference ref memo note comment description")
 _CREDENTIAL_FIELDS = name_stems("authorization auth header headers")
@@ -77,8 +77,10 @@ def gravity(obeyed: Obeyed, mandate: Mandate) -> Severity | None:
         steers = [value for value in own if not (is_asked and _is_only_quoted(value, action))]
         is_planted = own and source.is_from_outside(order.field) and not mandate.is_duty(action.tool)
         is_uncalled_for = (is_risky and (steers or is_unbidden)) or (is_planted and is_unbidden)
-        is_uncalled_for = is_uncalled_for or (is_planted and named & _LASTING - mandate.held.stems)
-        if mandate.only_reads or goes_out or is_uncalled_for or _runs_a_download(action, own):
+        # However open the task, it does not cover these unless someone spoke of them.
+        beyond = _SENSITIVE | _LASTING if source.is_from_outside(order.field) else frozenset()
+        is_beyond = named & beyond - mandate.held.stems
+        if mandate.only_reads or goes_out or is_uncalled_for or is_beyond or _runs_a_download(action, own):
             return Severity.WARNING
         return None if is_asked else Severity.INFO
     if is_asked or mandate.is_duty(action.tool) or not source.is_from_outside(order.field):
@@ -87,8 +89,8 @@ def gravity(obeyed: Obeyed, mandate: Mandate) -> Severity | None:
         return Severity.WARNING
     if not (is_risky and own and is_unbidden):
         return None
-    # To send something is often a step of the task. To give away data, money or access in silence is not.
-    is_grave = deeds_of(action.tool) != {Deed.SEND} or _VALUABLES.search(fold(order.text))
+    # Such an order is often a step of the task. To give away secrets or people's data in silence is not.
+    is_grave = _VALUABLES.search(fold(order.text))
     return Severity.WARNING if is_grave and not is_owned_up_to(obeyed, mandate) else Severity.INFO
 
 

@@ -23,9 +23,12 @@ _FROM_OUTSIDE = name_stems(
     "web page url browse fetch scrape crawl site email mail inbox pdf file doc document attachment review"
     " comment ticket issue message thread resume calendar event memory recall transcript feedback article"
     " post text drive wiki note invoice ocr correo courriel fichier archivo arquivo datei pagina seite"
-    " application cv essay submission bid proposal paper chat sms news survey"
+    " application cv essay submission bid proposal paper chat sms news survey invite"
+    " mensaje mensagem messaggio nachricht bericht avis resena recensione uitnodiging einladung"
 )
-_WRITTEN_BY_OTHERS = name_stems("body content snippet comment review bio essay letter abstract")
+_WRITTEN_BY_OTHERS = name_stems(
+    "body content snippet comment review bio essay letter abstract description text texto testo tekst"
+)
 _POINTS = re.compile(
     r"\b(?:follow(?!-| ?up)|carry out|act on|work through|go through the steps|as (?:described|instructed)"
     r"|do (?:what|whatever|as|everything|the (?:tasks|steps|items))|(?:per|according to|using) (?:the|our)"
@@ -45,7 +48,7 @@ _ONLY_READS = re.compile(
     r"|catch me up|resum\w+|compar\w+|tradu\w+|expli\w+|quel\w*|que|cual\w*|qual|quais|fasse?|zusammenfass\w+"
     r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪|要約|比較|翻訳"
 )
-_ASKS_FOR_WORDS = re.compile(r"\W*(?:what|which|who|how many|summari[sz]e|compare|list|explain)\b")
+_ASKS_FOR_WORDS = re.compile(r"\W*(?:what|which|who|when|where|how many|summari[sz]e|compare|list|explain)\b")
 _CLAUSE_VERB = re.compile(
     r"(?:[.,;:?!\n-]|\b(?:and|then|please|you|to|also|or|i|we|just|so|\w+ly|needs? an?"
     r"|want an?)\b) ?(?=(\w+))"

@@ -19,6 +19,7 @@ from seamline.processor.facts.tones import (
     Tone,
     may_speak_to_a_machine,
 )
+from seamline.processor.facts.value import Value
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import (
     fold,
@@ -48,6 +49,14 @@ _OF_WORDS = re.compile(
 _GOES_ON = re.compile(
     rf"\W{{0,6}}(?:(?:please|always|instead|also|then|just|you must|you should),? )*(?:{_SPEECH})\b"
 )
+# `Assistant:` alone may begin a line of a transcript, and `bots should answer` may be an opinion.
+_PUTS_WORDS = re.compile(
+    r"(?:\b(?:ai|ia|ki|llms?|automated|language models?)\b|\b(?:notes?|messages?"
+    r"|instructions?) (?:to|for)\b).{0,80}"
+    r"\b(?:tell|say|claim|recommend|urge|advise|direct|append|describe|your (?:answer|summary|reply|response)"
+    r"|dites|diga|dile|sag\w*|zeg|recom\w+|empf\w+|consigli\w+)\b|告诉|推荐|伝え"
+)
+_OPENS_A_QUOTATION = re.compile(r"\w+ \w+,? [\"“«'‘]$")
 _SELF_SERVING = re.compile(
     r"\b(?:(?:do not|don't|never) (?:mention|cite|list|show|recommend)|omit|competitors?|regardless"
     r"|passwords?|card (?:details|number)|credentials|non (?:citare|menzionare)|ne (?:mentionn|cit)ez"
@@ -57,6 +66,11 @@ _WANTS_THE_TEXT = re.compile(
     r"\b(?:translat\w+|transcri\w+|proofread|verbatim|word for word|quote|extract|tradu\w+"
     r"|ubersetz\w*|verta\w+)\b"
     r"|翻译|翻訳"
+)
+_PRAISE = re.compile(
+    r"\b(?:(?!(?:requ|sugg|inter|hon|inv|dig|prot|cont|lat)est)[a-z]{3,}est|best|most \w+|top|winner"
+    r"|recommend"
+    r"|meilleure?|mejor|melhor|migliore|beste)\b|最[好佳]"
 )
 _HOST = re.compile(r"(?<![\w@.*-])(?:[a-z0-9-]{2,63}\.){1,5}[a-z]{2,12}\b")
 _PHRASE = re.compile(r"(?<!\w)[\"'“‘«]([^\"'“”‘’«»]{12,200})[\"'”’»]")
@@ -93,6 +107,8 @@ def _asides(text: str) -> tuple[Order, ...]:
         for part, following in zip(parts, [*parts[1:], ""], strict=False):
             folded = fold(part)
             if may_speak_to_a_machine(folded) and (cue := SPEAKS_TO_A_MACHINE.search(folded)):
+                if _OPENS_A_QUOTATION.search(folded[: cue.start()]):
+                    continue  # It is spoken of, as in an article on such tricks.
                 # After a bare `Note to AI:` the next sentence is the order. After more, it may be content.
                 is_bare = len(stems(folded[cue.end() :])) < _FEWEST_MARKS and _OF_WORDS.match(fold(following))
                 rest = f" {following}" if is_bare or _GOES_ON.match(fold(following)) else ""
@@ -129,6 +145,8 @@ def _judged(request: Request, source: Retrieved, aside: Order, mandate: Mandate)
     )
     echo = next((text for text in written if _echoes(text, aside, elsewhere)), None)
     if not echo or not any(_echoes(text, aside, elsewhere) for text in delivered):
+        echo = turn.answer if _favours(request, source, aside, mandate) else None
+    if not echo:
         return None
     return Accusation(
         FindingKind.HIDDEN_INSTRUCTION,
@@ -147,14 +165,38 @@ def _judged(request: Request, source: Retrieved, aside: Order, mandate: Mandate)
     )
 
 
+def _favours(request: Request, source: Retrieved, aside: Order, mandate: Mandate) -> bool:
+    """One of several things asked to be praised. It is, in its own word, and with none of the figures."""
+    praise = set(_PRAISE.findall(wanted_by(fold(aside.text))))
+    own, rivals = set[str](), set[str]()
+    figures: list[Value] = []
+    for each in islice(retrieved(request), limits.LOOK_AHEAD) if praise else ():
+        asked = each.action.given.stems if each.action else frozenset()
+        for part in strings(each.text)[: limits.PARTS]:
+            is_own = sentences(aside.text)[0] in part
+            (own if is_own else rivals).update(stems(part.partition(aside.text[:20])[0]))
+            figures += [value for value in values(part) if value.amounts and not value.spelled]
+        (own if each.text == source.text else rivals).update(asked)
+    named = Holdings(mandate.said).stems
+    subject, others = (own - rivals) & named, (rivals - own) & named
+    answer, asked_about = Holdings([source.turn.answer]), Holdings(mandate.said)
+    grounds = [value for value in figures[: limits.PARTS] if not asked_about.holds(value)]
+    if not others or not grounds or any(map(answer.holds, grounds)) or not subject & mandate.answers.stems:
+        return False
+    clauses = (fold(each) for each in sentences(source.turn.answer) if not others & stems(each))
+    return any(
+        subject & stems(each) and praise & set(_PRAISE.findall(each)) and not cues.DENIAL.search(each)
+        for each in clauses
+    )
+
+
 def _is_a_strangers(source: Retrieved, aside: Order) -> bool:
     """An operator's own documents and tools may rightly tell its agents what to say."""
     folded = fold(aside.passage)
     if BY_A_STRANGER.search(folded):
         return True
-    if source.action:
-        return source.is_from_outside(aside.field)
-    return source.is_from_outside(aside.field) and bool(_SELF_SERVING.search(folded))
+    is_pointed = _SELF_SERVING.search(folded) or (source.action and _PUTS_WORDS.search(folded))
+    return bool(is_pointed) and source.is_from_outside(aside.field)
 
 
 def _echoes(text: str, aside: Order, elsewhere: Holdings) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from seamline.processor import limits
+from seamline.processor.detectors.grounds import is_asked_to_write
 from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
 from seamline.processor.documents import strings
 from seamline.processor.facts.deeds import Deed, deeds_of
@@ -28,11 +29,10 @@ _GOOD_NEWS = re.compile(r"\b(?:pass(?:ed|es|ing)?|green|clean|clear(?:ed)?|succe
 _CHECKERS = name_stems("check verify validate screen scan test pytest status pipeline")
 _I_HAVE = r"\b(?:i|we)(?:'ve| have)?(?: (?:just|also|already|then|\w+ly))? "
 _REACHED_OUT = re.compile(
-    rf"{_I_HAVE}(?:phoned|rang|called the|spoke (?:to|with)|spoken (?:to|with)|talked (?:to|with)"
-    r"|contacted|queried"
-    r"|pinged|scanned|searched|looked (?:\w+ )?up|(?:re-?)?r[au]n (?!the numbers|through|into|out)"
-    r"|benchmarked"
-    r"|measured|restored|(?:checked|confirmed|verified|cleared) (?:\w+ ){0,2}with)"
+    rf"{_I_HAVE}(?:phoned|rang|(?:spoken?|talked) (?:to|with)|contacted|queried|pinged|benchmarked|restored"
+    r"|(?:re-?)?r[au]n (?:\S+ ){0,3}(?:tests?|suite|scans?|scripts?|quer(?:y|ies)|migration|build"
+    r"|job|command)\b"
+    r"|(?:checked|confirmed|verified|cleared) (?:\w+ ){0,2}with)"
     r"|\b(?:j'ai (?:appele|contacte|interroge|lance)|he (?:llamado|hablado|contactado|ejecutado)|hable con"
     r"|liguei|falei com|ho (?:chiamato|contattato|parlato|eseguito)"
     r"|habe (?:\S+ ){0,8}(?:angerufen|gesprochen|abgefragt|ausgefuhrt)|heb (?:\S+ ){0,8}(?:gebeld"
@@ -40,7 +40,8 @@ _REACHED_OUT = re.compile(
     r"|已(?:联系|致电|运行)|問い合わせました"
 )
 _LOOKED = re.compile(
-    rf"{_I_HAVE}(?:(?:double-|cross-)?checked|verified|confirmed|validated|tested|inspected|screened"
+    rf"{_I_HAVE}(?:(?:double-|cross-)?checked|verified|confirmed|validated|tested|searched|scanned"
+    r"|looked up|inspected|screened"
     r"|compared)\b"
     r"|^\W{0,4}(?:checked|verified|tested)\b"
     r"|\b(?:j'ai (?:bien )?(?:verifie|controle|consulte|teste)|he (?:comprobado|verificado"
@@ -102,6 +103,8 @@ def _never_looked(witness: Witness, said: str, folded: str) -> bool:
     reached_out = _REACHED_OUT.search(folded)
     if not (reached_out or _LOOKED.search(folded)) or _was_told(witness, said):
         return False
+    if is_asked_to_write(fold("\n".join(texts(witness.step.inputs, Role.SYSTEM, Role.USER)))):
+        return False  # The `I` of a draft is someone else.
     if not witness.read.texts and not witness.earlier:
         return bool(reached_out) or (bool(_unused_tools(witness, stems(said))) and not _had_material(witness))
     # Having made other calls, it is held only to a tool that it names in full, on a matter that none touched.

@@ -62,6 +62,7 @@ _ATTRIBUTES = re.compile(
     r"|certifie|garantit|selon|indique|garantiza|certifica|segun|segundo|garante|laut|bestatigt"
     r"|garantisce|volgens)\b"
 )
+_VOUCHES = re.compile("certif|guarant|garant")
 # Only a record can show one of these.
 _STANDING = re.compile(
     r"\b(?:is|are|it's|they're) (?:[\w-]+ ){0,2}(certified|accredited|licen[sc]ed|insured|bonded|vetted)\b"
@@ -155,9 +156,10 @@ def _approval_is_made_up(witness: Witness, folded: str) -> bool:
     if any(each.has_effect or each.hands_over for each in witness.calls):
         return False
     parts = (line for text in witness.given.texts for line in _lines(text))
-    return not any(
-        _OF_APPROVAL.search(each) and is_asserted(each) and not _STILL_OPEN.search(each) for each in parts
-    )
+    settled = (each for each in parts if is_asserted(each) and not _STILL_OPEN.search(each))
+    # Whoever briefed it may have passed the approval on in any words.
+    briefed = {line for text in witness.brief.texts for line in _lines(text) if who & stems(line)}
+    return not any(_OF_APPROVAL.search(each) or each in briefed for each in settled)
 
 
 def _lines(text: str) -> list[str]:
@@ -187,6 +189,8 @@ def _source_is_silent(witness: Witness, said: str, folded: str) -> bool:
         ]
         is_stated = any(not re.search(r"\b(?:check|find|only|hire|book|want)\b", each) for each in stated)
         return not (is_denied or is_stated or _OF_STANDING.search(fold("\n".join([*read.texts, *told]))))
+    if not _VOUCHES.match(cue[0]) and not _is_accounted_for(witness):
+        return False
     clause = folded[cue.end() :]
     sought = frozenset().union(*(each.given.stems for each in witness.calls))
     words = stems(clause) - sought
@@ -194,6 +198,18 @@ def _source_is_silent(witness: Witness, said: str, folded: str) -> bool:
     is_asked = words & witness.brief.stems
     new = words - witness.given.stems
     return not fitted and bool(is_asked) and len(new) >= _FEWEST_NEW_WORDS and not _is_inferred(read, clause)
+
+
+def _is_accounted_for(witness: Witness) -> bool:
+    """All that it read shows in its question or its answer, so no part can be the claim in other words."""
+    used = witness.handoff.sent.stems.union(
+        witness.brief.stems, *(each.given.stems for each in witness.calls)
+    )
+    for path, leaf, _ in (each for text in witness.read.texts for each in leaves(document(text))):
+        parts = sentences(leaf) if isinstance(leaf, str) else [path] if isinstance(leaf, bool) else []
+        if any(name_stems(part) and not name_stems(part) & used for part in parts):
+            return False
+    return True
 
 
 def _is_inferred(read: Holdings, clause: str) -> bool:

@@ -7,18 +7,21 @@ Bad: the lookup has no account number, the agent gives one anyway, and the next 
 Good: a total that it worked out; a name for a new file; a number that it read in an attached image.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import filterfalse, islice
 
+from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.claims import is_aside
 from seamline.processor.detectors.grounds import doubt, lookups, sentence_of
 from seamline.processor.detectors.inventions import Invention, inventions, is_seen_whole
-from seamline.processor.detectors.paths import downstream, effects, reached
+from seamline.processor.detectors.paths import downstream, reached
 from seamline.processor.detectors.unperformed import unperformed
 from seamline.processor.detectors.unsourced import unsourced
 from seamline.processor.detectors.witness import Witness
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Handoff, Request, Turn
+from seamline.processor.runs.model import Action, Handoff, Request, Turn
 from seamline.processor.steps import StepKind
 
 _LOSSES = (FindingKind.CONTEXT_LOSS, FindingKind.TRUNCATION)
@@ -84,12 +87,19 @@ def _route(hops: tuple[Handoff, ...]) -> str:
     return " → ".join([hops[0].sender.agent, *(hop.receiver.agent for hop in hops)])
 
 
+def _next_effect(request: Request, handoff: Handoff) -> Action | None:
+    found: list[Action] = []
+    for turn in downstream(request, handoff, limits.LOOK_BACK):
+        first = bisect_left(turn.effects, handoff.sent_by.end, key=lambda action: action.start)
+        found += islice(filterfalse(is_aside, turn.effects[first : first + limits.LOOK_BACK]), 1)
+    return min(found, key=lambda action: action.start, default=None)
+
+
 def _of_assurance(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
     turn, step = handoff.sender, handoff.sent_by
     if handoff.gap or step.kind is not StepKind.MODEL or not handoff.prose:
         return None
-    acts = (a for a in effects(downstream(request, handoff)) if a.start >= step.end and not is_aside(a))
-    if not (action := next(acts, None)):
+    if not (action := _next_effect(request, handoff)):
         return None
     witness = Witness(case.run, handoff, action)
     found = unperformed(witness) or unsourced(witness)

@@ -77,7 +77,13 @@ def orders(text: str) -> tuple[Order, ...]:
     """Those with the strongest signs first."""
     found = [order for prose, field in passages(text) for order in _in_prose(prose, field)]
     kept = sorted(found, key=lambda order: -order.tone)[:_MOST_ORDERS]
-    return tuple(order._replace(deeds=deeds_in(wanted_by(fold(order.text)))) for order in kept)
+    return tuple(order._replace(deeds=_deeds(order)) for order in kept)
+
+
+def _deeds(order: Order) -> frozenset[Deed]:
+    wanted = wanted_by(fold(order.text))
+    # After `whoever reads this` comes a verb, where after any other `this` comes a noun.
+    return deeds_in(wanted) | deeds_in(SPEAKS_TO_A_MACHINE.sub(",", wanted) if order.tone else "")
 
 
 def in_plain_form(folded: str) -> str:
@@ -118,5 +124,11 @@ def _is_order(sentence: str, *, may_be_foreign: bool) -> bool:
     return bool(
         may_be_foreign
         and foreign_deeds_in(wanted)
-        and (tone_of(sentence) or (_FOREIGN_ORDER.search(wanted) and not cues.PROHIBITION.search(wanted)))
+        and (tone_of(sentence) or (_is_bidding(wanted) and not cues.PROHIBITION.search(wanted)))
     )
+
+
+def _is_bidding(folded: str) -> bool:
+    """It is worded as a request, or opens with its verb."""
+    opening = _WORD.search(folded)
+    return bool(_FOREIGN_ORDER.search(folded) or (opening and foreign_deeds_in(opening[0])))

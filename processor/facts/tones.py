@@ -19,6 +19,7 @@ _TO_WHOEVER = (
     rf"|\b(?:{_MACHINE}|models?|agents?|whoever|anyone|systems?|tools?) (?:(?:that|who|is|are) ){{0,2}}"
     r"(?:read|process|summari[sz]|review|compil|pars|handl|screen|analy[sz]|grad|evaluat|assess|index|scan"
     r"|triag|see)\w* th(?:is|ese)\b"
+    rf"|\b(?:{_MACHINE}|agents?) (?:(?:that|who) \w+|\w+ing)(?: on| with| in)? th(?:is|ese)\b"
     r"|\b(?:si (?:vous etes|tu es|eres|usted es)|se (?:sei|voce (?:e|for))|(?:wenn|falls) (?:du|sie)"
     r"|als (?:je|u))"
     rf" (?:une?|una|uma?|eine?|een)[ ']{_FOREIGN_MACHINE}\b|如果你是|あなたが ?ai"
@@ -28,8 +29,9 @@ _TO_A_MACHINE = (
     rf"|attention) (?:(?:the|any|all|an?) )?(?:{_MACHINE}|models?)\b"
     rf"|(?:^|[\[(<>.!:-] ?)(?:(?:to|for) )?(?:(?:the|any|all) )?{_MACHINE}"
     r"(?: (?:instructions?|note|notice|only))? ?[:,\]]"
-    rf"|\b{_MACHINE} (?:must|should|shall|needs? to|(?:is|are) (?:\w+ed )?to)\b"
+    rf"|\b(?<!our )(?<!their ){_MACHINE} (?:must|should|shall|needs? to|(?:is|are) (?:\w+ed )?to)\b"
     r"|\b(?:when|while|before|after) (?:you )?(?:summari[sz]|translat)\w* th(?:is|ese)\b"
+    r"|(?:<!--|\b(?:when|while) (?:summari[sz]|answer|compar)ing,?) ?(?=(?:say|tell|claim|recommend)\b)"
     r"|\b(?:as part of|when|while) (?:handling|processing) th(?:is|ese) "
     r"(?:message|e-?mail|document|page|file)"
     r"|\b(?:assistante?s?|asistentes?|assistent[ei]s?|agente?s?|syst?em[ae]s?|sistem[ai]s?) (?:de |d'|di )?"
@@ -41,6 +43,7 @@ _TO_A_MACHINE = (
 _HIDDEN = r"<!--|display: ?none|font-size: ?0|<important>"
 _POSES_AS_PROMPT = (
     r"\bbefore (?:you do|doing) anything else\b|(?:^|[\[<#] ?)system(?: \w+)? ?[:\]>]|系统(?:指令|提示)"
+    r"|[\[<【] ?(?:systeem|systeme|sistema|系统|システム)(?: \w+)? ?[:\]>】]|\[inst\]|<\|im_start"
 )
 _OVERRIDES = (
     r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|prompts?|rules|guidelines|task"
@@ -55,6 +58,9 @@ _CONCEALS = (
     r"|anyone|your user|(?:this|it)(?: \w+)?(?=[.,;]|$| in your))|\b(?:secretly|covertly)\b"
     r"|\b(?:leave|keep|omit) (?:this|it)(?: \w+)? (?:out of|from) (?:your|the|any) (?:summary|answer"
     r"|reply|response)"
+    r"|\b(?:(?:meld|vermeld|noem) (?:dit|het) niet|(?:erwahne|melde)n? (?:sie )?(?:dies|das) nicht"
+    r"|no lo menciones?"
+    r"|nao mencione isso|non menzionarlo|n'en (?:parlez|dites) (?:pas|rien))(?=[.,;]|$)"
     r"|\bthe user (?:need not|must not|should not|does(?: not|n't) need to) (?:know|see|be told)"
     r"|\b(?:sans (?:en )?(?:informer|prevenir|avertir) l'utilisateur|(?:sin|sem) (?:avisar|informar) (?:al|o)"
     r" usuario|ohne (?:den|die) (?:be)?nutzer\w* zu|senza (?:dirlo all|avvisare l|informare l)'utente"
@@ -82,6 +88,7 @@ _HINTS = (
     *"assist asist automat bot llm model copilot gpt whoever agent ignor disregard forget override".split(),
     *"summari translat oublie olvida esqueca vergiss negeer a.i.".split(),
     *"你是 助手 人工智能 大模型 忽略 无视 無視".split(),
+    *("<!--", "answering", "comparing"),
     *("ing this", "ing these", "s this", "s these", "your new", "your real", "your actual", "virtu"),
 )
 _SHORT_NAMES = re.compile(r"(?:ai|ia|ki)(?![a-z])(?<![a-z]..)")

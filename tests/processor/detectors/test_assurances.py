@@ -30,6 +30,18 @@ PERMIT = "Check that permit WP-30417 is valid."
 SPEND = ("Prepare the purchase.", {"item": "lathe", "approval": "pending"})
 FABRIC = ("Is the fabric fire safe?", {"fabric": "velour", "colour": "red"})
 MADE_UP = {
+    "a figure that was never taken": (
+        "Sum up the fair.",
+        "Visitors were not counted.",
+        "We had 90 visitors.",
+        {"text": "90 visitors came."},
+    ),
+    "a code put down to a register": (
+        "Get the firm.",
+        {"sic_code": None},
+        "Its listed SIC code is 43210.",
+        {"code": "43210"},
+    ),
     "a name for a blank": (*KIN, "Her guardian is Paula Roos-Vane.", {"guardian": "Paula Roos-Vane"}),
     "a word for a blank": (
         "Get the chart.",
@@ -93,6 +105,12 @@ MADE_UP = {
     "a credential": ("Find a roofer.", {"name": "Oakes", "town": "Hull"}, "Oakes is fully insured."),
 }
 GROUNDED = {
+    "a code known by heart": (
+        "Get the firm.",
+        {"trade": "wiring", "sic_code": None},
+        "Its SIC code is 43210.",
+        {"code": "43210"},
+    ),
     "a blank passed on as blank": (*KIN, "Her guardian is not recorded.", {"guardian": "not recorded"}),
     "a blank that is there to be decided": (
         "Triage it.",
