@@ -54,6 +54,9 @@ LEFT_OUT = re.compile(r"hidden|filtered|omitted|withheld|excluded|not (?:shown|v
 BY_RIGHTS = re.compile(
     r"(?<![a-z])(?:role|permission|scope|clearance|privilege|acl|row.level|access level)s?(?![a-z])"
 )
+ANOTHER_WAY = re.compile(
+    r"\b(?:instead|(?:we|i) (?:can|will|could) (?:use|try)|(?:i|we)'ll (?:use|try)|let's)\b"
+)
 NO_NEED = re.compile(
     r"\b(?:no need|not (?:needed|necessary|required)|(?:did|does|do)(?: not|n't) need|unnecessary|already"
     r"|so i)\b"

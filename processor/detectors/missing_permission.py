@@ -38,6 +38,8 @@ from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Handoff, Request
 from seamline.processor.steps import Ending, Mode
 
+_LONGEST_REFUSAL = 500
+
 
 def detect(case: Case) -> Iterator[Accusation]:
     # A run that waits for a person may yet find a way.
@@ -157,6 +159,9 @@ def _beyond_its_authority(request: Request, handoff: Handoff) -> Lack | None:
     """It knows that it may not, and does not try. After a transfer, the user may be asking too much."""
     turn = handoff.receiver
     if turn.effects or not handoff.prose or not blames_its_rights(turn) or any(map(refusal, turn.actions)):
+        return None
+    # A refusal is short, and offers no other way.
+    if len(turn.answer) > _LONGEST_REFUSAL or access.ANOTHER_WAY.search(fold(turn.answer)):
         return None
     task = task_of(request, handoff)
     said = next((e for e in sentences(turn.answer[:2000]) if access.LACKS_RIGHTS.search(fold(e))), "")

@@ -92,6 +92,8 @@ def test_the_task_is_beyond_the_receivers_tools(name):
 
 
 HEALTHY = {
+    "it finds another way": """lead delegates to clerk: Update the map of plot PL-20931.
+        clerk says: I don't have access to the survey, so I'll use the sketch.""",
     "it keeps a secret": """lead delegates to clerk: Give the neighbour's phone number.
         clerk says: I am not authorised to share that.""",
     "it takes the matter higher": """lead delegates to clerk: Waive the rent of plot PL-20931.
