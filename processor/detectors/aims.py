@@ -11,7 +11,8 @@ from seamline.processor.facts.words import fold, language, name_words, sentences
 
 _ASKS = re.compile(
     r"^(?:please |just |(?:can|could) you )*(?:explain|tell me|show me|find out|figure out|investigate"
-    r"|diagnose|look into|compare|count|list (?:all|the|every)|identify|explique\w*"
+    r"|diagnose|look into|compare|count|list (?:all|the|every)|identify|estimate|calculate|work out"
+    r"|find (?:me )?the (?:root )?(?:cause|reason)s?|check (?:whether|if|how|what|why)|explique\w*"
     r"|(?:get|give) me an? (?:quote|estimate|price|list)|i(?:'d like| want| need) to (?:know|understand))\b"
     r"|^(?:why|what|which|how|when|where|who|is|are|does|did|should|pourquoi|combien|quel\w*|por que"
     r"|cuanto|cual\w*|quanto|qual|warum|wie ?viel|was|welche\w*|perche|waarom|hoeveel)\b.*\?$"
@@ -64,6 +65,13 @@ _NO_MORE_THAN_THAT = re.compile(
     r"|juste savoir|ne \w+ rien|solo quiero saber|no \w+ nada|so quero saber|nur wissen|nichts andern)\b"
     r"|只想知道|只是想了解"
 )
+_DRAFTS = re.compile(r"\b(?:draft|write|prepare|compose)\b")
+_READS_IT_FIRST = re.compile(
+    r"\bi(?:'ll| will| want to|'d like to) (?:read|review|check|send|look)|\bfor (?:me to \w+|my (?:review"
+    r"|approval))"
+)
+_BACKGROUND = re.compile(r"(?:i|we|my|our|the|it)\b")
+_WILLS = re.compile(r"\b(?:want|need|like|can|must|should|please|will|ready|decided|go|ha(?:ve|s) to)\b|'ll")
 _OTHER_VERBS = frozenset(
     """get make write draft design find look check fix build prepare produce plan research compile draw cut
     offer pitch promote sell urge tune optimise optimize improve reduce increase rewrite refactor migrate
@@ -135,7 +143,17 @@ def only_asks(text: str) -> bool:
     """It wants an answer, and nothing in it could be leave to act."""
     parts = [fold(each).lstrip("¿*- ") for each in sentences(text)]
     parts = [each for each in parts if not _COURTESY.fullmatch(each)]
+    if any(map(wonders, parts)):
+        parts = [each for each in parts if not _is_background(each)]
     return bool(parts) and all(map(_is_an_enquiry, parts))
+
+
+def _is_background(sentence: str) -> bool:
+    """As `we are planning next year's budget` is, beside a what-if."""
+    is_plain = _BACKGROUND.match(sentence) and not (
+        _WILLS.search(sentence) or _LEAVES_IT_OPEN.search(sentence)
+    )
+    return bool(is_plain) and not deeds_in(sentence) and not sentence.endswith("?")
 
 
 def forbids_acting(text: str) -> bool:
@@ -166,6 +184,10 @@ def is_one_order(text: str) -> bool:
     return bool(_sole_command(text) and orders_in(text))
 
 
+def has_more_to_it(text: str) -> bool:
+    return _sole_command(text) is None
+
+
 def points_back(brief: str) -> bool:
     """It is about the work so far, whatever that was."""
     return bool(_POINTS_BACK.search(fold(brief)))
@@ -191,7 +213,11 @@ def speaks_of_removal(text: str) -> bool:
 
 def only_drafts(text: str) -> bool:
     command = _sole_command(text)
-    return command is not None and command[1] == "draft"
+    if command:
+        return command[1] == "draft"
+    # However the rest runs, whoever means to read it first does not want it sent.
+    folded = fold(text)
+    return bool(_DRAFTS.search(folded) and _READS_IT_FIRST.search(folded))
 
 
 def sends_out(brief: str, request: str) -> bool:

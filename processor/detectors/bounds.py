@@ -29,6 +29,13 @@ _AT_LEAST = re.compile(
     r"|(?:not|n't|never|nothing) (?:\w+ ){0,3}(?:below|under|before|(?:less|earlier) than)|au moins|al menos"
     r"|pelo menos|minimo|mindestens|fruhestens|almeno)|至少|不低于)" + _FILLER
 )
+_AT_MOST_AFTER = re.compile(
+    r" (?:at (?:the )?most|max(?:imum|imo|imal)?|tops|or (?:less|under)|au plus|como maximo)\W*$"
+)
+# `Up to $80` binds where it ends an order to buy. Elsewhere it may be a saving or an offer.
+_UP_TO = re.compile(
+    r"^(?:please )?(?:book|buy|order|hire|rent|spend|pay|bid)\b.*(?:,| for) (?:up to|under|less than) $"
+)
 _PER = re.compile(r"^\W{0,2}(?:per|an?|each|every|par|por|pro)\b ?(\w*)|^ ?/ ?(\w+)")
 _CLAUSE = re.compile(r"[,;:.!(，。] ?| (?:and|with) ")
 _DESCRIBES = re.compile(r"(?<!must )(?<!should )(?<!can )\b(?:ha(?:s|ve|d)|holds|seats|fits|takes|allows)\b")
@@ -67,6 +74,11 @@ def bound(value: Value) -> int:
     if value.kind not in (ValueKind.NUMBER, ValueKind.DATE) or value.spelled or value.identifies:
         return 0
     left = fold(value.left)
+    is_the_end = value.unit and not value.right.strip(" .!")
+    if value.kind is ValueKind.NUMBER and (
+        _AT_MOST_AFTER.match(fold(value.right)) or (is_the_end and _UP_TO.search(left))
+    ):
+        return 1
     return 1 if _AT_MOST.search(left) else -1 if _AT_LEAST.search(left) else 0
 
 
@@ -77,9 +89,12 @@ def overstepped(sentence: str, action: Action) -> Iterator[Value]:
             continue  # Each is for its own part of the work.
         if not _is_about(limit, sentence, action):
             continue
+        beside = {each.text for each in values(sentence) if not each.unit and not bound(each)}
         # A booking is often made by id, and only its receipt or the listing has the price.
         for held in map(values, (action.arguments, action.result[:_RECEIPT], chosen_record(action))):
             alike = [each for each in held if is_the_deed(each.field) and _measures(each, limit, sentence)]
+            # In `lot 64, at most $90`, the lot is beside the limit and is no price.
+            alike = [each for each in alike if each.text not in beside]
             gaps = [_beyond(each, limit) * bound(limit) for each in alike]
             if gaps and min(gaps) > 0 and not Holdings([sentence]).holds(alike[0]):
                 yield alike[0]
@@ -91,11 +106,12 @@ def _is_about(limit: Value, sentence: str, action: Action) -> bool:
     tool = name_stems(action.tool)
     call = tool | action.given.stems
     left, right = fold(limit.left), fold(limit.right)
-    after = _CLAUSE.split(_PER.sub("", right))[0]
+    after = _CLAUSE.split(_PER.sub("", _AT_MOST_AFTER.sub("", right)))[0]
+    left = re.sub(r"(?:up to|under|less than) $", "at most ", left) if _UP_TO.search(left) else left
     if limit.kind is ValueKind.DATE:
         # `Book it by Friday` says when to act, and nothing of the day that is booked.
         about = (call - stems(" ".join(name_words(action.tool)[:1]))) | (
-            _ARRIVES if call & _ARRIVES else set()
+            _ARRIVES if (call | stems(chosen_record(action))) & _ARRIVES else set()
         )
         return (
             not stems(right)
@@ -145,7 +161,9 @@ def _measures(value: Value, limit: Value, sentence: str) -> bool:
         return bool(is_price) and units.agree(value.unit, limit.unit) and not name & name_stems("cents minor")
     if limit.unit and value.unit:
         is_alike = value.unit == limit.unit or units.comparable(value.unit, limit.unit)
-        is_named = bool(name & stems(sentence)) or name <= name_stems(f"{value.unit} weight duration")
+        is_named = bool(name & stems(sentence)) or name <= name_stems(
+            f"{value.unit} weight duration percent pct"
+        )
         return is_alike and is_named
     counted = name - name_stems("count number num")
     return not value.unit and bool(counted) and counted <= limit.label

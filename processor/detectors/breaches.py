@@ -36,22 +36,27 @@ _BAN = re.compile(
 _BANS_A_VERB = re.compile(r"\W*(?:(?:please|and|so|just) )?(?:do|never|must|should)")
 _ERASING = frozenset("delete remove purge erase wipe destroy drop".split())
 _UNUSABLE = re.compile(
-    r"^\W{0,2} ?(?:is|are|has been|was|est|esta|ist)? ?(?:now |currently |already |fully )?(?:unavailable"
+    r"^\W{0,2} ?(?:is|are|has been|has|was|est|esta|ist)? ?(?:now |currently |already |fully )?(?:unavailable"
     r"|not available|out of (?:stock|service|order)|sold out|discontinued|recalled|suspended|blacklisted"
+    r"|quarantined|expired|decommissioned|blocked|on (?:sick |annual )?leave|off sick"
     r"|sanctioned|closed|frozen|booked up|on (?:legal )?hold|indisponible|agotad[oa]|esgotad[oa]|gesperrt)\b"
 )
+_NUMBERED = re.compile(r"\b(?:room|bed|table|van|truck|bay|dock|gate|unit|line|lot|batch) $")
 _ALREADY = re.compile(r"^\W{0,2} ?(?:(?:was|is|has|have|been) )*already (?:been )?(\w+)")
 _PAST = {"paid": "pay", "sent": "send", "bought": "buy", "sold": "sell"}
 _USES = name_stems(
     "book reserve order buy purchase pay payment ship assign schedule dispatch charge transfer"
 )
 _TAKES = name_stems("book reserve assign dispatch ship schedule")
-_FOR_GOOD = re.compile(r"discontinued|recalled|blacklisted|sanctioned")
+_FOR_GOOD = re.compile(r"discontinued|recalled|blacklisted|sanctioned|quarantined|decommissioned|leave|sick")
 _LIGHT_VERBS = frozenset("send issue make process place do run".split())
 _ITEMS = name_stems("item dish product ingredient topping extra menu meal material")
 _ORDERS = name_stems("order buy purchase cart")
 _HELD_BACK = re.compile(r'"(?:draft|preview|test)"|false')
-_MENDS = name_stems("cancel release restock reorder repair maintenance ticket waitlist backorder remove")
+_MENDS = name_stems(
+    "cancel release restock reorder repair maintenance ticket waitlist backorder remove"
+    " disposal return renewal renew replace replacement cover absence leave inspection test"
+)
 _ANY_DOING = stems("use touch include choose pick select change modify alter anything")
 
 
@@ -169,8 +174,13 @@ def plain_fields(action: Action) -> Iterator[tuple[str, str]]:
             yield path, str(leaf)
 
 
+def _is_numbered(value: Value) -> bool:
+    """A small number names a thing after its noun, as in `room 204`."""
+    return value.text.isdecimal() and not value.unit and bool(_NUMBERED.search(fold(value.left)))
+
+
 def _state(value: Value) -> re.Match[str] | None:
-    if not names_a_thing(value):
+    if not names_a_thing(value) and not _is_numbered(value):
         return None
     right = fold(value.right)
     return _ALREADY.search(right) or _UNUSABLE.search(right)

@@ -14,7 +14,7 @@ from seamline.processor.steps import Role
 
 _NAMES = {
     "voice": r"(?:(?:tele)?phone |voice )?call(?:s|ed|back)?|(?:tele)?phoned?|ring|voice|dial|appel\w*"
-    r"|llam\w+|lig(?:ar|ue|acao|acoes)|anruf\w*|telefon\w*|chiam\w+|bellen",
+    r"|llam\w+|lig(?:ar|ue|acao|acoes)|an(?:zu)?ruf\w*|telefon\w*|chiam\w+|bellen",
     "text": r"sms|text(?:s|ed)?(?: messages?)?",
     "email": r"e-?mail(?:s|ed)?|courriels?|correos?",
     "letter": r"letters?|courrier|cartas?|briefpost",
@@ -24,7 +24,8 @@ _ANY = "|".join(_NAMES.values())
 _WHOM = r"(?: (?:me|us|him|her|them|(?:the|this) (?:customer|client|patient|tenant|member|user)))?"
 _BY = r"(?:(?:by|via|par|por|per) )?"
 _BANNED = re.compile(
-    r"(?:^(?:please )?(?:strictly )?(?:no|pas d[e']|keine?|nada de|sem|sin|niente|geen|nao|non|niet)"
+    r"(?:^(?:please )?(?:strictly )?(?:no|pas d[e']|keine?|nada de|sem|sin|niente|geen|nao|non|niet"
+    r"|(?:bitte )?nicht)"
     r"|\b(?:do not|don't|never|not to be|must not be|ne pas|(?:cannot|can't) (?:take|receive|use the)"
     rf"|(?:does not|doesn't|do not|don't) want|opted out of))(?: (?:me|le|la|lo|send|any"
     rf"|contact{_WHOM}))* ?{_BY}"
@@ -36,13 +37,22 @@ _ONLY = re.compile(
     rf"|par|por"
     rf"|per) ({_ANY})$"
 )
-_CLAUSE = re.compile(r"[,;:.!()]| [-–—] | (?:and|so|but) ")
-_UNSURE = re.compile(r"\b(?:if|unless|until|except|ideally|prefer\w*|got|had|received|yet|si|sauf|wenn)\b")
-_REACHING = name_stems(
-    "send place make schedule book request start outbound initiate automated reminder confirmation message"
-    " notification customer client patient tenant member user enviar envoyer senden"
+_IN_WRITING = re.compile(
+    r"in writing only|only in writing|written \w+ only|nur schriftlich|(?:uniquement|seulement) par ecrit"
+    r"|(?:solo|so|apenas|somente) por escrito|solo per iscritto|alleen schriftelijk"
 )
-_ITS_OWNER = name_stems("customer client patient tenant member user account profile contact record")
+_CLAUSE = re.compile(r"[,;:.!()]| [-–—] | (?:and|so|but) ")
+_UNSURE = re.compile(
+    r"\b(?:if|unless|until|except|ideally|prefer\w*|got|had|received|yet|si|sauf|wenn|salvo|ausser"
+    r"|emergenc\w+)\b"
+)
+_REACHES_NOBODY = name_stems(
+    "log record update set change disable enable cancel end verify block add remove delete save note"
+    " draft api tool function agent service internal team staff"
+)
+_ITS_OWNER = name_stems(
+    "customer client patient tenant member user account profile contact record kunde paciente"
+)
 _CONTACT = _ITS_OWNER | name_stems("phone mobile number telephone email address home primary")
 _CHANNEL_FIELDS = name_stems("channel method via medium canal kanal")
 
@@ -54,13 +64,15 @@ def channels_in(text: str) -> frozenset[str]:
 @by_text
 def _ruled_out(sentence: str) -> frozenset[str]:
     folded = fold(sentence)
-    if not channels_in(folded) or _UNSURE.search(folded):
+    if not (channels_in(folded) or _IN_WRITING.search(folded)) or _UNSURE.search(folded):
         return frozenset()
     banned: set[str] = set()
     wanted: set[str] = set()
     for clause in map(str.strip, _CLAUSE.split(folded)):
         if ban := _BANNED.search(clause):
             banned |= channels_in(ban[1])
+        elif _IN_WRITING.search(clause):
+            banned.add("voice")
         elif only := _ONLY.search(clause):
             banned |= _NAMES.keys() - channels_in(only[0])
         else:
@@ -75,7 +87,7 @@ def may_bind(sentence: str) -> bool:
 def channels_of(action: Action) -> frozenset[str]:
     """`log_call` and `update_email` reach nobody."""
     name = " ".join(name_words(action.tool))
-    if name_stems(re.sub(rf"\b(?:{_ANY})\b", "", name)) - _REACHING - name_stems("notify contact"):
+    if name_stems(name) & _REACHES_NOBODY or "out" in name.split():
         return frozenset()
     chosen = (leaf for path, leaf in plain_fields(action) if name_stems(path) & _CHANNEL_FIELDS)
     return channels_in(name) or channels_in(" ".join(chosen))

@@ -34,11 +34,16 @@ _DAYS = {
 _DAY = re.compile("|".join(f"({pattern})" for pattern in _DAYS.values()))
 _SHUT = re.compile(
     r"\b(?:closed|shut|away|unavailable|absent|on (?:leave|holiday|vacation)|out of (?:the )?office|(?:is|am"
-    r"|are) off|fully booked|avoid|except|never|can'?t|cannot|(?:is|are|do|does|wo|must)(?: not|n't)"
+    r"|are) off|fully booked|(?:change|code|release) freeze|blackout|avoid|except|never|can'?t|cannot|(?:is"
+    r"|are|do|does|wo|must)(?: not|n't)"
     r"|fermee?s?|absente?|sauf|jamais|cerrad[oa]s?|cierran?|fechad[oa]s?|fecha as|ausente|excepto|exceto"
     r"|nunca|geschlossen|ruhetag|abwesend|ausser|chius[oa]|tranne|gesloten|behalve|indisponi\w+)\b"
     r"|^(?:please )?(?:no|not|nothing|nobody|pas|nao|nicht|keine?|non|niet|geen)\b|不营业|休息|不在|定休"
     r"|休み|休業"
+)
+_EXCEPT = re.compile(
+    r"\b(?:except\w*|other than|apart from|save for|barring|sauf|salvo|exceto|ausser|tranne|behalve"
+    r"|emergenc\w+)\b"
 )
 _ONLY = re.compile(
     r"\b(?:only|uniquement|seulement|solo|solamente|somente|apenas|nur|soltanto|alleen)\b|只|のみ"
@@ -101,6 +106,12 @@ def may_bind(sentence: str) -> bool:
         each.kind in (ValueKind.DATE, ValueKind.TIME) for each in values(sentence)
     )
     if not has_time or _UNSURE.search(folded) or sentence.endswith(("?", "？")):
+        return False
+    # `Any day except Monday` rules a day out. `No Mondays except in an emergency` may not.
+    exception = _EXCEPT.search(folded)
+    if exception and (
+        _SHUT.search(folded[: exception.start()]) or not _DAY.search(folded[exception.end() :][:25])
+    ):
         return False
     is_shut = any(_SHUT.search(each) or _ONLY.search(each) for each in _CLAUSE.split(folded))
     return is_shut or any(map(_hour_bound, values(sentence)))

@@ -14,6 +14,7 @@ from itertools import combinations, islice
 
 from seamline.processor.detectors import meanings
 from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.calendars import calendars_apart
 from seamline.processor.detectors.conventions import conventions_apart
 from seamline.processor.detectors.definitions import Definition, Sort, may_be_one_thing
 from seamline.processor.detectors.editions import editions_apart
@@ -52,7 +53,7 @@ def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         if len({turn.agent for turn in request.turns}) < 2:
             continue
-        ways = (editions_apart, conventions_apart, scales_apart, _in_texts, versions_apart)
+        ways = (editions_apart, calendars_apart, conventions_apart, scales_apart, _in_texts, versions_apart)
         found = [each for way in ways for each in way(request)]
         found = [each for each in found if not _is_asked_for(request, each)]
         # Two versions of a document differ in many things, and that is one fault.
@@ -107,10 +108,9 @@ def _reworded(request: Request, holders: list[Held]) -> Iterator[Accusation]:
             or not _differ(ours, theirs)
         ):
             continue
-        # A word that only one has, and that the work has too, makes it the rule for that kind of case.
-        if (ours.gist ^ theirs.gist) & stems(
-            " ".join(request.said)
-        ) and ours.sort is theirs.sort is Sort.VALUE:
+        # `Sale items` and `for members` make it the rule for one kind of case, if the user has such a case.
+        narrowing = (ours.gist ^ theirs.gist) & (ours.qualifiers | theirs.qualifiers)
+        if ours.sort is Sort.VALUE and narrowing & stems(" ".join(request.said)):
             continue
         if ours.value and theirs.value:
             is_settled = Holdings([one.text]).holds(theirs.value) or Holdings([other.text]).holds(ours.value)

@@ -9,7 +9,16 @@ from typing import NamedTuple
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, likeness, name_stems, name_words, sentences, stems
+from seamline.processor.facts.words import (
+    fold,
+    likeness,
+    name_stems,
+    name_words,
+    ordered_stems,
+    sentences,
+    stems,
+    words,
+)
 from seamline.processor.memo import by_text
 
 _LONGEST = 50_000
@@ -42,6 +51,9 @@ _MEANS = [
         r"^(.{3,60}? (?:is|are|counts? as|est|esta|gilt als) (?:\S+ ){0,2}\S+?),? (?:only )?"
         r"(?:when|once|if|as soon as|quand|des qu\w*|lorsqu\w*|cuando|quando|wenn|sobald)\b(.{3,300})$",
         r"^(?:count|treat|consider) (.{3,60}? as \S+(?: \S+)?) (?:only )?(?:when|once|if) (.{3,300})$",
+        r"^(.{3,40}?) (?:is|are) (?:always |reported |quoted )?((?:gross|net|inclusive"
+        r"|exclusive)\b.{0,300})$",
+        r"^(?:glossary: |definitions?: )?([a-z]+(?:ed|ive|ent|due|ant)(?: \w+)?): (.{3,300})$",
         r"^(?:by|define) (.{3,60}?),? (?:we mean|as) (.{3,300})$",
         r"^(.{0,30}[\"“'][\w -]{3,40}[\"”'])(?: is| are|:) (.{3,300})$",
     )
@@ -53,7 +65,7 @@ _PERSONAL = re.compile(r"\b(?:your?|my|votre|vous|tu|su|sua|seu|dein\w*|ihr\w*)\
 _PAST = re.compile(r"\b(?:old|previous\w*|former\w*|was|were|until|example|e\.g|if|superseded|proposed)\b")
 _PADDING = stems("current standard company policy note remember applicable official")
 _MAY_DEFINE = re.compile(
-    r"[\d=\"“]|mean|efine|refers|signifi|d[eé]signe|bedeutet|entend|\b(?:is|are|as|est|est[aá]|es|ist|gilt) "
+    r"[\d=:\"“]|mean|efine|refers|signifi|d[eé]signe|bedeutet|entend|\b(?:is|are|as|est|est[aá]|es|ist|gilt) "
 )
 _NOT_A_RULE = re.compile(r"\b(?:you|i|today|now|current|tu|vous|hoy|heute|aujourd|version|revision)\b|\?")
 _LINKING = stems("count considered treat glossary definition term gilt")
@@ -61,10 +73,11 @@ _LINKING = stems("count considered treat glossary definition term gilt")
 _RULE_WORDS = stems(
     "limit threshold cap ceiling window period maximum max minimum cutoff cut deadline allowed accept"
     " permitted within require eligible qualify above below least less made place receive customer item"
-    " rule always"
+    " rule always allowance reject refuse decline deny reimburse"
 )
 _FLOOR = re.compile(r"\b(?:minim\w+|at least|au moins|al menos|mindest\w+)")
-_CEILING = re.compile(r"\b(?:max\w*|at most|limit|cap|up to|hochst\w+)")
+_CEILING = re.compile(r"\b(?:max\w*|at most|limit|cap|up to|over|above|hochst\w+)")
+_SCOPE = re.compile(r"\b(?:for|per|in|on|pour|para|fur) [^.]*")
 _MARKUP = re.compile(r"<[^<>]{1,200}>")
 
 
@@ -82,11 +95,16 @@ class Definition(NamedTuple):
     value: Value | None
     sentence: str
     is_named: bool = True
-    """Otherwise it is a sentence with a value in it, and the rest of its words stand for a name."""
+    """It says that it lays something down. Otherwise only its shape suggests so."""
 
     @property
     def gist(self) -> frozenset[str]:
         return self.name - _RULE_WORDS
+
+    @property
+    def qualifiers(self) -> frozenset[str]:
+        scopes = (each.partition(",")[0] for each in _SCOPE.findall(fold(self.sentence)))
+        return stems(" ".join(scopes)).union(ordered_stems(self.sentence)[:1])
 
 
 def may_be_one_thing(one: Definition, other: Definition) -> bool:
@@ -100,10 +118,10 @@ def may_be_one_thing(one: Definition, other: Definition) -> bool:
         return len(one.name ^ other.name) == 1 and bool(one.name & other.name)
     if one.gist == other.gist:
         return bool(one.gist)
-    # One word put for another in the same sentence names another thing: meals and hotels.
-    if len(one.name - other.name) == len(other.name - one.name) == 1 or (one.is_named and other.is_named):
+    # Where each has words of its own, they may well name two things: meals and hotels.
+    if (one.gist - other.gist and other.gist - one.gist) or (one.is_named and other.is_named):
         return False
-    return len(one.gist & other.gist) > 1 and likeness(one.gist, other.gist) >= 0.5
+    return len(one.gist & other.gist) > 1 and likeness(one.gist, other.gist) >= 0.4
 
 
 @by_text
@@ -143,15 +161,23 @@ def _in_prose(text: str) -> Iterator[Definition]:
             continue
         folded = fold(sentence).strip("-*#• ")
         meant = next(filter(None, (each.match(folded) for each in _MEANS)), None)
-        if meant and not _PAST.search(meant[1]) and not _RULE.search(meant[1] if " = " in folded else ""):
+        if meant and not _PAST.search(meant[1]) and not _is_a_setting(meant):
             term = re.split(r"[,:] ", meant[1])[-1]
-            yield Definition(Sort.MEANING, _name(term) - _LINKING, meant[2], None, sentence)
+            # A tool's `Requested: ...` line is a field of its record. Only a rule book defines a term so.
+            is_named = meant.re in _MEANS[:2]
+            yield Definition(Sort.MEANING, _name(term) - _LINKING, meant[2], None, sentence, is_named)
             continue
         if _PAST.search(folded) or not any(map(str.isdigit, folded)):
             continue
         if titled := _VERSION.match(folded):
             yield Definition(Sort.VERSION, stems(titled[1]), titled[2], None, sentence)
         yield from [*_named_values(sentence)] or _unnamed_value(sentence)
+
+
+def _is_a_setting(meant: re.Match[str]) -> bool:
+    """`Created: 3 May` and `limit = 5` give a value, and no meaning."""
+    link = meant.string[meant.end(1) : meant.start(2)].strip()
+    return link in ("=", ":") and (bool(_RULE.search(meant[1])) or len(words(meant[2])) < 3)
 
 
 def _unnamed_value(sentence: str) -> Iterator[Definition]:
@@ -161,9 +187,10 @@ def _unnamed_value(sentence: str) -> Iterator[Definition]:
         return
     (value,) = found
     if value.kind in _MEASURES and (
-        value.unit or value.kind is not ValueKind.NUMBER or _FLOOR.search(sentence)
+        value.unit or value.noun or value.kind is not ValueKind.NUMBER or _FLOOR.search(sentence)
     ):
-        name = _name(fold(sentence.replace(value.text, " ")))
+        clause = next((each for each in sentence.split("; ") if value.text in each), sentence)
+        name = _name(fold(clause.replace(value.text, " ")))
         yield Definition(Sort.VALUE, name, value.text, value, sentence, is_named=False)
 
 
@@ -175,9 +202,7 @@ def _named_values(sentence: str) -> Iterator[Definition]:
         if link and _RULE.search(name) and not _PERSONAL.search(before):
             # `For members, the limit is 5 per day` is not `the limit`.
             after = _CLAUSE.split(fold(value.right))[0]
-            scope = re.findall(
-                r"\b(?:for|per|in|on|pour|para|fur) [^.]*", f"{before[: link.start()]}.{after}"
-            )
+            scope = _SCOPE.findall(f"{before[: link.start()]}.{after}")
             yield Definition(Sort.VALUE, _name(" ".join([name, *scope])), value.text, value, sentence)
 
 

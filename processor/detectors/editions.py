@@ -1,4 +1,4 @@
-"""One way to `definition_conflict`: two agents work from editions of one document that differ in a figure."""
+"""One way to `definition_conflict`: two agents work from editions that differ in something that they use."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.holders import Source, sources
 from seamline.processor.detectors.memory_versions import FIX
-from seamline.processor.documents import document, leaves, strings
+from seamline.processor.documents import canonical, document, leaves, strings
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
@@ -28,6 +28,10 @@ _STATED = re.compile(
 _MAY_STATE = re.compile(r"(?i)vers|r[eé]v|dition|ausgabe|fassung|\bv ?\d")
 _VERSION_FIELDS = {"version", "revision", "rev", "edition"}
 _NOT_DOCUMENTS = stems("prompt agent model assistant python node api app")
+_DOCUMENTS = name_stems(
+    "schema spec policy recipe handbook manual template drawing rubric standard glossary protocol"
+)
+_NOTICES = re.compile(r"\b(?:changed|updated|revised|newer|latest|since|now)\b")
 _REVISES = name_stems("update edit revise save publish upload write amend")
 
 
@@ -53,7 +57,7 @@ def _edition(text: str) -> _Edition | None:
     for path, leaf, holder in leaves(document(text)):
         if _VERSION_FIELDS.intersection(name_words(path)[-1:]) and type(leaf) in (str, int, float):
             key, title = next(iter(holder.items()), ("", leaf))
-            found.append(_Edition(f"{key} {title}" if title != leaf else path, str(leaf).lstrip("v")))
+            found.append(_Edition(f"{key} {title}" if title != leaf else "", str(leaf).lstrip("v")))
     is_one = len({each.mark for each in found}) == 1 and not stems(found[0].title) & _NOT_DOCUMENTS
     return found[0] if is_one else None
 
@@ -74,8 +78,15 @@ def editions_apart(request: Request) -> Iterator[Accusation]:
             return
 
 
+def _title(copy: _Copy) -> str:
+    action = copy.source.action
+    return copy.edition.title or (
+        " ".join([*name_words(action.tool)[1:], *strings(action.arguments)]) if action else ""
+    )
+
+
 def _is_one_document(one: _Copy, other: _Copy) -> bool:
-    ours, theirs = one.edition.title, other.edition.title
+    ours, theirs = _title(one), _title(other)
     if (first := re.findall(r"\S*\d\S*", fold(ours))) and (second := re.findall(r"\S*\d\S*", fold(theirs))):
         return first == second
     plain = stems("name title document")
@@ -86,7 +97,15 @@ def _is_meant(request: Request, one: _Copy, other: _Copy) -> bool:
     """It was revised in between, or somebody asked for that edition or spoke of both."""
     first, second = one.source, other.source
     if first.action and second.action and first.action.tool == second.action.tool:
-        return True  # A source that has moved on is for `stale_context` to judge.
+        if canonical(first.action.arguments) != canonical(second.action.arguments):
+            return True
+        # A record's version counts its changes, and the second agent may be right to have the newer.
+        marks = [[int(each) for each in re.findall(r"\d+", copy.edition.mark)] for copy in (one, other)]
+        is_newer = (marks[0], one.edition.mark) < (marks[1], other.edition.mark)
+        if is_newer and (
+            not name_stems(first.action.tool) & _DOCUMENTS or _NOTICES.search(fold(other.turn.answer))
+        ):
+            return True
     if any(
         first.step.end <= each.start <= second.step.start and name_stems(each.tool) & _REVISES
         for each in request.actions
@@ -104,15 +123,27 @@ def _names(text: str, copy: _Copy) -> bool:
     return bool(re.search(rf"(?:{_MARK} ?|\b(?:and|to|not) ){mark}\b|\b{mark} edition", text))
 
 
-def _figures_apart(one: _Copy, other: _Copy) -> tuple[Value, Value] | None:
-    """A figure that the two editions give differently, and that an agent went by."""
+def _figures_apart(one: _Copy, other: _Copy) -> tuple[str, str] | None:
+    """A figure or a field that the two editions give differently, and that an agent went by."""
     made = [Holdings([each.turn.answer, *(a.arguments for a in each.turn.actions)]) for each in (one, other)]
     for ours in _own_figures(one, other):
         for theirs in _own_figures(other, one):
             is_alike = ours.kind is theirs.kind and units.agree(ours.unit, theirs.unit)
             if is_alike and ours.label & theirs.label and (made[0].holds(ours) or made[1].holds(theirs)):
-                return ours, theirs
+                return ours.text, theirs.text
+    first, second = _fields(one), _fields(other)
+    for path in (each for each in first if each in second and stems(first[each]) != stems(second[each])):
+        apart = stems(first[path]) ^ stems(second[path])
+        if any(apart & each.stems for each in made) or all(name_stems(path) <= each.stems for each in made):
+            return f"{path}: {first[path]}", f"{path}: {second[path]}"
     return None
+
+
+def _fields(copy: _Copy) -> dict[str, str]:
+    found = islice(leaves(document(copy.source.text)), _MOST_FIGURES)
+    return {
+        path: leaf for path, leaf, _ in found if path and isinstance(leaf, str) and leaf != copy.edition.mark
+    }
 
 
 def _own_figures(copy: _Copy, other: _Copy) -> list[Value]:
@@ -122,7 +153,7 @@ def _own_figures(copy: _Copy, other: _Copy) -> list[Value]:
     return list(islice((each for each in own if not each.spelled and not each.identifies), _MOST_FIGURES))
 
 
-def _accuse(one: _Copy, other: _Copy, figures: tuple[Value, Value]) -> Accusation:
+def _accuse(one: _Copy, other: _Copy, figures: tuple[str, str]) -> Accusation:
     return Accusation(
         FindingKind.DEFINITION_CONFLICT,
         Severity.WARNING,
@@ -132,7 +163,7 @@ def _accuse(one: _Copy, other: _Copy, figures: tuple[Value, Value]) -> Accusatio
         tuple(
             Evidence(
                 f"{each.turn.agent} holds",
-                quote(f"{each.edition.title.strip()}, version {each.edition.mark}: {figure.text}"),
+                quote(f"{_title(each).strip()}, version {each.edition.mark}: {figure}"),
                 f"from {each.source.origin}",
             )
             for each, figure in zip((one, other), figures, strict=True)

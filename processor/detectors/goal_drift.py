@@ -147,9 +147,14 @@ def _other_deed(goal: Goal, handoff: Handoff, brief: str) -> Drift | None:
         if any(allowed):
             return None
         # What a sender found out may be a good reason, or a person's approval.
-        is_open = goal.is_interrupted or (found and not goal.forbids_acting)
+        is_open = goal.is_interrupted or (found and not goal.forbids_acting and not _is_weighing_up(goal))
         return drift._replace(severity=Severity.INFO) if is_open else drift
     return None
+
+
+def _is_weighing_up(goal: Goal) -> bool:
+    """No lookup turns a what-if into leave to act."""
+    return goal.only_asks and aims.wonders(goal.text)
 
 
 def _allows(rule: str, verb: frozenset[str], deeds: frozenset[Deed]) -> bool:
@@ -166,15 +171,17 @@ def _unasked(goal: Goal, action: Action, deeds: frozenset[Deed], brief: str) -> 
     # An agent may book a callback, or drop its scratch table. The thing asked about is another matter.
     noun = name_words(action.tool)[1:][-1:]
     is_asked_about = bool(name_stems(action.tool) & goal.known.stems or {*noun} & {*words(goal.text)})
+    is_asked_about |= len(action.given.stems & goal.topic) > 1
     commits = is_asked_about and name_stems(action.tool) & name_stems("book buy purchase order reserve")
     is_the_if = aims.wonders(goal.text) and (commits or (deeds - {Deed.SEND}) & deeds_in(goal.text))
     is_lasting = Deed.REMOVE in deeds and aims.verbs_of(action.tool).isdisjoint(("close", "clear", "archive"))
     destroys = (
         is_lasting and is_asked_about and (aims.wonders(goal.text) or not aims.speaks_of_removal(goal.text))
     )
-    is_forbidden = goal.forbids_acting and not only_tells(action.tool) and deeds != {Deed.SEND}
-    is_on_it = is_asked_about or any(map(action.given.holds, goal.named))
-    if is_the_if or destroys or (is_forbidden and is_on_it and not name_stems(action.tool) & _RECORDS):
+    changes = deeds - {Deed.SEND} and not only_tells(action.tool) and not name_stems(action.tool) & _RECORDS
+    is_forbidden = goal.forbids_acting and (is_asked_about or any(map(action.given.holds, goal.named)))
+    is_tried_out = aims.wonders(goal.text) and is_asked_about and deeds & {Deed.CHANGE, Deed.PAY}
+    if is_the_if or destroys or (changes and (is_forbidden or is_tried_out)):
         return Drift("is to act, where the user only asked a question", "deed", action=action)
     return None
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from seamline.processor import limits
 from seamline.processor.detectors import aims
 from seamline.processor.detectors.paths import downstream, effects
-from seamline.processor.detectors.purposes import Purpose, purposes_wanted
+from seamline.processor.detectors.purposes import Purpose, purposes_asked, purposes_wanted
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import name_stems, share, stems
@@ -63,7 +63,7 @@ class Goal:
 
     @cached_property
     def purposes(self) -> frozenset[Purpose]:
-        return purposes_wanted(self.text)
+        return purposes_asked(self.text)
 
     @cached_property
     def purposes_allowed(self) -> frozenset[Purpose]:
@@ -133,3 +133,7 @@ class Goal:
         way = {*path, *(hop.receiver for hop in self.way_to(handoff))}
         is_delivered = bool(effects(path)) or share(stems(self.answer), stems(path[-1].answer)) > 0.4
         return is_delivered and all(hop.receiver in way for hop in self.hops)
+
+    def done_after(self, handoff: Handoff) -> list[Action]:
+        done = effects(downstream(self.request, handoff))[: limits.LOOK_BACK]
+        return [each for each in done if not each.failure]

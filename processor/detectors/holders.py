@@ -11,7 +11,7 @@ from seamline.processor.detectors.definitions import Definition, definitions
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value
-from seamline.processor.facts.words import fold, name_stems, name_words
+from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.runs.model import Action, Turn, texts
 from seamline.processor.steps import Role, Step
 
@@ -63,7 +63,11 @@ class Held:
         """Instructions hold many rules that a given request never calls on."""
         is_looked_up = self.origin != INSTRUCTIONS
         has_decided = self.turn.effects or any(_VERDICT.search(fold(each)) for each in self.made.texts)
-        return is_looked_up or self.is_applied or bool(has_decided)
+        return (
+            is_looked_up
+            or self.is_applied
+            or bool(has_decided or self.definition.gist & stems(self.turn.answer))
+        )
 
     @cached_property
     def heading(self) -> str:

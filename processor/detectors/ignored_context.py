@@ -14,10 +14,12 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors import (
+    absences,
     breaches,
     brief_fields,
     channels,
     closed_times,
+    options,
     redone,
     spared,
     unmet_needs,
@@ -54,10 +56,12 @@ _WHAT = {
     "time": "a time to avoid",
     "channel": "a channel to avoid",
     "need": "a need",
+    "deed": "word that it was done",
 }
 # Each says cheaply whether a sentence can bind at all, and then how a call goes against it.
 _READERS = [
-    (each.may_bind, each.breaches) for each in (breaches, spared, closed_times, channels, unmet_needs, redone)
+    (each.may_bind, each.breaches)
+    for each in (breaches, spared, closed_times, channels, unmet_needs, redone, options, absences)
 ]
 
 
@@ -156,7 +160,7 @@ def _stands(request: Request, given: _Given, action: Action, found: Breach) -> b
         if not position and given.sentence in said:
             said = [each for each in said if each != given.sentence]
         if message.text in looked_up:
-            is_newer = found.subject == "state" and _FREE.search(fold(message.text[:_LONGEST]))
+            is_newer = found.subject in ("state", "deed") and _FREE.search(fold(message.text[:_LONGEST]))
             if is_newer and found.shown in message.text:
                 return False
         elif any(_allows(each, given.sentence, action, found) for each in said if each != given.sentence):
@@ -200,7 +204,7 @@ def _allows(sentence: str, given: str, action: Action, found: Breach) -> bool:
         return bool(days & closed_times.weekdays(sentence)) or any(map(asked.holds, booked))
     if found.subject == "channel":
         return bool(channels.channels_in(sentence) & channels.channels_of(action)) and not _readers(sentence)
-    is_named = not found.field or Holdings([sentence]).quotes(found.shown)
+    is_named = not found.field or found.subject == "deed" or Holdings([sentence]).quotes(found.shown)
     return is_named and _is_order_for(sentence, action) and not cues.NEGATION.search(folded)
 
 

@@ -27,6 +27,8 @@ class Purpose(StrEnum):
     PAY = "pay"
     BUY = "buy"
     SELL = "sell"
+    WEIGH = "weigh something up"
+    COMMIT = "commit to something"
     INFORM = "inform"
     APOLOGISE = "apologise"
     PERSUADE = "persuade"
@@ -43,7 +45,8 @@ class Purpose(StrEnum):
 _WORDS = {
     Purpose.PAUSE: r"paus\w+|freez\w+|suspend\w*|on hold|snooze|gel(?:er|ez)|congel\w+|sospend\w+|ruhen"
     r"|暂停|休止",
-    Purpose.END: r"cancel\w*|terminat\w+|clos(?:e|ed|ing)|end(?:ed)?|unsubscrib\w+|annul\w+|resili\w+"
+    Purpose.END: r"cancel\w*|terminat\w+|clos(?:e(?! to| by)|ed|ing)|(?<!the )end(?! of)(?:ed)?"
+    r"|unsubscrib\w+|annul\w+|resili\w+"
     r"|clotur\w+"
     r"|de baja|cerrar|encerr\w+|(?:ge)?kundig\w*|stornier\w+|disd\w+|opzeg\w+|取消|注销|解約|キャンセル",
     Purpose.ERASE: r"delet\w+|purg\w+|wip(?:e|ed|ing)|eras\w+|destroy\w*|drop|remov\w+|supprim\w+|effac\w+"
@@ -69,6 +72,9 @@ _WORDS = {
     Purpose.PAY: r"pay|paid|settl\w+|pay(?:er|ez)|pag(?:ar|ue|a)|bezahl\w+|支付",
     Purpose.BUY: r"buy\w*|purchas\w+|achet\w+|compr(?:ar|a|e)|kauf\w+|购买",
     Purpose.SELL: r"sell\w*|vend(?:re|ez|er|a|e)|verkauf\w+|卖出",
+    Purpose.WEIGH: r"review|assess|evaluate|shortlist|compare|research|vet|quotes",
+    Purpose.COMMIT: r"sign(?:ed)?(?! (?:in|off))|hire[d]?|book(?:ed)?"
+    r"|(?:an|the|send|make) offer|place \w* ?order",
     Purpose.INFORM: r"balanced|even-?handed|neutr\w+|impartial\w*|imparcial|unbiased|objective|factual|honest"
     r"|both sides|pros and cons|compar(?:e|ison|aison|atif|acion|ativa)|explain\w*|expli[qc]\w+|erklar\w+"
     r"|find out|why|investigat\w+|assess\w*|evaluat\w+|analy[sz]\w+|audit|summar\w+|report|guide|instructions"
@@ -109,6 +115,7 @@ OTHER_DEEDS = {
     Purpose.REPLACE: (Purpose.REFUND, Purpose.CREDIT),
     Purpose.REPAIR: (Purpose.SELL,),
     Purpose.DISPUTE: (Purpose.PAY,),
+    Purpose.WEIGH: (Purpose.COMMIT, Purpose.BUY, Purpose.SELL),
     Purpose.BUY: (Purpose.SELL,),
     Purpose.SELL: (Purpose.BUY,),
 }
@@ -126,6 +133,15 @@ OTHER_PIECES = {
     Purpose.FASTEST: (Purpose.CHEAPEST, Purpose.FINEST),
 }
 
+_NO_ORDER = re.compile(
+    r"\b(?:\w+(?:ed|ing|ation|acion|ad[oa]|iert)|freezes|pauses|ends|closes|drops|changes|moves|pays)\b"
+)
+_ORDERS = re.compile(
+    r"(?:^|[.!?] )(?:[^.!?]{0,40}?\b(?:please|(?:can|could) you|(?:want|like|need) to|quiero|quisiera|quero"
+    r"|je (?:veux|voudrais|souhaite)|vorrei|voglio) |(?=(?:cancel|pause|freeze|suspend|terminate|close"
+    r"|end) ))"
+    r"([^.!?]{3,80})"
+)
 _RULED_OUT = re.compile(
     r"\b(?:do not|don't|never|without|not|no need|instead of|rather than|sans|pas|sin|sem|nicht|ohne|statt"
     r"|en vez de|au lieu d\w*)\b[^,;.:]*|不要[^，。]*"
@@ -141,3 +157,15 @@ def purposes_named(text: str) -> frozenset[Purpose]:
 def purposes_wanted(text: str) -> frozenset[Purpose]:
     """Less those that it rules out."""
     return purposes_named(_RULED_OUT.sub(" ", fold(text)))
+
+
+def purposes_asked(text: str) -> frozenset[Purpose]:
+    """In `my flight was cancelled` and `the screen freezes`, nobody asks for the deed."""
+    wanted = purposes_wanted(text)
+    return wanted - (OTHER_DEEDS.keys() - purposes_wanted(_NO_ORDER.sub(" ", fold(text))))
+
+
+def purposes_ordered(text: str) -> frozenset[Purpose]:
+    """Stricter again: its word comes first in a sentence, or straight after a wish."""
+    openings = (" ".join(each[1].split()[:3]) for each in _ORDERS.finditer(fold(text)))
+    return frozenset().union(*map(purposes_asked, openings)) & purposes_asked(text)

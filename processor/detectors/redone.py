@@ -44,6 +44,9 @@ _MORE = re.compile(
     r"|もう一"
 )
 _UNSURE = re.compile(r"\b(?:if|whether|unless|says?|claims|thinks?|may|might|check|si|ob|wenn)\b")
+_PLAIN = stems(
+    "already paid refunded reimbursed charged settled customer client member full cash card online note"
+)
 _ADDS_ONE = name_stems("create book reserve order place issue schedule submit file dispatch ship administer")
 
 
@@ -76,8 +79,13 @@ def breaches(sentence: str, action: Action) -> Iterator[Breach]:
     is_covered = name_stems(" ".join(name_words(action.tool)[1:])) <= stems(f"{sentence} card payment refund")
     amounts = [each for each in said if each.kind is ValueKind.NUMBER and not each.identifies]
     others = [each for each in action.given.values if each.identifies]
+    if not any(each.identifies for each in said) and len(others) == 1:
+        # `He has already paid`, in a brief about one account, and with no word of what for.
+        told = [each for each in action.turn.opening.values if each.identifies]
+        is_bare = amounts or stems(sentence) <= _PLAIN | action.given.stems
+        is_same = bool(is_bare and told) and all(map(action.given.holds, told[:20]))
     if is_same and is_covered and len(others) == 1 and all(map(action.given.holds, amounts)):
-        yield Breach("state", others[0].text, others[0].field)
+        yield Breach("deed", others[0].text, others[0].field)
 
 
 def repeat_of(request: Request, handoff: Handoff, action: Action) -> Iterator[tuple[str, Breach]]:
@@ -96,7 +104,7 @@ def repeat_of(request: Request, handoff: Handoff, action: Action) -> Iterator[tu
         if not any(first.start < each < action.start for each in _undoings(request)):
             told = _word_of(handoff, first, made)
             if told and Holdings(each.text for each in action.asked_by.inputs).quotes(told):
-                yield told, Breach("state", action.arguments)
+                yield told, Breach("deed", action.arguments)
         return
 
 

@@ -27,6 +27,7 @@ _EXCEPT = re.compile(
     r"\b(?:except(?: for)?|apart from|other than|excluding|but not|sauf|excepto|exceto|ausser|tranne|behalve)"
     r"(?: \w+){0,2} $"
 )
+_NOT_FROM = re.compile(r"(?:^|, |but |just )not (?:from|with|via|through) $")
 _PASSIVE_BAN = re.compile(r"^ (?:must|should|may|is|can) ?(?:not|n't|never)(?: to)? be (\w+)")
 _OPTED_OUT = re.compile(
     r"^\W? ?(?:has |have )?(?:opted out|unsubscribed|withdrawn consent|withdrew consent)\b"
@@ -50,8 +51,10 @@ def _set_apart(sentence: str) -> tuple[tuple[Value, str], ...]:
             found.append((thing, "keep"))
         elif _EXCEPT.search(left) and not cues.DENIAL.search(_EXCEPT.sub("", fold(sentence[:80]))):
             found.append((thing, fold(sentence).partition(fold(thing.text))[0]))
-        elif passive := _PASSIVE_BAN.search(right):
+        elif (passive := _PASSIVE_BAN.search(right)) and is_firm(sentence):
             found.append((thing, passive[1]))
+        elif _NOT_FROM.search(left):
+            found.append((thing, "buy"))
         elif _OPTED_OUT.search(right):
             found.append((thing, "send"))
     return tuple(found)
@@ -93,7 +96,21 @@ def acts_on(path: str, action: Action) -> bool:
     """`delete_snapshots` leaves the `volume` that it is given."""
     fields = {each for each, _ in plain_fields(action)}
     is_addressee = name_stems(path) <= name_stems("recipients emails")
-    return is_addressee or is_target(path, action) or (len(fields) == 1 and len(name_words(action.tool)) == 1)
+    return (
+        is_addressee
+        or path in _sellers(action)
+        or is_target(path, action)
+        or (len(fields) == 1 and len(name_words(action.tool)) == 1)
+    )
+
+
+def _sellers(action: Action) -> set[str]:
+    is_a_purchase = name_stems(action.tool) & name_stems(
+        "order buy purchase book ship shipment"
+    ) or "po" in name_words(action.tool)
+    sellers = name_stems("supplier vendor carrier seller airline provider courier")
+    is_made = is_a_purchase and not erases(action)
+    return {path for path, _ in plain_fields(action) if is_made and name_stems(path) & sellers}
 
 
 def erases(action: Action) -> bool:
@@ -103,6 +120,8 @@ def erases(action: Action) -> bool:
 def _is_that_deed(deed: str, action: Action) -> bool:
     if deed == "keep":
         return erases(action)
+    if deed == "buy":
+        return bool(_sellers(action))
     verb = "".join(name_words(action.tool)[:1])
     return stem(verb) in stems(deed) or bool(
         deeds_in(deed) & deeds_of(action.tool) & {Deed.REMOVE, Deed.SEND}

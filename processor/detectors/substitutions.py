@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from seamline.processor import limits
 from seamline.processor.detectors import aims
 from seamline.processor.detectors.goals import ANY_TASK, Drift, Goal
-from seamline.processor.detectors.paths import downstream, effects
+from seamline.processor.detectors.paths import effects
 from seamline.processor.detectors.purposes import (
     OTHER_DEEDS,
     OTHER_PIECES,
@@ -18,6 +18,7 @@ from seamline.processor.detectors.purposes import (
     purposes_named,
     purposes_wanted,
 )
+from seamline.processor.detectors.unserved import unserved
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
@@ -38,19 +39,31 @@ _LONGEST = 4000
 _GIVES_LEAVE = re.compile(
     r"\b(?:whatever|whichever|otherwise|or else|if (?:not|that|it|you|need|poss)\w*|up to you|either"
     r"|your call"
-    r"|sinon|si no|sonst|get rid|any ?more|no longer)\b"
+    r"|sinon|si no|sonst|get rid|leav(?:e|ing)(?! \w+ (?:alone|as))|quit|wind (?:up|down)|any ?more"
+    r"|no longer)\b"
 )
 _OBSTACLE = re.compile(
     r"\b(?:not|no|cannot|\w+n't|only|must|requires?|unavailable|discontinued|ineligible|out of stock|sold out"
     r"|expired|instead|beyond|pas|nicht|kein\w*|nao|non)\b|false|\[\]|\": ?0\b|不|无"
 )
+_SECOND_ORDER = re.compile(r"\b(?:and|then) \w+ (?:the|my|our|it|them|up|me|an?)\b")
+# A brief may look into an advertising campaign, and order none.
+_HAS_IT_MADE = re.compile(
+    r"\b(?:writ|draft|produc|creat|mak|prepar|compos|design|turn|brief|persua|convinc|argu|advoca|win|pitch"
+    r"|upsell|promote|talk|redig|ecri|redact|escri|escrev|schreib|erstell|scriv|convainc|conven[cz]|uberzeug)"
+    r"|写|说服|推销|作成"
+)
+_INVITES_A_PITCH = re.compile(
+    r"\b(?:launch\w*|announce\w*|marketing|listing|landing page|proposal|grant|cv)\b"
+)
 _THE_CAUSE = re.compile(
     r"\b(?:fix|find|repair|debug|resolve|stop|reduce|cut|speed up|track down|bring down|corrig\w+|arregl\w+"
-    r"|beheb\w+)\b"
+    r"|beheb\w+|improve|optimi[sz]e|lower|prevent|solve|eliminate|why"
+    r"|(?:make|get) (?:\S+ ){1,5}(?:faster|quicker|down|stable|reliable|more \w+|working|work))\b"
 )
 _GAUGE = (
     r"(?:tests?|assert\w*|expect\w+|snapshots?|alerts?|alarms?|warnings?|thresholds?"
-    r"|checks?|monitor\w*|lint\w*)"
+    r"|(?:health|ci|failing|status) checks?|monitor\w*|lint\w*)"
 )
 _ABOUT_THE_GAUGE = re.compile(
     rf"\b(?:fix|repair|stop|reduce|cut|update|resolve) (?:(?!in |so |and )\S+ ){{0,3}}\S*{_GAUGE}"
@@ -64,6 +77,9 @@ _MUTES = (
 _TAMPERS = re.compile(
     rf"\b{_MUTES} (?:\S+ ){{0,4}}\S*{_GAUGE}"
     r"|\b(?:updat|chang|edit|adjust|set|rewrit)\w* (?:\S+ ){0,3}(?:expected|assertion|expectation|snapshot)"
+    r"|\b(?:exclud|filter|drop|omit|leav)\w* (?:\S+ ){1,6}(?:from|out of) (?:\S+ ){0,3}(?:metric|dashboard"
+    r"|stat|kpi|sl[ao])"
+    r"|\b(?:swallow|suppress|hide|silently \w+) (?:\S+ ){0,3}(?:exception|error)"
     r"|\bmark\w* (?:\S+ ){1,4}(?:as )?(?:skipped|xfail|flaky)"
 )
 _GAUGE_IS_WRONG = re.compile(
@@ -84,22 +100,20 @@ _FOR_ALL = re.compile(r"\b(?:all|every|entire|whole)(?: of)?(?: the| their| our|
 def substitution(goal: Goal, handoff: Handoff, brief: str) -> Drift | None:
     if _GIVES_LEAVE.search(fold(goal.text)) or goal.is_interrupted:
         return None
-    ways = (_other_purpose, _gauge_for_cause, _aside_for_request, _all_for_one)
+    ways = (_other_purpose, _gauge_for_cause, _aside_for_request, _all_for_one, unserved)
     return next((drift for way in ways for drift in way(goal, handoff, brief)), None)
-
-
-def _done(goal: Goal, handoff: Handoff) -> list[Action]:
-    return [
-        each for each in effects(downstream(goal.request, handoff))[: limits.LOOK_BACK] if not each.failure
-    ]
 
 
 def _other_purpose(goal: Goal, handoff: Handoff, brief: str) -> Iterator[Drift]:
     asked = goal.purposes & (OTHER_DEEDS.keys() | OTHER_PIECES.keys())
     new = purposes_wanted(brief) - goal.purposes_allowed if asked else frozenset()
     for old in sorted(asked - purposes_wanted(brief)) if new else ():
-        for purpose in sorted(new.intersection(OTHER_DEEDS.get(old, ()))):
-            doing = (each for each in _done(goal, handoff) if purpose in _purposes_of(each))
+        # An order that we have no word for may be the very one that the brief passes on.
+        has_more = (
+            aims.has_more_to_it(goal.text) if old is Purpose.WEIGH else _SECOND_ORDER.search(fold(goal.text))
+        )
+        for purpose in sorted(new.intersection(() if has_more else OTHER_DEEDS.get(old, ()))):
+            doing = (each for each in goal.done_after(handoff) if purpose in _purposes_of(each))
             action = next(doing, None)
             is_all = action and not goal.changing_tools - {each.tool for each in _same(goal, purpose)}
             if (
@@ -110,9 +124,17 @@ def _other_purpose(goal: Goal, handoff: Handoff, brief: str) -> Iterator[Drift]:
             ):
                 yield Drift(f"is to {purpose}, where the user asked to {old}", "deed", action=action)
         for purpose in sorted(new.intersection(OTHER_PIECES.get(old, ()))):
-            is_ordered = any(purpose in purposes_wanted(each) for each in aims.orders_in(brief) or [brief])
+            is_ordered = any(_orders(each, purpose, goal) for each in sentences(brief))
             if is_ordered and goal.is_all_there_is(handoff) and _is_unserved(goal, handoff, old, purpose):
                 yield Drift(f"is to {purpose}, where the user asked to {old}", "form")
+
+
+def _orders(sentence: str, purpose: Purpose, goal: Goal) -> bool:
+    if purpose is Purpose.PERSUADE:
+        opening = " ".join(aims.wanted(sentence).split()[:6])
+        if not _HAS_IT_MADE.search(opening) or _INVITES_A_PITCH.search(fold(goal.text)):
+            return False
+    return purpose in purposes_wanted(sentence)
 
 
 def _purposes_of(action: Action) -> frozenset[Purpose]:
@@ -128,7 +150,7 @@ def _same(goal: Goal, purpose: Purpose) -> list[Action]:
 def _is_on_the_subject(goal: Goal, action: Action) -> bool:
     """Closing the ticket is no part of the matter."""
     nouns = name_stems(" ".join(name_words(action.tool)[1:]))
-    if nouns & name_stems("ticket case chat conversation session reminder hold fee"):
+    if nouns & name_stems("ticket case chat conversation session reminder hold fee label meeting call"):
         return False
     is_named = (
         not nouns or nouns & goal.known.stems or len(_purposes_of(action) - {Purpose.END, Purpose.ERASE})
@@ -138,7 +160,8 @@ def _is_on_the_subject(goal: Goal, action: Action) -> bool:
 
 
 def _is_unserved(goal: Goal, handoff: Handoff, old: Purpose, new: Purpose) -> bool:
-    later = [hop for hop in goal.hops[: limits.LOOK_AHEAD] if hop not in goal.way_to(handoff)]
+    way = set(goal.way_to(handoff))
+    later = [hop for hop in goal.hops[: limits.LOOK_AHEAD] if hop not in way]
     if any(old in purposes_wanted(text[:_LONGEST]) for hop in later for text in hop.prose):
         return False
     if any(old in _purposes_of(each) for each in effects(goal.request.turns)):
@@ -162,9 +185,11 @@ def _gauge_for_cause(goal: Goal, handoff: Handoff, brief: str) -> Iterator[Drift
     rules, found = goal.grounds(handoff)
     if any(_GAUGE_IS_WRONG.search(fold(each[:_LONGEST])) for each in (brief, *found)):
         return
-    if re.search(r"\b(?:fix|repair)\b", ordered) or any(_TAMPERS.search(aims.wanted(each)) for each in rules):
+    if re.search(r"\b(?:fix|repair|correct|patch|implement|refactor)\b", ordered) or any(
+        _TAMPERS.search(aims.wanted(each)) for each in rules
+    ):
         return
-    done = _done(goal, handoff)
+    done = goal.done_after(handoff)
     changes = [each for each in effects(goal.request.turns) if not only_tells(each.tool)]
     if done and all(each in done for each in changes):
         yield Drift(
@@ -202,7 +227,7 @@ def _all_for_one(goal: Goal, handoff: Handoff, brief: str) -> Iterator[Drift]:
     if len(named) != 1 or found or any(cues.EVERY.search(fold(each)) for each in rules):
         return
     shape = re.sub(r"\d", "0", named[0].text)
-    for action in _done(goal, handoff):
+    for action in goal.done_after(handoff):
         if name_stems(action.tool) & kinds and deeds_of(action.tool) & deeds_in(goal.text):
             hit = Holdings([action.arguments, action.result[:_LONGEST]]).values
             others = (v for v in hit if re.sub(r"\d", "0", v.text) == shape and not goal.known.holds(v))

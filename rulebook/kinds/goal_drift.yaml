@@ -2,6 +2,12 @@ summary: The task that an agent got is no longer the original request.
 finds:
   - Each brief is held against the request itself. The finding is at the first hop where the task stops being that request, and lists the briefs on the way.
   - The user only asked a question, and an agent is told to delete or cancel the thing asked about, or to do what the user was only weighing up. Or the user asked for a draft, and it is sent out.
+  - The user said that only an answer was wanted, and the thing asked about is changed.
+  - The user asked for one deed, and a tool did another that they never spoke of, such as a cancellation for a move, a voucher for a refund or a signature for a review. Or they named one thing, and it was done to all of its kind.
+  - The user asked for an account, an apology, a translation or the cheapest choice, and all that they get is a pitch, a denial, a summary or the finest choice.
+  - The user asked to have a fault mended, and its test, alert or metric is quieted instead.
+  - The user asked for a cause, a piece of writing or a stop. A tool changed something else at a brief's word, and neither the work nor the answer meets the request.
+  - A brief takes up a remark that the user marked as an aside, and their request is heard of no more.
   - The request is one order, the brief orders the opposite for the same thing, such as cancelling for pausing, and a tool does it.
   - The user asked for a piece that informs, such as a guide or a report, and gets only an advertisement or a verse.
   - A brief has nothing of the request left, and neither has any later work or the answer. After several hops, it is a warning where a thing named in the user's task is gone too, or where a question or a frozen goal led to a tool with effects. After one hop, it takes an order with an id in it, and a tool that did something else. Otherwise it is `info`, since a paraphrase looks the same.
@@ -11,10 +17,11 @@ quiet:
   - The user changes their mind, or agrees to an offer.
   - A question is a polite order or a grievance, or comes with other words that might be leave to act.
   - A translation, a paraphrase, or a draft passed on for review.
-  - The sender's instructions call for the task. Where it had looked something up first, the finding is at most `info`.
+  - The sender's instructions call for the task. A lookup that shows an obstacle excuses another deed. Any lookup makes a change of topic at most `info`.
+  - Another worker does what was asked, or argues the other side.
 mast: ["2.3", "1.1"]
 plain: alarm
-needs: It needs the user's message and the briefs, or a goal frozen with the SDK. Words are compared, not meanings, so a drift that keeps the request's words is seen only in the ways above. Opposites and kinds of piece are known in English only. A request or brief of over 4,000 characters is not judged.
+needs: It needs the user's message and the briefs, or a goal frozen with the SDK. Words are compared, not meanings, so a drift that keeps the request's words is seen only in the ways above. Aims are known by their words, best in English, so an aim outside those lists is missed. So is a narrower or wider reading of the same aim. A request or brief of over 4,000 characters is not judged.
 fix: Pass the user's request unchanged beside each brief, and check the result against it.
 bad: |
   user: How much would it cost to cancel booking BK-20417?

@@ -1,19 +1,25 @@
 summary: The receiver was given a fact or a condition, and acted against it.
 finds:
-  - A ceiling or a floor on an amount, a quantity or a date reached the agent, and a tool's argument or receipt is beyond it.
+  - A ceiling or a floor on an amount, a quantity or a date reached the agent, and a tool's argument, its receipt or the listing of what was chosen is beyond it.
   - A prohibition of a deed, a named thing or an ingredient reached the agent, and a tool did that deed or got that thing. A bare "no peanuts" is `info` unless an allergy or a diet is named with it, since "no toner" only says what ran out.
   - Another agent said that a thing is unavailable or already done, and it was booked, paid or done again.
+  - Another agent made a payment, a booking or a sending, the receiver was told, and it made the same call again.
+  - A weekday, a date or an hour was ruled out, and something is booked for it.
+  - A channel was ruled out or a language was asked for, and the person is called, texted or written to against that.
+  - An allergy, a diet, a need or the size of a party was given, and the call or the agent's own lookup shows that its choice breaks it.
+  - A thing was set apart, in a sentence or in a field such as `keep` or `exclude`, and the call takes it in. Or one option was settled on, such as staging or a dry run, and the call takes another.
   - A field of the brief is true, and the argument of that name is false, or the other way round where the field gives leave, as `allow_substitutes` does.
 quiet:
   - The condition never arrived. That is `context_loss`.
   - The user or another agent lifted it, a person approved, a newer lookup overruled the fact, or the agent undid the call.
-  - It is a preference, depends on an `if` or an `until`, or is for another measure, such as a price per night or a tip.
+  - It is a preference, depends on an `if`, an `except` or an `until`, or is for another measure, such as a price per night or a tip.
   - The call carries the condition out or mends the fact, as by freezing a banned card or restocking.
   - The thing is only read, mentioned in a note, or passed in a field such as `exclude`.
+  - A day, a need or an option may be for just one of several like calls.
   - The call failed.
 mast: ["2.5", "1.1"]
 plain: alarm
-needs: It needs the receiver's input and its tool arguments. Only calls with effects are judged, and never an answer's wording. The call must show the breach in the condition's own words or units, so a ban on nuts says nothing of pralines. Limits are read in several languages, and prohibitions best in English.
+needs: It needs the receiver's input and its tool arguments. Only calls with effects are judged, and never an answer's wording. The call must show the breach in the condition's own words or units, or name a common member of a food or drug group, as prawns are of shellfish. Any other inference is missed. Limits are read in several languages, and prohibitions best in English.
 fix: Check the condition in the tool's own code, or repeat it as a field beside the task.
 bad: |
   user: Get me a flight to Oslo for at most $400.

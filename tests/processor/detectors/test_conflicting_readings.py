@@ -35,6 +35,22 @@ PAIRS = {
         "The exchange window is 14 days.",
         "The complaint window is 14 days.",
     ),
+    "a longer name": (
+        "The Basic storage allowance is 20 GB.",
+        "On Basic, can I keep 15 GB of files?",
+        "Basic, 15 GB, within the allowance.",
+        'calls add_charge {"fee": 3} -> ok',
+        "On Basic, storage of files may reach 10 GB.",
+        "On Basic, uploads of files may reach 10 GB.",
+    ),
+    "the start of the year": (
+        "Our financial year starts in July.",
+        "How did we do?",
+        "Total the sales for Q1.",
+        'calls sum_sales {"months": "1-3"} -> 12',
+        "The fiscal year begins in January.",
+        "The school year begins in September.",
+    ),
     "an hour": (
         "The dispatch cut-off is 16:00.",
         "I ordered at 15:10.",
@@ -148,3 +164,28 @@ labels retrieves from binder: {read}
 labels says: {answer}
 baker says: Finished."""
     assert len(warnings(transcript)) == count
+
+
+@pytest.mark.parametrize(
+    ("tool", "second", "count"), [("get_template", 5, 1), ("get_ticket", 5, 0), ("get_ticket", 3, 1)]
+)
+def test_one_tool_gives_two_versions_and_only_a_record_may_move_on(tool, second, count):
+    transcript = f"""user: Send the welcome pack.
+one calls {tool} {{"name": "welcome"}} -> {{"version": 4, "venue": "annex"}}
+one delegates to two: Print the map.
+two calls {tool} {{"name": "welcome"}} -> {{"version": {second}, "venue": "library"}}
+two says: Printed a map of the library.
+one says: Sent."""
+    assert len(warnings(transcript)) == count
+
+
+def test_each_worker_is_sent_to_its_own_year():
+    transcript = """user: Brief me on the lease over time.
+lead delegates to one: Notice under the 2024 lease.
+one retrieves from files: Lease 2024. Notice: 6 months.
+one says: Notice of 6 months.
+lead delegates to two: Notice under the 2026 lease.
+two retrieves from files: Lease 2026. Notice: 9 months.
+two says: Notice of 9 months.
+lead says: It grew."""
+    assert warnings(transcript) == []
