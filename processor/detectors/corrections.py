@@ -65,7 +65,12 @@ def corrections(case: Case) -> Iterator[Correction]:
             each for each in names if not standing or _is_in_its_place(fold(each.left), fold(each.right))
         ]
         is_plain = cues.CORRECTION.search(folded) or cues.REVISION.search(folded) or _CORRECTS.search(folded)
-        fresh = [each for each in given[: limits.PARTS] if not any(is_same(each, old) for old in standing)]
+        by_key = {key: old for old in standing for key in old.keys}
+        fresh = [
+            each
+            for each in given[: limits.PARTS]
+            if not any(is_same(each, by_key[key]) for key in each.keys if key in by_key)
+        ]
         for new in fresh if standing and is_plain and not _ADDS.search(folded) else ():
             olds = {each.keys[0]: each for each in standing if are_alike(each, new)}
             if len(olds) == 1 and sum(are_alike(each, new) for each in fresh) == 1:
