@@ -59,7 +59,8 @@ _WORDS = {
     r"|umbuch\w+|spost\w+|verzet\w*|改期|改签|変更",
     Purpose.RENEW: r"renew\w*|extend\w*|renouvel\w+|prolong\w+|renov[ae]\w*|renuev\w+|verlanger\w+|rinnov\w+"
     r"|verleng\w*|续订|续费",
-    Purpose.REFUND: r"refund\w*|money back|reimburs\w+|rembours\w+|reembols\w+|(?:ruck|zuruck)?erstatt\w+|rimbors\w+"
+    Purpose.REFUND: r"refund\w*|money back|reimburs\w+|rembours\w+|reembols\w+"
+    r"|(?:ruck|zuruck)?erstatt\w+|rimbors\w+"
     r"|退款|返金",
     Purpose.CREDIT: r"(?:store|account|goodwill) credit|vouchers?|gift card|coupons?|bon d'achat|gutschein\w*"
     r"|cupon|优惠券",
