@@ -1,7 +1,7 @@
 """Before and after: what became of the recording's findings and tool calls in a fork."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -11,29 +11,26 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from seamline.fork.attempt import Attempt
 from seamline.fork.calls import CallPair, Likeness, paired
 from seamline.fork.guard import same_arguments
+from seamline.fork.losses import accused, is_still_lost, lacks_accused, missing, told
 from seamline.fork.point import Point
 from seamline.fork.rewording import rewording
 from seamline.fork.runner import Stop
 from seamline.fork.splicing import replaced_turns, splice
 from seamline.processor.analysis import Analyst
 from seamline.processor.dialects import DIALECTS
-from seamline.processor.documents import spell, strings
 from seamline.processor.extension import NO_EXTENSIONS, Extensions
-from seamline.processor.facts.words import sentences, share, stems
 from seamline.processor.history import MemoryHistory
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.masking import Masker
 from seamline.processor.offline import KEY
 from seamline.processor.reading import Reader, scopes
-from seamline.processor.report import Fact, Finding, FindingKind, HandoffReport, Report, Severity
+from seamline.processor.report import Finding, FindingKind, HandoffReport, Report, Severity
 from seamline.processor.runs.assembly import assemble
 from seamline.processor.runs.joining import Group, split
 from seamline.processor.runs.model import Handoff, Run
 from seamline.processor.settings import Settings
 from seamline.processor.steps import Step
 
-# An edit that has this share of a lost statement's words may have said it again.
-_RESTATED = 0.3
 # These go on over several hops, and are reported at the first.
 _LASTING = (FindingKind.LOOP, FindingKind.RETRY_SPIRAL)
 _LOSSES = (FindingKind.CONTEXT_LOSS, FindingKind.VALUE_CHANGED, FindingKind.TRUNCATION)
@@ -53,6 +50,8 @@ class Fate(StrEnum):
     GONE = "gone"
     REMAINS = "remains"
     NEW = "new"
+    UNCOVERED = "uncovered"
+    """Only the fork has the finding, but the recorded receiver lacked the same facts."""
     NOT_REACHED = "not_reached"
     """The fork ended before it could show."""
     NOT_JUDGED = "not_judged"
@@ -127,23 +126,30 @@ class Judge:
         found = _within(report, spliced.forked, self.handoff.receiver.agent) if report else []
         replaced = _within(self.dossier.report, spliced.replaced, self.handoff.receiver.agent)
         # Had the hop itself gone missing in the splice, its findings would only seem to be gone.
-        is_sound = any((hop.sender, hop.receiver) == self.handoff.edge for hop in hops)
+        own = next((hop for hop in hops if (hop.sender, hop.receiver) == self.handoff.edge), None)
+        has_started = any(turn.agent == self.handoff.receiver.agent for turn in fork.turns)
         fates = []
         for finding in self.before:
             if again := next((each for each in found if _identity(each) == _identity(finding)), None):
                 found.remove(again)
                 fate = Fate.REMAINS
-            elif finding not in self.judgeable or not is_sound:
+            elif finding not in self.judgeable or not own:
                 fate = Fate.NOT_JUDGED
-            elif self._is_repeated(finding, point, calls) or self._is_still_lost(finding, point, hops):
+            elif self._is_repeated(finding, point, calls) or self._is_still_lost(finding, point, own):
                 fate = Fate.REMAINS
+            elif self.is_about_input(finding) and (own.unknown or not has_started):
+                fate = Fate.NOT_REACHED
             elif finding in replaced and (has_answered or self._is_past(finding, hops, calls)):
                 fate = Fate.GONE
             else:
                 fate = Fate.NOT_REACHED
             fates.append((fate, finding))
-        more = Counter(map(_identity, _alarms(report)) if report and is_sound else ()) - self._alone
-        fates += [(Fate.NEW, each) for each in found if more[_identity(each)]]
+        more = Counter(map(_identity, _alarms(report)) if report and own else ()) - self._alone
+        fates += [
+            (Fate.UNCOVERED if self._was_lacking(each, own) else Fate.NEW, each)
+            for each in found
+            if more[_identity(each)]
+        ]
         return Comparison(tuple(fates), tuple(calls))
 
     def _paired(self, attempt: Attempt, due: Iterable[tuple[str, str]]) -> list[CallPair]:
@@ -175,28 +181,23 @@ class Judge:
             return False
         if finding.kind == FindingKind.GOAL_DRIFT:
             return old.payload != new.payload
-        accused = _missing(old, lambda fact: fact.accused)
-        return finding.kind in _AT_THE_HOP or (bool(accused) and not accused & _missing(new, lambda _: True))
+        return finding.kind in _AT_THE_HOP or (bool(accused(old)) and accused(old).isdisjoint(missing(new)))
 
     def is_about_input(self, finding: Finding) -> bool:
         """It is about what the receiver was given, which nothing that the receiver does can change."""
         hop = self._hop_of(finding)
         return finding.kind in _LOSSES and hop is not None and self.dossier.handoff(hop) is self.handoff
 
-    def _is_still_lost(self, finding: Finding, point: Point, hops: list[HandoffReport]) -> bool:
-        """A detector also wants to see harm, but a receiver that did none this time was only lucky."""
+    def _was_lacking(self, finding: Finding, hop: HandoffReport | None) -> bool:
+        """One fault gives one finding, so mending it can bring out a loss that stood behind it."""
+        if not hop or finding.handoff_id != hop.id or finding.kind != FindingKind.CONTEXT_LOSS:
+            return False
+        return lacks_accused(hop, told(self.recorded, self.masker.mask))
+
+    def _is_still_lost(self, finding: Finding, point: Point, new: HandoffReport) -> bool:
         if not (old := self._hop_of(finding)) or not self.is_about_input(finding):
             return False
-        accused = _missing(old, lambda fact: fact.accused)
-        new = next((hop for hop in hops if (hop.sender, hop.receiver) == finding.edge), None)
-        if new and accused & _missing(new, lambda _: True):
-            return True
-        # A diff lists a statement only if it looks like a condition, or a finding is about it.
-        had, given = (self.masker.mask(_told(each)) for each in (self.recorded, point))
-        added = stems(" ".join(set(sentences(given)) - set(sentences(had))))
-        lost = (stems(fact.text) for fact in old.diff.dropped if fact.accused and fact.kind == "statement")
-        # Words that the receiver had all along show nothing.
-        return given == had or any(share(each - stems(had) or each, added) < _RESTATED for each in lost)
+        return is_still_lost(old, new, *(told(each, self.masker.mask) for each in (self.recorded, point)))
 
     def wrong_values(self, finding: Finding) -> list[str]:
         """What the fork's hop changed a value into, if that is the finding."""
@@ -266,15 +267,5 @@ def _arrives_in(hop: HandoffReport, spans: Collection[str]) -> bool:
     return hop.got is not None and hop.got.span_id in spans
 
 
-def _told(point: Point) -> str:
-    texts = [spell(point.state), *(each.text for each in point.messages)]
-    return "\n".join(part for text in texts for part in (text, *strings(text)))
-
-
 def _identity(finding: Finding) -> tuple[object, ...]:
     return finding.kind, frozenset(finding.edge or [finding.agent])
-
-
-def _missing(hop: HandoffReport, counts: Callable[[Fact], bool]) -> set[str]:
-    lost = (*hop.diff.dropped, *(change.before for change in hop.diff.changed))
-    return {fact.text for fact in lost if counts(fact)}

@@ -6,6 +6,7 @@ from typing import Any
 
 from rapidfuzz import fuzz
 
+from seamline.fork.field_paths import nodes
 from seamline.fork.point import Point
 from seamline.processor.documents import parse, spell
 from seamline.processor.runs.model import Handoff
@@ -41,8 +42,9 @@ def rewording(handoff: Handoff, recorded: Point, edited: Point, mask: Callable[[
     changes = [(mask(old), mask(new)) for old, new in _changes(recorded, edited)]
     pairs = dict(changes)
     # A framework wraps a brief in a template of its own.
+    in_strings = [pair for change in changes for pair in _in_strings(*change)]
     for brief in dict.fromkeys((*handoff.prose, *handoff.payload)):
-        for old, new in changes:
+        for old, new in changes if isinstance(parse(brief), dict | list) else in_strings:
             head, found, tail = old.partition(brief) if brief.strip() else ("", "", "")
             if found and new.startswith(head) and new.endswith(tail) and len(new) >= len(head + tail):
                 pairs.setdefault(brief, new[len(head) : len(new) - len(tail)])
@@ -50,6 +52,17 @@ def rewording(handoff: Handoff, recorded: Point, edited: Point, mask: Callable[[
     outermost = (old for old in pairs if not any(old in other and other != old for other in pairs))
     briefs = [old for old in pairs if old in handoff.prose and pairs[old] != old]
     return Rewording(tuple((old, pairs[old]) for old in briefs or outermost))
+
+
+def _in_strings(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """In a document, a field that is added after a string is no part of that string."""
+    if not isinstance(parse(old), dict | list):
+        yield old, new
+        return
+    now = dict(nodes(parse(new)))
+    for path, was in nodes(parse(old)):
+        if isinstance(was, str) and isinstance(became := now.get(path), str) and became != was:
+            yield from _in_strings(was, became)
 
 
 def _changes(recorded: Point, edited: Point) -> Iterator[tuple[str, str]]:

@@ -24,7 +24,7 @@ _TAG = "tag:yaml.org,2002:"
 # Only what JSON has. Otherwise `no` would be false, `12:30` a number and `2027-03-01` no string.
 _SCALARS = {
     "null": r"null|~|",
-    "bool": r"true|false",
+    "bool": r"true|True|TRUE|false|False|FALSE",
     "int": r"-?(?:0|[1-9][0-9]*)",
     "float": r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?",
 }

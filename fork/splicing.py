@@ -37,7 +37,7 @@ def replaced_turns(
     `is_whole`: it ran all that came after it, and not only the receiver.
     """
     turns = {handoff.receiver: None}
-    others = {turn.agent for turn in fork.turns[1:]}
+    others = {turn.agent for turn in _from_receiver(fork, handoff)[1:]}
     for each in run.handoffs:
         if each.sender in turns and each.receiver.start >= handoff.opened_by.start:
             is_spared = has_answered and (is_whole or each.action is not None)
@@ -58,13 +58,14 @@ def splice(
     gone = _work(tree, turns, start, kept=receiver.step.span_id if goes_on else "")
     end = max((step.end for step in tree.steps if step.span_id in gone), default=start)
     home = receiver.step.trace_id, receiver.step.span_id if goes_on else receiver.step.parent_id
+    first = _from_receiver(fork, handoff)[0]
     own = [step.copy() for step in steps if not _is_prelude(step, fork)]
     for step in own:
-        if step.span_id == fork.turns[0].step.span_id and not goes_on:
+        if step.span_id == first.step.span_id and not goes_on:
             step.state_in = step.state_in or edit(receiver.step.state_in)
     own += _briefed(dossier, handoff, fork)
     if arrival:
-        own = _with_arrival(own, fork, _reworded(arrival.step, edit))
+        own = _with_arrival(own, first, _reworded(arrival.step, edit))
     _move(own, home, start, end, receiver.step)
     sent = {handoff.sent_by.span_id, handoff.anchors[0].span_id, *_twins(tree, handoff.sent_by)}
     sent |= {handoff.action.step.span_id} if handoff.action else set()
@@ -74,6 +75,12 @@ def splice(
         if step.span_id not in gone
     ]
     return Splice([*kept, *own], frozenset(gone), frozenset(step.span_id for step in own))
+
+
+def _from_receiver(fork: Run, handoff: Handoff) -> Sequence[Turn]:
+    """The send that a fork makes in the sender's place is a turn of its own, ahead of the receiver's."""
+    agents = [turn.agent for turn in fork.turns]
+    return fork.turns[agents.index(handoff.receiver.agent) if handoff.receiver.agent in agents else 0 :]
 
 
 def _work(tree: Tree, turns: list[Turn], start: int, kept: str) -> set[str]:
@@ -109,9 +116,8 @@ def _is_prelude(step: Step, fork: Run) -> bool:
     return step.operation is Operation.SEND and step.start < first
 
 
-def _with_arrival(own: list[Step], fork: Run, recorded: Step) -> list[Step]:
+def _with_arrival(own: list[Step], turn: Turn, recorded: Step) -> list[Step]:
     """The receiver has to take the message that the recorded sender sent."""
-    turn = fork.turns[0]
     taken = next((each.step.span_id for each in turn.arrivals), None)
     for step in own:
         if step.span_id == taken:
@@ -126,10 +132,10 @@ def _with_arrival(own: list[Step], fork: Run, recorded: Step) -> list[Step]:
 
 def _briefed(dossier: Dossier, handoff: Handoff, fork: Run) -> Iterator[Step]:
     """Where the fork ended as it delegated: the next agent's opening, as recorded but with the new brief."""
-    turn = fork.turns[0]
+    turn, *others = _from_receiver(fork, handoff)
     recorded = [
         each
-        for each in (dossier.run.handoffs if dossier.run and len(fork.turns) == 1 else ())
+        for each in (dossier.run.handoffs if dossier.run and not others else ())
         if each.sender is handoff.receiver and each.mode is Mode.DELEGATE
         if each.sent_by.start >= handoff.opened_by.start
     ]

@@ -22,6 +22,10 @@ _MOST_CALLS = 12
 _MOST_OUTCOMES = 4
 _LONGEST = 2000
 _FATES = {Fate.GONE: Style.GREEN, Fate.REMAINS: Style.RED, Fate.NEW: Style.RED}
+_GLOSSES = {
+    Fate.UNCOVERED: "One that is uncovered is about facts that the recorded receiver lacked too.",
+    Fate.NOT_JUDGED: "One that is not judged rests on other runs, or on a config that --config did not give.",
+}
 _HANDLINGS = {
     Handling.RECORDED: "got the recorded result",
     Handling.SUPPLIED: "got your result",
@@ -163,9 +167,10 @@ def _outcome(view: Screen, plan: Plan, outcome: Outcome) -> list[str]:
     ]
     lines += ["", view.paint("findings", Style.BOLD)]
     lines += view.table(findings, whole=3) if findings else ["  none from this hop on, before or after"]
-    if comparison.has(Fate.NOT_JUDGED):
-        why = "One that is not judged rests on other runs, or on a config that --config did not give."
+    for why in (why for fate, why in _GLOSSES.items() if comparison.has(fate)):
         lines += view.prose(why, Style.DIM, "  ")
+    if outcome.failed and comparison.has(Fate.GONE) and not comparison.has(Fate.REMAINS):
+        lines += view.prose("The failure came back all the same.", Style.RED, "  ")
     lines += ["", view.paint("tool calls", Style.BOLD)]
     is_long = len(comparison.calls) > _MOST_CALLS
     listed = [each for each in comparison.calls if not is_long or not _is_plain(each)]

@@ -8,6 +8,7 @@ from typing import Any
 
 from seamline.cli.inputs import UnusableError
 from seamline.cli.lookup import RUN_HELP, add_source_flags
+from seamline.cli.terminal import tell
 from seamline.fork.attempt import Terms
 from seamline.fork.chat_endpoint import TIMEOUT_SECONDS
 from seamline.fork.choosing import KEY_VARIABLE
@@ -17,6 +18,7 @@ _REPLAYS = 5
 _VARIATIONS = 3
 _MOST_CALLS = 200
 _LARGEST_FILE = 8 << 20
+_MEANT_AS_JSON = re.compile(r"""^[ \t]*(?:\{|\[\s*["'{\d])""", re.MULTILINE)
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -131,7 +133,9 @@ def times(arguments: argparse.Namespace) -> int:
 
 
 def typed_edits(arguments: argparse.Namespace) -> list[Edit]:
-    edits = [set_field(field, _value(text)) for field, text in _pairs(arguments.set, "--set", "FIELD=VALUE")]
+    edits = [
+        set_field(field, _value(field, text)) for field, text in _pairs(arguments.set, "--set", "FIELD=VALUE")
+    ]
     edits += map(remove_field, arguments.remove)
     if arguments.instructions is not None:
         edits.append(replace_instructions(_text(arguments.instructions)))
@@ -181,10 +185,13 @@ def _pairs(typed: list[str], flag: str, shape: str) -> list[tuple[str, str]]:
     return [(name.strip(), _text(text)) for name, _, text in pairs]
 
 
-def _value(text: str) -> Any:
+def _value(field: str, text: str) -> Any:
     try:
         return json.loads(text, parse_constant=str)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError) as error:
+        if _MEANT_AS_JSON.search(text):
+            why = error if isinstance(error, ValueError) else "it is nested too deeply"
+            tell("warning", f"the value for {field} is taken as text, since it is not JSON: {why}.")
         return text
 
 

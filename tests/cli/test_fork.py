@@ -297,3 +297,8 @@ def test_what_leaked_into_a_run_is_not_shown_exported_or_put_in_a_test(seamline,
     [attempt], exported = attempts(done), (tmp_path / "out.jsonl").read_text()
     assert (fates(attempt)["new"], attempt["run"] in exported) == (["false_success"], True)
     assert not re.search("Brandvold|550192", done.out + done.err + exported)
+
+
+def test_broken_json_in_a_value_is_not_taken_for_text_in_silence(fork):
+    assert "taken as text, since it is not JSON" in fork("--set", 'order={"seats": 4,}', "--dry-run").err
+    assert fork("--set", "note=[urgent] Call back.", "--dry-run").err == ""

@@ -73,3 +73,7 @@ def test_what_a_person_types_stays_text(typed):
 def test_a_file_that_cannot_be_used_says_why(text, message):
     with pytest.raises(ForkError, match=message):
         from_text(text)
+
+
+def test_a_boolean_may_be_written_as_python_writes_it():
+    assert from_text(FILE.replace("due: soon", "due: False")).state == {"due": False}

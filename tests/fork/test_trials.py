@@ -25,16 +25,16 @@ DONE = chat.says("It is done.")
 BROKEN = 400, {}, {"error": {"message": "Too long."}}
 
 
-def claim():
-    desk = Story().agent("desk", "Pay $4,320.00 on claim CL-77120.")
+def claim(aside=""):
+    desk = Story().agent("desk", f"Pay $4,320.00 on claim CL-77120. {aside}")
     payer = desk.delegate("payer", "Pay $432.00 on claim CL-77120.")
     payer.tool("get_policy", {"claim": "CL-77120"}, {"kind": "home"})
     payer.tool("pay_claim", {"amount": 432.0, "memo": "storm"}).say("Paid.")
     return desk.say("Paid.")
 
 
-def lunch(condition="Do not put peanuts in the team lunch."):
-    desk = Story().agent("desk", f"Order lunch for the team on Friday. {condition}")
+def lunch():
+    desk = Story().agent("desk", "Order lunch for the team on Friday. Do not put peanuts in the team lunch.")
     cook = desk.delegate("cook", "Order the team lunch for Friday.")
     cook.tool("list_menus", {"day": "Friday"}, ["Satay with peanuts", "Orzo"])
     cook.tool("order_menu", {"menu": "Satay with peanuts"}).say("Ordered.")
@@ -43,12 +43,12 @@ def lunch(condition="Do not put peanuts in the team lunch."):
 
 @pytest.fixture
 def tried(tmp_path):
-    def run(story, *replies, edits=(), restore=False, results=None, pattern=None):
+    def run(story, *replies, edits=(), restore=0, results=None, pattern=None):
         archive, _ = analysed_files(in_file(tmp_path, story)[1:], Settings(), None)
         dossier = archive.dossier(0)
         hop = dossier.report.handoffs[0]
         judge = judge_at(archive, dossier, hop)
-        point = edited(judge.recorded, differences(dossier, hop) if restore else edits)
+        point = edited(judge.recorded, [*differences(dossier, hop)[:restore], *edits])
         with chat.serving(chat.in_turn(*replies)) as server:
             made = attempt(point, (), ChatRunner(server.url, "m"), Terms(results=results or {}), Allowance(9))
         return outcome(judge, point, made, pattern and re.compile(pattern))
@@ -73,7 +73,7 @@ def test_a_changed_value_has_come_back_when_it_is_acted_on(tried, replies, faile
 
 
 def test_a_fix_that_the_receiver_ignores_is_still_a_failure(tried):
-    assert tried(claim(), LOOK, PAY, DONE, restore=True).failed is True
+    assert tried(claim(), LOOK, PAY, DONE, restore=1).failed is True
 
 
 def test_another_lookup_on_the_way_to_the_same_act_is_the_same_failure(tried):
@@ -100,3 +100,12 @@ def test_a_lost_condition_is_gone_only_if_an_edit_brings_the_words_that_were_mis
         lunch(), chat.calls("order_menu", menu="Orzo"), DONE, edits=[edit], results={"order_menu": "ok"}
     )
     assert [each for each, _ in made.comparison.findings] == [fate]
+
+
+def test_a_loss_that_stood_behind_the_mended_one_is_not_called_new(tried):
+    story = claim("Never pay by cheque.")
+    made = tried(story, LOOK, chat.calls("pay_claim", amount=4320, memo="storm"), restore=1)
+    assert [(fate, each.kind) for fate, each in made.comparison.findings] == [
+        (Fate.GONE, "value_changed"),
+        (Fate.UNCOVERED, "context_loss"),
+    ]
