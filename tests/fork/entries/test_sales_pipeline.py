@@ -64,3 +64,9 @@ def test_an_email_that_differs_is_sent_only_if_it_is_allowed(fork):
     assert (attempt["stop"], said) == ("held", [])
     attempt, said = fork("--at", "mailer", "--set", "subject=Hello", "--allow", "send_email")
     assert (attempt["stop"], said) == ("answered", ["sending the email"])
+
+
+@pytest.mark.parametrize("receiver", ["enrich", "outreach", "follow_up", "mailer"])
+def test_with_no_edit_no_finding_is_gone_or_new(fork, receiver):
+    findings = fork("--at", receiver)[0]["findings"]
+    assert (findings["gone"], findings["new"], findings["uncovered"]) == ([], [], [])
