@@ -19,7 +19,7 @@ demo: $(INSTALLED) ## Run a small multi-agent app through a sidecar, and print w
 	$(BIN)/seamline demo
 
 test: $(INSTALLED) ## Run the tests that need only Python
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-integration: $(INSTALLED) ## Test against real backends, agent frameworks, a browser and a model (needs more: see docs/backends.md)
 	$(BIN)/python -m tests.integration.components
