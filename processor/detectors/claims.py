@@ -2,6 +2,7 @@
 
 import re
 
+from seamline.processor.detectors.access_cues import is_about_rights
 from seamline.processor.detectors.attempts import wording
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
@@ -24,6 +25,11 @@ _PAST = {
 }
 _CLAUSE_END = re.compile(r"[,;]| and | so ")
 _DID_NOT = re.compile(r"\b(?:was|were|has|have|did|is|are)(?: not|n't)|\bnot yet\b")
+_KEPT_OUT = re.compile(
+    r"\b(?:(?:not|n't|no longer) (?:allowed|permitted|authori[sz]ed|entitled)|(?:locked|shut|kept) out"
+    r"|(?:no|without|lacks?|lost) (?:\w+ )?(?:access|permissions?|rights|privileges?)"
+    r"|no longer (?:has|have) access)\b"
+)
 _ECHO = 0.8
 _QUOTES_CAUSE = 0.6
 
@@ -50,6 +56,8 @@ def admits(text: str, action: Action) -> bool:
         if is_echo or cues.HYPOTHETICAL.match(folded):
             continue
         if cues.FAILURE.search(folded) or (len(cause) >= 2 and share(cause, each.stems) >= _QUOTES_CAUSE):
+            return True
+        if _KEPT_OUT.search(folded) and is_about_rights(action.failure.cause, action.arguments):
             return True
         clauses = _CLAUSE_END.split(cues.REASSURANCE.sub(" ", folded)) if action.has_effect else []
         for clause in (clause for clause in clauses if cues.DENIAL.search(clause)):

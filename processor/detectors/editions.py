@@ -68,6 +68,10 @@ def editions_apart(request: Request) -> Iterator[Accusation]:
     )
     copies = sorted(islice(found, _MOST_COPIES), key=lambda each: each.source.step.start)
     held = {(each.turn.agent, each.edition.mark) for each in copies}
+    # A call that updates an agent's copy has effects, and so is not among its sources.
+    held |= {
+        (a.turn.agent, each.mark) for a in request.actions if a.has_effect and (each := _edition(a.result))
+    }
     for one, other in combinations(copies, 2):
         if {(one.turn.agent, other.edition.mark), (other.turn.agent, one.edition.mark)} & held:
             continue

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.declaring import Task
-from tests.support.story import Story, findings
+from tests.support.story import Story, alarms, findings
 from tests.support.transcript import stories
 
 KIND = "definition_conflict"
@@ -201,3 +201,14 @@ def test_a_version_known_to_be_older_is_stale_and_no_more():
     assert remembered({"version": "4"}, {"version": "3", "age_seconds": 900}) == [
         ("stale_context", "warning")
     ]
+
+
+@pytest.mark.parametrize("updates", [True, False])
+def test_an_agent_that_updates_its_old_copy_agrees(updates):
+    old, new = ({"tariff": "Harbour dues", "version": n, "rate": rate} for n, rate in ((6, 310), (7, 355)))
+    desk = Story().agent("desk", "Bill the ferry.").tool("get_tariff", {}, new)
+    clerk = desk.delegate("clerk", "Bill the ferry at 355.").tool("read_local_tariff", {}, old)
+    if updates:
+        clerk.tool("update_tariff", {}, new)
+    clerk.say("Billed at 355." if updates else "Billed at 310.")
+    assert ((KIND, "clerk") in alarms(desk.say("It is billed."))) != updates
