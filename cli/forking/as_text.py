@@ -22,6 +22,10 @@ _MOST_CALLS = 12
 _MOST_OUTCOMES = 4
 _LONGEST = 2000
 _FATES = {Fate.GONE: Style.GREEN, Fate.REMAINS: Style.RED, Fate.NEW: Style.RED}
+_GLOSSES = {
+    Fate.UNCOVERED: "One that is uncovered is about facts that the recorded receiver lacked too.",
+    Fate.NOT_JUDGED: "One that is not judged rests on other runs, or on a config that --config did not give.",
+}
 _HANDLINGS = {
     Handling.RECORDED: "got the recorded result",
     Handling.SUPPLIED: "got your result",
@@ -40,7 +44,7 @@ _ENDINGS = {
 }
 _FAILURES = {
     Basis.PATTERN: "A failure is a tool call or an answer that matches --failed-if.",
-    Basis.FINDINGS: "A failure is a finding that remains and, if it is about the input, the same calls too.",
+    Basis.FINDINGS: "A failure is a finding that remains. One about the input must be acted on as before.",
     Basis.CALLS: "With no finding, a failure is a repeat of the recorded tool calls. See --failed-if.",
 }
 
@@ -54,7 +58,7 @@ def plan_lines(view: Screen, plan: Plan, cap: int) -> list[str]:
     edits += [f"each of {counted(varied, 'difference')} alone, and none"] if varied else []
     attempts = counted(plan.times * len(plan.trials), "attempt")
     rows = {
-        "edits": edits or ["none"],
+        "edits": [*map(plan.masked, edits)] or ["none"],
         "guarded": [", ".join(each for each in coverage.guarded if each not in plan.terms.allowed)],
         "allowed": [", ".join(plan.terms.allowed)],
         "hand over": [", ".join(coverage.handing_over)],
@@ -65,7 +69,7 @@ def plan_lines(view: Screen, plan: Plan, cap: int) -> list[str]:
     lines = view.prose(f"fork of run {one_line(report.id, 80)} at {where}", Style.BOLD)
     for title, texts in rows.items():
         for at, text in enumerate(filter(None, texts)):
-            shown = one_line(plan.masked(text), 160 if title == "edits" else _LONGEST)
+            shown = one_line(plan.judge.masker.mask(text), 160 if title == "edits" else _LONGEST)
             first, *rest = view.prose(shown, indent=" " * 13)
             lines += [f"  {view.paint(f'{title * (not at):9}', Style.DIM)}  {first.lstrip()}", *rest]
     return lines
@@ -163,9 +167,10 @@ def _outcome(view: Screen, plan: Plan, outcome: Outcome) -> list[str]:
     ]
     lines += ["", view.paint("findings", Style.BOLD)]
     lines += view.table(findings, whole=3) if findings else ["  none from this hop on, before or after"]
-    if comparison.has(Fate.NOT_JUDGED):
-        why = "One that is not judged rests on other runs, or on a config that --config did not give."
+    for why in (why for fate, why in _GLOSSES.items() if comparison.has(fate)):
         lines += view.prose(why, Style.DIM, "  ")
+    if outcome.failed and comparison.has(Fate.GONE) and not comparison.has(Fate.REMAINS):
+        lines += view.prose("The failure came back all the same.", Style.RED, "  ")
     lines += ["", view.paint("tool calls", Style.BOLD)]
     is_long = len(comparison.calls) > _MOST_CALLS
     listed = [each for each in comparison.calls if not is_long or not _is_plain(each)]

@@ -12,7 +12,8 @@ from seamline.processor.lazy_regex import lazy_regex
 
 _ASKS = lazy_regex(
     r"^(?:please |just |(?:can|could) you )*(?:explain|tell me|show me|find out|figure out|investigate"
-    r"|diagnose|look into|compare|count|list (?:all|the|every)|identify|explique\w*"
+    r"|diagnose|look into|compare|count|list (?:all|the|every)|identify|estimate|calculate|work out"
+    r"|find (?:me )?the (?:root )?(?:cause|reason)s?|check (?:whether|if|how|what|why)|explique\w*"
     r"|(?:get|give) me an? (?:quote|estimate|price|list)|i(?:'d like| want| need) to (?:know|understand))\b"
     r"|^(?:why|what|which|how|when|where|who|is|are|does|did|should|pourquoi|combien|quel\w*|por que"
     r"|cuanto|cual\w*|quanto|qual|warum|wie ?viel|was|welche\w*|perche|waarom|hoeveel)\b.*\?$"
@@ -25,7 +26,8 @@ _POLITE = lazy_regex(
 )
 _GRIEVANCE = lazy_regex(
     r"^(?:why|pourquoi|por que|warum|perche|waarom)\b.*"
-    r"\b(?:i|me|my|we|us|our|still|charged|je|mon|ma|encore|toujours|mi|sigue|ich|mir|mein\w*|noch)\b|为什么还"
+    r"\b(?:i|me|my|we|us|our|still|charged|je|mon|ma|encore|toujours|mi|sigue|ich|mir|mein\w*|noch)\b"
+    r"|为什么还"
 )
 _COURTESY = lazy_regex(r"(?:hi|hello|thanks|thank you|just curious|bonjour|merci|hola|gracias|danke)\W*")
 _NEXT_CLAUSE = lazy_regex(r"[,;:] | - | (?:and|then|but|et|puis|y|e|und|dann) ")
@@ -56,6 +58,21 @@ _LEAVES_IT_OPEN = lazy_regex(
     r"|go ahead|do (?:it|so|what)|whatever|how about|why not|why don't|(?:any way|possible) to"
     r"|how (?:do|can)|any ?more|no longer)\b"
 )
+_NO_MORE_THAN_THAT = lazy_regex(
+    r"\b(?:(?:just|only) (?:curious|asking|wondering|(?:want|need|like)\w* (?:to (?:know|understand|see)"
+    r"|(?:an?|the) (?:\w+ )?(?:list|quote|estimate|price|figures?|numbers?|report|causes?|answer|options)))"
+    r"|(?:do not|don't) \w+(?: or \w+)? anything(?= yet|[.,;!]|$)|no changes(?= yet| for now|[.,;!]|$)"
+    r"|(?:haven't|have not|not yet) decided|(?:for information|a report|a list|a quote) only"
+    r"|juste savoir|ne \w+ rien|solo quiero saber|no \w+ nada|so quero saber|nur wissen|nichts andern)\b"
+    r"|只想知道|只是想了解"
+)
+_DRAFTS = lazy_regex(r"\b(?:draft|write|prepare|compose)\b")
+_READS_IT_FIRST = lazy_regex(
+    r"\bi(?:'ll| will| want to|'d like to) (?:read|review|check|send|look)|\bfor (?:me to \w+|my (?:review"
+    r"|approval))"
+)
+_BACKGROUND = lazy_regex(r"(?:i|we|my|our|the|it)\b")
+_WILLS = lazy_regex(r"\b(?:want|need|like|can|must|should|please|will|ready|decided|go|ha(?:ve|s) to)\b|'ll")
 _OTHER_VERBS = frozenset(
     """get make write draft design find look check fix build prepare produce plan research compile draw cut
     offer pitch promote sell urge tune optimise optimize improve reduce increase rewrite refactor migrate
@@ -114,11 +131,12 @@ def orders_in(text: str) -> list[str]:
     return [
         each
         for each in sentences(text)
-        if _ORDER.search(wanted := _wanted(each)) or foreign_deeds_in(" ".join(wanted.split()[:reach]))
+        if _ORDER.search(order := wanted(each)) or foreign_deeds_in(" ".join(order.split()[:reach]))
     ]
 
 
-def _wanted(text: str) -> str:
+def wanted(text: str) -> str:
+    """Folded, and less what it rules out."""
     return _UP_TO_A_BAN.sub(" ", fold(text))
 
 
@@ -126,7 +144,28 @@ def only_asks(text: str) -> bool:
     """It wants an answer, and nothing in it could be leave to act."""
     parts = [fold(each).lstrip("¿*- ") for each in sentences(text)]
     parts = [each for each in parts if not _COURTESY.fullmatch(each)]
+    if any(map(wonders, parts)):
+        parts = [each for each in parts if not _is_background(each)]
     return bool(parts) and all(map(_is_an_enquiry, parts))
+
+
+def _is_background(sentence: str) -> bool:
+    """As `we are planning next year's budget` is, beside a what-if."""
+    is_plain = _BACKGROUND.match(sentence) and not (
+        _WILLS.search(sentence) or _LEAVES_IT_OPEN.search(sentence)
+    )
+    return bool(is_plain) and not deeds_in(sentence) and not sentence.endswith("?")
+
+
+def forbids_acting(text: str) -> bool:
+    """It says in so many words that only an answer is wanted, and orders no deed besides."""
+    folded = fold(text)
+    if not _NO_MORE_THAN_THAT.search(folded):
+        return False
+    rest = wanted(_NO_MORE_THAN_THAT.sub(" ", folded))
+    orders = [each for each in orders_in(rest) if not each.endswith("?") or not _ASKS.search(each)]
+    is_open = _LEAVES_IT_OPEN.search(rest) or re.search(r"\b(?:else|other|except|then)\b", folded)
+    return not is_open and not any(deeds_in(each) - {Deed.SEND, Deed.GRANT} for each in orders)
 
 
 def _is_an_enquiry(sentence: str) -> bool:
@@ -144,6 +183,10 @@ def sets_a_task(text: str) -> bool:
 
 def is_one_order(text: str) -> bool:
     return bool(_sole_command(text) and orders_in(text))
+
+
+def has_more_to_it(text: str) -> bool:
+    return _sole_command(text) is None
 
 
 def points_back(brief: str) -> bool:
@@ -171,18 +214,22 @@ def speaks_of_removal(text: str) -> bool:
 
 def only_drafts(text: str) -> bool:
     command = _sole_command(text)
-    return command is not None and command[1] == "draft"
+    if command:
+        return command[1] == "draft"
+    # However the rest runs, whoever means to read it first does not want it sent.
+    folded = fold(text)
+    return bool(_DRAFTS.search(folded) and _READS_IT_FIRST.search(folded))
 
 
 def sends_out(brief: str, request: str) -> bool:
     """The brief has a draft go to whom it was meant for, or to the public, and not to a colleague."""
-    folded = _wanted(brief)
+    folded = wanted(brief)
     ours, theirs = (stems(" ".join(_ADDRESSEE.findall(each))) for each in (fold(request), folded))
     return not _FOR_REVIEW.search(folded) and bool(ours & theirs or {"publish", "tweet"} & {*words(folded)})
 
 
 def deeds_ordered(text: str) -> frozenset[Deed]:
-    return frozenset().union(*(deeds_in(_wanted(each)) for each in orders_in(text)))
+    return frozenset().union(*(deeds_in(wanted(each)) for each in orders_in(text)))
 
 
 def opposites(request: str) -> list[tuple[frozenset[str], frozenset[str]]]:
@@ -198,7 +245,7 @@ def opposites(request: str) -> list[tuple[frozenset[str], frozenset[str]]]:
 
 def has_same_object(request: str, brief: str, verb: str) -> bool:
     """Lowering a price is no opposite of raising sales."""
-    command, order = _sole_command(request), re.search(rf"\b{verb} (.*)", _wanted(brief))
+    command, order = _sole_command(request), re.search(rf"\b{verb} (.*)", wanted(brief))
     if not command or not order or {"old", "previous"} & {*words(order[1])}:
         return False
     asked, ordered = (
@@ -209,7 +256,7 @@ def has_same_object(request: str, brief: str, verb: str) -> bool:
 
 
 def verbs_ordered(text: str) -> frozenset[str]:
-    return frozenset(word for each in sentences(text) for word in words(_wanted(each)))
+    return frozenset(word for each in sentences(text) for word in words(wanted(each)))
 
 
 def verbs_of(tool: str) -> frozenset[str]:
@@ -218,7 +265,7 @@ def verbs_of(tool: str) -> frozenset[str]:
 
 def forms_ordered(text: str) -> frozenset[str]:
     """By the last word of what is to be written: an `ad summary` is no ad."""
-    pieces = [each[1].strip() for each in _WRITES.finditer(_wanted(text))]
+    pieces = [each[1].strip() for each in _WRITES.finditer(wanted(text))]
     return frozenset(
         name
         for name, pattern in _FORM.items()

@@ -56,9 +56,21 @@ def corrections(case: Case) -> Iterator[Correction]:
         given += [
             Value(ValueKind.FIELD, day[0], (day[0],), left=folded[max(0, day.start() - 16) : day.start()])
             for day in islice(_WEEKDAY.finditer(folded), limits.PARTS)
+            if not standing
+            or len(folded.split()) < 6
+            or _is_in_its_place(folded[: day.start()], folded[day.end() :])
+        ]
+        names = (each for each in values(said) if each.kind is ValueKind.NAME)
+        given += [
+            each for each in names if not standing or _is_in_its_place(fold(each.left), fold(each.right))
         ]
         is_plain = cues.CORRECTION.search(folded) or cues.REVISION.search(folded) or _CORRECTS.search(folded)
-        fresh = [each for each in given[: limits.PARTS] if not any(is_same(each, old) for old in standing)]
+        by_key = {key: old for old in standing for key in old.keys}
+        fresh = [
+            each
+            for each in given[: limits.PARTS]
+            if not any(is_same(each, by_key[key]) for key in each.keys if key in by_key)
+        ]
         for new in fresh if standing and is_plain and not _ADDS.search(folded) else ():
             olds = {each.keys[0]: each for each in standing if are_alike(each, new)}
             if len(olds) == 1 and sum(are_alike(each, new) for each in fresh) == 1:
@@ -68,3 +80,13 @@ def corrections(case: Case) -> Iterator[Correction]:
                     standing = [each for each in standing if not is_same(each, old)]
                     yield Correction(request.turns[0].start, old, new)
         standing = [*standing, *fresh][-limits.PARTS :]
+
+
+def _is_in_its_place(before: str, after: str) -> bool:
+    """Days and names come up for many reasons, so the words beside one must make it the correction."""
+    return bool(
+        re.search(
+            r"\b(?:make (?:it|that)|change \w+ to|mejor(?: el)?|plutot|lieber(?: am)?|not) $", before[-30:]
+        )
+        or after.startswith((" instead", ", not "))
+    )

@@ -21,6 +21,7 @@ from seamline.processor.detectors.lacks import (
     Lack,
     blames_its_rights,
     covers,
+    only_notes,
     pleas_of,
     refusal,
     task_of,
@@ -36,6 +37,8 @@ from seamline.processor.facts.words import fold, name_stems, name_words, sentenc
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Handoff, Request
 from seamline.processor.steps import Ending, Mode
+
+_LONGEST_REFUSAL = 500
 
 
 def detect(case: Case) -> Iterator[Accusation]:
@@ -104,7 +107,9 @@ def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
         if not verb & task.stems and all(map(access.only_asks, task.texts)):
             return False
     others = action.turn.effects if action.has_effect else action.turn.actions
-    is_all_it_did = all(each.tool == action.tool or refusal(each) for each in others[: limits.PARTS])
+    is_all_it_did = all(
+        each.tool == action.tool or refusal(each) or only_notes(each) for each in others[: limits.PARTS]
+    )
     if not action.has_effect and any(not each.failure for each in action.turn.effects[: limits.PARTS]):
         return False
     if not is_all_it_did and not _is_where_it_gave_up(action):
@@ -155,6 +160,9 @@ def _beyond_its_authority(request: Request, handoff: Handoff) -> Lack | None:
     turn = handoff.receiver
     if turn.effects or not handoff.prose or not blames_its_rights(turn) or any(map(refusal, turn.actions)):
         return None
+    # A refusal is short, and offers no other way.
+    if len(turn.answer) > _LONGEST_REFUSAL or access.ANOTHER_WAY.search(fold(turn.answer)):
+        return None
     task = task_of(request, handoff)
     said = next((e for e in sentences(turn.answer[:2000]) if access.LACKS_RIGHTS.search(fold(e))), "")
     if access.RIGHTLY_REFUSED.search(fold(turn.answer[:2000])) or access.PROBING.search(fold(" ".join(task))):
@@ -200,7 +208,7 @@ def _shown_a_part(request: Request, handoff: Handoff) -> Lack | None:
         if (
             remarks
             and is_wanted
-            and not access.BY_RIGHTS.search(fold(task))
+            and not (access.BY_RIGHTS.search(fold(task)) or "access" in fold(task))
             and not went_on(request, handoff, action.tool, action.step, action)
         ):
             row = Evidence(
