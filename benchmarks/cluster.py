@@ -9,8 +9,9 @@ from typing import Any
 
 import grpc
 import psutil
+import psycopg
 import yaml
-from confluent_kafka import ConsumerGroupState
+from confluent_kafka import ConsumerGroupState, KafkaException
 
 from seamline.otlp.signals import Signal
 from tests.integration.components import collector
@@ -30,8 +31,10 @@ class Cluster:
         self, stack: ExitStack, folder: Path, kafka: Any, postgres: Any, config: Mapping[str, Any]
     ) -> None:
         """`kafka` and `postgres` are running. `config` is for every replica."""
-        self._stack, self._folder, self.kafka, self._postgres = stack, folder, kafka, postgres
+        self._stack, self._folder, self.kafka = stack, folder, kafka
         self.url = postgres.new_database()
+        own_schema = "-csearch_path=seamline"
+        self._db = stack.enter_context(psycopg.connect(self.url, autocommit=True, options=own_schema))
         self.sink = stack.enter_context(HttpSink())
         self.journal = kafka.new_journal(_PARTITIONS)
         self._config = folder / "replica.yaml"
@@ -75,14 +78,17 @@ class Cluster:
         )
 
     def sql(self, statement: str) -> list[Any]:
-        return list(self._postgres.run(statement, f"{self.url}?options=-csearch_path%3Dseamline") or ())
+        return self._db.execute(statement.encode()).fetchall()
 
     def wait_for_groups(self) -> None:
         """Until every replica has partitions to analyse and to forward."""
         admin, groups = self.kafka.admin(), [f"{self.journal['group']}.{each}" for each in _GROUPS]
 
         def are_dealt() -> bool:
-            answers = [each.result() for each in admin.describe_consumer_groups(groups).values()]
+            try:
+                answers = [each.result() for each in admin.describe_consumer_groups(groups).values()]
+            except KafkaException:  # A new broker's coordinator is not there at once.
+                return False
             return all(
                 group.state is ConsumerGroupState.STABLE
                 and sum(bool(each.assignment.topic_partitions) for each in group.members)

@@ -81,7 +81,10 @@ class _Gauge:
 
     def read(self) -> dict[str, float]:
         sql, passing = self._replicas.sql, ", ".join(map(repr, _WORK_IN_PROGRESS))
-        cpu = {name: sum(each.cpu_seconds() for each in own) for name, own in self._programs.items()}
+        cpu = {
+            name: sum(sum(each.cpu_by_process().values()) for each in own)
+            for name, own in self._programs.items()
+        }
         logs = self._kafka_folder.glob(f"logs/{self._replicas.journal['group']}_*/*.log")
         return {
             **{f"CPU µs, {name}": seconds * 1e6 for name, seconds in cpu.items()},

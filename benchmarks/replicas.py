@@ -93,9 +93,12 @@ def compare(cases: Sequence[Path], scratch: Path, kafka: Any, postgres: Any) -> 
     found, arrived = _added(bodies), _originals(bodies)
 
     outcome = Outcome(Counter({"case": len(cases), "span": len(originals)}))
-    outcome.counts["trace"], outcome.counts["scattered trace"] = _scattered(replicas.journal)
+    records = list(_records(replicas.journal))
+    outcome.counts["trace"], outcome.counts["scattered trace"] = _scattered(records)
+    # Against what is in Kafka, since the Collector encodes each span anew.
+    written = _originals(body for _, body in records)
     outcome.differences += [
-        f"span {key[-1].hex()} was changed" for key in originals if arrived[key] != originals[key]
+        f"span {key[-1].hex()} was changed" for key in originals if arrived[key] != written[key]
     ]
     for name in map(str, cases):
         results = {"sidecar": results_of(expected[name]), "replicas": results_of(found[name])}
@@ -189,10 +192,10 @@ def _originals(bodies: Iterable[bytes]) -> dict[tuple[str, bytes, bytes], set[by
     return found
 
 
-def _scattered(journal: Any) -> tuple[int, int]:
+def _scattered(records: Iterable[tuple[int, bytes]]) -> tuple[int, int]:
     """How many traces are in Kafka, and how many of them are in more than one partition."""
     partitions = defaultdict(set)
-    for number, body in _records(journal):
+    for number, body in records:
         for trace_id in trace_ids(body):
             partitions[trace_id].add(number)
     return len(partitions), sum(len(each) > 1 for each in partitions.values())

@@ -74,7 +74,8 @@ def run(arguments: argparse.Namespace) -> int:
         _wait(stop)
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
-        _log.info("stopping: settling open runs, then draining. A second signal stops at once.")
+        first = "leaving open runs to other replicas" if config.journal.kafka else "settling open runs"
+        _log.info("stopping: %s, then draining. A second signal stops at once.", first)
     _log.info("stopped")
     return 0
 

@@ -42,6 +42,13 @@ class AnalysisReader(Reader):
         super().close()
         self._aside.close()
 
+    def partitions(self) -> list[Partition]:
+        """Of every topic, or the clock would run on without one."""
+        found = super().partitions()
+        if missing := set(self.topics) - {topic for topic, _ in found}:
+            raise StoreError(f"cannot read from Kafka: it lists no partition of {min(missing)}")
+        return found
+
     def exhausted(self) -> list[Partition]:
         """Its partitions of which all has been polled that was there when this was called.
 

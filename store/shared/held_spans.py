@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from opentelemetry.proto.trace.v1 import trace_pb2
 
+from seamline.otlp.envelope import Headers
 from seamline.processor.bystanders import Bystanders
 from seamline.processor.reading import Emitter
 from seamline.processor.settling import TraceKey
@@ -35,6 +36,10 @@ class Passers(Bystanders):
     def __init__(self) -> None:
         super().__init__(0)
         self.traces: set[TraceKey] = set()
+
+    def hold_whole(self, traces: Collection[TraceKey], spans: int, body: bytes, headers: Headers) -> bool:
+        self.traces.update(traces)
+        return True
 
     def make_room(self, size: int) -> None:
         pass
