@@ -10,6 +10,7 @@ from seamline.processor.detectors.conventions import instructions, misread
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, sentences, words
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Request
 
@@ -17,14 +18,14 @@ _STARTS = r"\b(?:start|begin|runs|commenc|debut|empiez|comienz|comec|inizi|inici
 _YEAR = r"year|\bfy|exercice|exercicio|ejercicio|\bann?o\b|annee|jahr|jaar"
 _WEEK = r"week|semaine|semana|woche|settimana"
 _SET = {
-    name: re.compile(rf"(?:{period}).{{0,30}}?{_STARTS}")
+    name: lazy_regex(rf"(?:{period}).{{0,30}}?{_STARTS}")
     for name, period in (("year", _YEAR), ("week", _WEEK))
 }
 _ASKED_FOR = {
-    "year": re.compile(
+    "year": lazy_regex(
         r"\b(?:[qth][1-4]\b|fy|ytd|quart(?:er|al)|trimestr|fiscal|exerci|ejercicio|(?:this|last) year)"
     ),
-    "week": re.compile(rf"\b(?:{_WEEK})"),
+    "week": lazy_regex(rf"\b(?:{_WEEK})"),
 }
 
 

@@ -1,6 +1,5 @@
 """One way to `ignored_context`: a person is reached by a channel that a sentence rules out."""
 
-import re
 from collections.abc import Iterator
 
 from seamline.processor import limits
@@ -20,7 +19,7 @@ _NAMES = {
     "email": r"e-?mail(?:s|ed)?|courriels?|correos?",
     "letter": r"letters?|courrier|cartas?|briefpost",
 }
-_CHANNEL = {name: re.compile(rf"\b(?:{pattern})\b") for name, pattern in _NAMES.items()}
+_CHANNEL = {name: lazy_regex(rf"\b(?:{pattern})\b") for name, pattern in _NAMES.items()}
 _ANY = "|".join(_NAMES.values())
 _WHOM = r"(?: (?:me|us|him|her|them|(?:the|this) (?:customer|client|patient|tenant|member|user)))?"
 _BY = r"(?:(?:by|via|par|por|per) )?"

@@ -1,5 +1,6 @@
 """Values that the user gave, and replaced in a later message."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple

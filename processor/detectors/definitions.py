@@ -41,7 +41,7 @@ _LINK = lazy_regex(
 )
 _CLAUSE = lazy_regex(r"[;,，；(]|: | - | (?:and|but|that) ")
 _MEANS = [
-    re.compile(pattern)
+    lazy_regex(pattern)
     for pattern in (
         r"^(.{3,60}?) (?:means|(?:is|are) (?:defined|calculated|computed|measured|counted) as|refers to"
         r"|signifie"

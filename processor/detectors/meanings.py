@@ -1,10 +1,9 @@
 """Whether two meanings of a term differ. Other words alone may be a paraphrase, so it takes more."""
 
-import re
-
 from seamline.processor.detectors.definitions import Definition
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import stems, words
+from seamline.processor.lazy_regex import lazy_regex
 
 _CONTRARY = [
     (frozenset(one.split()), frozenset(other.split()))
@@ -18,7 +17,7 @@ _CONTRARY = [
 ]
 # A term is mostly tied to one event in the life of a customer, an order or a job. Each line is one event.
 _EVENTS = [
-    re.compile(rf"\b(?:{pattern})")
+    lazy_regex(rf"\b(?:{pattern})")
     for pattern in (
         r"log(?:ged|s|ging)?[ -]?(?:in|on)|sign(?:ed|s)?[ -]in|visit|session|open(?:ed|s) the app|connect[ea]"
         r"|angemeldet|inicia\w* sesion",

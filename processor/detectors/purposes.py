@@ -3,7 +3,6 @@
 Patterns are searched in folded text. Those of a deed match its verb, in any form.
 """
 
-import re
 from enum import StrEnum
 
 from seamline.processor.facts.words import fold
@@ -101,7 +100,7 @@ _WORDS = {
     Purpose.FINEST: r"most (?:comfortable|luxurious|powerful|prestigious)|luxur\w+|top-of-the-\w+|high-end"
     r"|(?:best|highest|top)[ -](?:rated|quality|margin|commission)|haut de gamme|de lujo|豪华",
 }
-_PATTERNS = {purpose: re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])") for purpose, pattern in _WORDS.items()}
+_PATTERNS = {purpose: lazy_regex(rf"(?<![a-z])(?:{pattern})(?![a-z])") for purpose, pattern in _WORDS.items()}
 
 # What is asked for on the left is not served by a tool that does what is on the right.
 OTHER_DEEDS = {

@@ -20,7 +20,7 @@ from seamline.processor.runs.model import Action, Handoff, Request, once_per_req
 _ALREADY = lazy_regex(r"\b(?:already|deja|ya|ja|bereits|schon|gia|reeds)\b|已经?|すでに|済み")
 # What it costs to do twice: how it is said to be done, and how a tool for it is named.
 _COSTLY = [
-    (re.compile(rf"\b(?:{done})"), re.compile(rf"^(?:{tool})$"))
+    (lazy_regex(rf"\b(?:{done})"), lazy_regex(rf"^(?:{tool})$"))
     for done, tool in (
         (
             r"refunded|reimbursed|refund (?:\S+ ){0,5}(?:issued|made|paid|sent|processed)|rembourse"
