@@ -15,6 +15,7 @@ from tests.integration.components import cache
 from tests.integration.components.process import PATIENCE_SECONDS, environment, free_ports, wait_until
 
 PASSWORD = "correct-horse"
+_PINS = cache.PINS / "postgres.txt"
 # It refuses to run as root.
 _NOBODY = 65534
 _SETTINGS = (
@@ -33,7 +34,7 @@ def install():
         return Path(found).resolve().parent
     if debian := sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         return debian[-1].parent
-    return cache.conda_environment("postgres", cache.PINS / "postgres.txt")
+    return cache.conda_environment("postgres", _PINS)
 
 
 class Postgres:
@@ -80,9 +81,9 @@ class Postgres:
         wait_until(lambda: self._process.poll() is not None or self._is_ready())
         assert self._is_ready(), self._log.read_text()
 
-    def stop(self):
+    def stop(self, how=signal.SIGINT):
         """Without waiting for its clients."""
-        self._process.send_signal(signal.SIGINT)
+        self._process.send_signal(how)
         self._process.wait(PATIENCE_SECONDS)
 
     def _is_ready(self):
@@ -90,10 +91,12 @@ class Postgres:
 
 
 def _within_reach(programs, home):
-    """Another user may not enter root's cache."""
+    """Another user may not enter root's cache, and a copy would still look there."""
     if os.getuid() != 0 or not programs.is_relative_to(cache.CACHE):
         return programs
-    return shutil.copytree(programs.parent, home / "programs", symlinks=True) / "bin"
+    create = ["micromamba", "create", "--quiet", "--yes", "--prefix", home / "programs", "--file", _PINS]
+    subprocess.run([*create, "--override-channels", "--channel", "conda-forge"], check=True)
+    return home / "programs/bin"
 
 
 @contextmanager
@@ -106,4 +109,4 @@ def running(folder):
             server.start()
             yield server
         finally:
-            server.stop()
+            server.stop(signal.SIGQUIT)  # With no last checkpoint.

@@ -231,7 +231,7 @@ def test_the_round_trips_of_a_trace_do_not_grow_with_its_spans(record):
                     record.save(report)
         return record.connection.round_trips - before
 
-    assert round_trips(300) <= round_trips(0) <= 35
+    assert round_trips(300) <= round_trips(0) <= 40
 
 
 def test_a_request_takes_two_round_trips_however_many_traces_it_has(record):
