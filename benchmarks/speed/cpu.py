@@ -19,8 +19,8 @@ _SPANS = {
     Workload("plain", False): 153_600,
     Workload("mixed", False): 15_360,
     Workload("agent", True): 2048,
-    Workload("plain", True): 6144,
-    Workload("mixed", True): 4096,
+    Workload("plain", True): 4096,
+    Workload("mixed", True): 3072,
 }
 _TARGETS = {
     (Workload("plain", False), "Collector"): 1.0,

@@ -16,6 +16,8 @@ from tests.integration.components.sidecar import SEAMLINE
 _RECORDING = Path(__file__).parents[2] / "examples/recordings/retyped-amount.jsonl"
 _ROUNDS = 7
 _BARE = (sys.executable, "-c", "pass")
+# The hooks of an editable install slow the bare start, which flatters the ratio. This start has none.
+_WITHOUT_SITE = (sys.executable, "-S", "-c", "pass")
 # The command, what it must print, and the target.
 _COMMANDS = {
     "`seamline --help`": ((SEAMLINE, "--help"), "usage: seamline", 3.0),
@@ -28,12 +30,11 @@ def measure() -> Iterator[Row]:
         # An installed package has its bytecode. The first round writes that of a checkout.
         env = environment(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=folder)
         for name, (command, expected, target) in _COMMANDS.items():
-            rounds = [
-                (_milliseconds(command, expected, env), _milliseconds(_BARE, "", env))
-                for _ in range(1 + _ROUNDS)
-            ]
-            ours, bare = map(median, zip(*rounds[1:], strict=True))
+            runs = ((command, expected), (_BARE, ""), (_WITHOUT_SITE, ""))
+            rounds = [[_milliseconds(*each, env) for each in runs] for _ in range(1 + _ROUNDS)]
+            ours, bare, without_site = map(median, zip(*rounds[1:], strict=True))
             yield Row(name, ours, "ms", ("bare Python", bare), target)
+            yield Row(name, ours, "ms", ("`python -S`", without_site))
 
 
 def _milliseconds(command: Sequence[str | Path], expected: str, env: dict[str, str]) -> float:
