@@ -11,6 +11,7 @@ from benchmarks.cluster import Cluster, cluster
 from benchmarks.traffic import Batch, agent_batches, plain_batches
 from benchmarks.usage import Usage
 from seamline.otlp.signals import Signal, item_count
+from seamline.processor.settings import Settings
 from tests.integration.components import kafka as kafka_server
 
 _REPLICAS = 3
@@ -18,6 +19,7 @@ _PLAIN_TO_AGENT_SPANS = 10
 # Interpreters, plans and the JVM's compiler are cold at first.
 _WARMING_SHARE = 0.2
 _IDLE_SECONDS = 10
+_SPANS_A_SECOND = 1e9 / 86_400
 _WORK_IN_PROGRESS = (
     "held_spans",
     "open_traces",
@@ -30,6 +32,8 @@ _WORK_IN_PROGRESS = (
 )
 _TABLE_BYTES = """SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables
                   WHERE relname {} ({})"""
+
+Column = dict[str, float]
 
 
 def print_costs(folder: Path, postgres: Any, spans: int) -> None:
@@ -56,16 +60,42 @@ def print_costs(folder: Path, postgres: Any, spans: int) -> None:
             key: (value - before[key]) / (time.monotonic() - began) / 1e6
             for key, value in gauge.read().items()
         }
+        [(deadlocks,)] = replicas.sql(
+            "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()"
+        )
         troubles = [
-            line for each in replicas.started for line in each.log().splitlines() if "error" in line.lower()
+            line for each in replicas.started for line in each.log().splitlines() if " INFO " not in line
         ]
-    print(f"| | {' | '.join(columns)} |", "|---" * (len(columns) + 1) + "|", sep="\n")
-    for row in next(iter(columns.values())):
-        print(f"| {row} | {' | '.join(f'{each[row]:,.0f}' for each in columns.values())} |")
+    _print_table(columns)
+    _print_table({f"{share:.0%} agent spans": _sized(share, *columns.values()) for share in (1, 0.1)})
     cores = ", ".join(
         f"{key.removeprefix('CPU µs, ')} {value:.3f}" for key, value in idle.items() if "CPU" in key
     )
-    print(f"Idle, in cores: {cores}", *troubles, sep="\n")
+    print(f"\nIdle, in cores: {cores}", f"Deadlocks: {deadlocks}", *troubles, sep="\n")
+
+
+def _sized(share: float, agent: Column, plain: Column) -> Column:
+    """For a billion spans a day, at which a byte a span is a GB a day."""
+    span = {key: share * agent[key] + (1 - share) * plain[key] for key in agent}
+    cores = {
+        key.replace("CPU µs", "Cores"): value * _SPANS_A_SECOND / 1e6
+        for key, value in span.items()
+        if "CPU" in key
+    }
+    hours = Settings().retention_hours
+    return cores | {
+        "GB as OTLP, a day": span["Bytes as OTLP"],
+        "GB in Kafka, a day, one copy": span["Bytes in Kafka, with added spans"],
+        f"GB in PostgreSQL, for {hours:g} hours": span["Bytes in PostgreSQL, for the retention"] * hours / 24,
+        "GB of write-ahead log, a day": span["Bytes of PostgreSQL's write-ahead log"],
+    }
+
+
+def _print_table(columns: dict[str, Column]) -> None:
+    print(f"\n| | {' | '.join(columns)} |", "|---" * (len(columns) + 1) + "|", sep="\n")
+    for row in next(iter(columns.values())):
+        cells = (f"{each[row]:,.{int(row.startswith('Cores'))}f}" for each in columns.values())
+        print(f"| {row} | {' | '.join(cells)} |")
 
 
 class _Gauge:
