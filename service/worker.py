@@ -1,5 +1,6 @@
 """The analysis process. `supervisor.py` starts it, and describes how the two talk."""
 
+import gc
 import json
 import logging
 import os
@@ -32,6 +33,8 @@ _log = logging.getLogger("seamline.service.worker")
 _IDLE_SECONDS = 0.1
 _PULSE_SECONDS = 0.25
 _NICENESS = 5
+# A run's objects refer to each other, and die together. Looking for garbage among them before that is waste.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Pulse:
@@ -83,11 +86,15 @@ def main() -> None:
                 journal = stack.enter_context(Journal(data, journal_bytes))
                 analysis = Analysis(journal, data, settings, pulse.beat_if_due, place)
             analysis.note_pause(started, was_stopped=True)
+            gc.freeze()
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             while not finishing.is_set():
                 if refusing.is_set():
                     refusing.clear()
                     analysis.note_pause(time.time(), was_stopped=False)
-                if not analysis.work(time.time()):
+                has_worked = analysis.work(time.time())
+                gc.collect(generation=1)
+                if not has_worked:
                     finishing.wait(_IDLE_SECONDS)
             analysis.finish()
             pulse.beat(analysis)
