@@ -3,10 +3,10 @@
 `docs/conventions.md` is their specification. The same report always gives the same bytes.
 """
 
-import json
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+import orjson
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, InstrumentationScope, KeyValue
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
@@ -227,11 +227,11 @@ def _fitting(items: Iterable[Mapping[str, object]], key: str) -> list[str]:
     room = keys.MAX_BYTES[key] - 1
     fitting = []
     for item in items:
-        text = json.dumps(item, ensure_ascii=False, separators=(",", ":"))
-        room -= len(text.encode(errors="replace")) + 1
+        encoded = orjson.dumps(item)
+        room -= len(encoded) + 1
         if room < 0:
             break
-        fitting.append(text)
+        fitting.append(encoded.decode())
     return fitting
 
 
@@ -245,7 +245,10 @@ def _describe(span: Span, values: dict[str, _Value], withhold: bool) -> None:
         values = {key: value for key, value in values.items() if key not in keys.CONTENT}
         values[keys.CONTENT_WITHHELD] = True
     for key, value in values.items():
-        if value is not None and value not in ("", ()):
+        if value and isinstance(value, str):
+            # In place, since most are text, and a message that is made apart has to be copied in.
+            span.attributes.add(key=key).value.string_value = _cut(value, keys.MAX_BYTES[key])
+        elif value is not None and value not in ("", ()):
             span.attributes.append(KeyValue(key=key, value=any_value(key, value)))
 
 
@@ -261,5 +264,7 @@ def any_value(key: str, value: str | int | tuple[str, ...] | list[str]) -> AnyVa
 
 def _cut(text: str, limit: int) -> str:
     """At most `limit` bytes that any backend can store: PostgreSQL takes no NUL, and UTF-8 no surrogate."""
+    if len(text) <= limit and text.isascii() and "\0" not in text:
+        return text
     raw = text[: limit + 1].replace("\0", "\ufffd").encode(errors="replace")
     return raw.decode() if len(raw) <= limit else raw[: limit - 3].decode(errors="ignore") + "…"

@@ -8,6 +8,8 @@ _UNSAFE = lazy_regex("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 
 def one_line(text: str, width: int = 300) -> str:
     """At most `width` characters, none of which can move the cursor, start a line or reorder text."""
+    if len(text) <= width and text.isprintable():
+        return text
     shown = _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text[: width + 1])
     return shown if len(shown) <= width else shown[: width - 1] + "…"
 

@@ -7,8 +7,8 @@ turn over together, in two generations, so that what is in use outlives a turnov
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, TypeVar, cast
-from weakref import WeakSet
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 Result = TypeVar("Result")
 
@@ -26,16 +26,25 @@ _RECENT_AT_LEAST = 8
 _RECENT_CHARACTERS = 500_000
 
 
-class _Cache:
-    def __init__(self) -> None:
-        self.young: dict[Any, Any] = {}
-        self.old: dict[Any, Any] = {}
-        self.large: dict[Any, Any] = {}
+class _Cache(dict[str, Any]):
+    """Itself the young generation, so that a hit runs no Python code."""
+
+    def __init__(self, function: Callable[[str], Any]) -> None:
+        self.function = function
+        self.old: dict[str, Any] = {}
+        self.large: dict[str, Any] = {}
+
+    def __missing__(self, text: str) -> Any:
+        if text in self.large:
+            return self.large[text]
+        result = self.old[text] if text in self.old else self.function(text)
+        _pool.keep(self, text, result)
+        return result
 
 
 class _Pool:
     def __init__(self) -> None:
-        self.caches: WeakSet[_Cache] = WeakSet()
+        self.caches: WeakValueDictionary[int, _Cache] = WeakValueDictionary()
         self.budget = BUDGET
         self.used = 0
         self.room_for_large = 0
@@ -51,11 +60,12 @@ class _Pool:
             self.turn_over()
         self.used += weight
         self.is_overdrawn |= self.used > BUDGET and self.budget > BUDGET
-        cache.young[text] = result
+        cache[text] = result
 
     def turn_over(self) -> None:
-        for cache in list(self.caches):
-            cache.young, cache.old = {}, cache.young
+        for cache in list(self.caches.values()):
+            cache.old = cache.copy()
+            cache.clear()
         self.used = 0
 
 
@@ -64,20 +74,9 @@ _recent: list[dict[Any, Any]] = []
 
 
 def by_text(function: Callable[[str], Result]) -> Callable[[str], Result]:
-    cache = _Cache()
-    _pool.caches.add(cache)
-
-    @wraps(function)
-    def remembered(text: str) -> Result:
-        result: Result = cache.young.get(text, cache)
-        if result is cache:
-            if text in cache.large:
-                return cast(Result, cache.large[text])
-            result = cache.old[text] if text in cache.old else function(text)
-            _pool.keep(cache, text, result)
-        return result
-
-    return remembered
+    cache = _Cache(function)
+    _pool.caches[id(cache)] = cache
+    return cache.__getitem__
 
 
 def by_texts(function: Callable[[tuple[str, ...]], Result]) -> Callable[[tuple[str, ...]], Result]:
@@ -108,7 +107,7 @@ def room_for(size: int) -> Iterator[None]:
         yield
     finally:
         _pool.budget, _pool.room_for_large = BUDGET, 0
-        for kept in (*_recent, *(cache.large for cache in _pool.caches)):
+        for kept in (*_recent, *(cache.large for cache in _pool.caches.values())):
             kept.clear()
         if _pool.is_overdrawn:
             forget()

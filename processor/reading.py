@@ -117,28 +117,31 @@ class Reader:
         """Open traces are held by these ids. Two that differ only past the cut must still differ."""
         return key if len(key) <= limits.ID else f"{key[: limits.ID - 17]}~{self._masker.digest(key)}"
 
+    def _masked_messages(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+        mask = self._masker.mask
+        return tuple(
+            [
+                Message(m.role, mask(m.text), m.tool and mask(m.tool)[: limits.NAME], m.call_id)
+                for m in messages
+            ]
+        )
+
     def _masked(self, step: Step) -> Step:
         mask = self._masker.mask
         if step.operation is Operation.MEMORY:
             step.declaration = with_owners_hashed(step, self._masker.digest)
-        step.inputs, step.inputs_as_sent, step.outputs = (
-            tuple(
-                [
-                    Message(m.role, mask(m.text), m.tool and mask(m.tool)[: limits.NAME], m.call_id)
-                    for m in side
-                ]
-            )
-            for side in (step.inputs, step.inputs_as_sent, step.outputs)
-        )
+        step.inputs = step.inputs and self._masked_messages(step.inputs)
+        step.inputs_as_sent = step.inputs_as_sent and self._masked_messages(step.inputs_as_sent)
+        step.outputs = step.outputs and self._masked_messages(step.outputs)
         for field, longest in _TEXT_FIELDS.items():
             if text := getattr(step, field):
                 # Masked before it is cut, or the start of a key would be left.
                 setattr(step, field, mask(text).strip()[:longest])
-        step.tools_offered = tuple(mask(tool)[: limits.NAME] for tool in step.tools_offered)
-        step.permissions = tuple(mask(each)[: limits.NAME] for each in step.permissions)
-        step.correlation_id, step.conversation_id = map(
-            self._short, (step.correlation_id, step.conversation_id)
-        )
+        if step.tools_offered or step.permissions:
+            step.tools_offered = tuple(mask(tool)[: limits.NAME] for tool in step.tools_offered)
+            step.permissions = tuple(mask(each)[: limits.NAME] for each in step.permissions)
+        step.correlation_id = self._short(step.correlation_id)
+        step.conversation_id = self._short(step.conversation_id)
         if step.user:
             # Only equality matters, and a user key is often an address or an account number.
             step.user = self._masker.digest(step.user)

@@ -5,8 +5,11 @@ The JSON holds structure alone. Deleting the texts leaves a step that still deco
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, fields
+from dataclasses import fields
+from functools import lru_cache
 from hashlib import blake2b
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any, NamedTuple
 
 import orjson
@@ -21,6 +24,7 @@ HEADERS_GONE: Headers = (("", ""),)
 
 # Fields are stored by name and only where set, so that a new one needs no migration.
 _DEFAULTS = {each.name: each.default for each in fields(Step)}
+_values_of = attrgetter(*_DEFAULTS)
 _ENUMS = {"kind": StepKind, "gap": Gap, "transfer": Mode, "ending": Ending, "operation": Operation}
 _ROLES = {role.value: role for role in Role}
 _TIES = ("trace_id", "span_id", "parent_id", "start", "end", "correlation_id", "conversation_id", "user")
@@ -59,6 +63,8 @@ class Codec:
         self._key = key
         self._text_digest = by_text(lambda text: self._digest(text.encode(), b"text"))
         self._whole_digest = by_text(lambda text: self._digest(text.encode(errors="replace"), b"whole"))
+        # Spans come grouped by their resource.
+        self._resource_digest = lru_cache(maxsize=1)(lambda resource: self._digest(resource, b"resource"))
 
     def name(self, *words: str) -> int:
         """A keyed hash that stands for a trace or a person."""
@@ -66,18 +72,15 @@ class Codec:
 
     def encode(self, step: Step, parts: Parts) -> bytes:
         """Adds to `parts`."""
-        body: dict[str, Any] = {
-            name: value
-            for name, default in _DEFAULTS.items()
-            if (value := getattr(step, name)) != default or default is MISSING
-        }
+        values = _values_of(step)
+        body = dict(compress(zip(_DEFAULTS, values, strict=True), map(ne, values, _DEFAULTS.values())))
         for name in _CONTENT & body.keys():
             body[name] = (self._refer_whole if name in _FOR_FORKS else self._refer)(body[name], parts)
         for side in _SIDES:
             if side in body:
                 body[side] = [(m.role, self._refer(m.text, parts), m.tool, m.call_id) for m in body[side]]
         if "source" in body:
-            resource, headers = self._digest(step.source.resource, b"resource"), None
+            resource, headers = self._resource_digest(step.source.resource), None
             parts.texts[resource] = step.source.resource
             if step.source.headers:
                 pairs = orjson.dumps(step.source.headers)
@@ -91,11 +94,14 @@ class Codec:
 
     def decode(self, stored: bytes, texts: Mapping[int, Any], headers: Callable[[int], Headers]) -> Step:
         body = orjson.loads(stored)
-        for name, value in body.items():
+        for name in body.keys() - _TIES:
+            value = body[name]
             if name in _SIDES:
                 body[name] = tuple(
-                    Message(_ROLES[role], _text(text, texts), tool, call_id)
-                    for role, text, tool, call_id in value
+                    [
+                        Message(_ROLES[role], _text(text, texts), tool, call)
+                        for role, text, tool, call in value
+                    ]
                 )
             elif name == "source":
                 body[name] = Source(

@@ -26,6 +26,7 @@ _MARK = r"(?i:version|versi[oó]n|vers[aã]o|r[eé]vision|rev\.?|[eé]dition|aus
 _STATED = lazy_regex(
     rf"([^\n.:\]>]{{3,80}}?)[ ,(-]{{1,3}}(?:{_MARK}:? ?(\d[\w.-]{{0,10}}(?<![.-])|[A-Z])|(20\d\d) edition)\b"
 )
+_MARKED = lazy_regex(rf"[ ,(-](?:{_MARK}:? ?[\dA-Z]|20\d\d edition)")
 _MAY_STATE = lazy_regex(r"(?i)vers|r[eé]v|dition|ausgabe|fassung|\bv ?\d")
 _VERSION_FIELDS = {"version", "revision", "rev", "edition"}
 _NOT_DOCUMENTS = stems("prompt agent model assistant python node api app")
@@ -52,9 +53,8 @@ def _edition(text: str) -> _Edition | None:
     """None where the text has several: its reader can see which is which."""
     if len(text) > _LONGEST or not _MAY_STATE.search(text):
         return None
-    found = [
-        _Edition(each[1], each[2] or each[3]) for part in strings(text) for each in _STATED.finditer(part)
-    ]
+    marked = filter(_MARKED.search, strings(text))
+    found = [_Edition(each[1], each[2] or each[3]) for part in marked for each in _STATED.finditer(part)]
     for path, leaf, holder in leaves(document(text)):
         if _VERSION_FIELDS.intersection(name_words(path)[-1:]) and type(leaf) in (str, int, float):
             key, title = next(iter(holder.items()), ("", leaf))

@@ -90,9 +90,9 @@ def unflatten(attributes: Attributes, prefix: str) -> list[Any]:
             *path, last = key[len(prefix) :].split(".", 8)
             node = root
             for name in path:
-                if not isinstance(node.get(name), dict):
-                    node[name] = {}
-                node = node[name]
+                if not isinstance(inner := node.get(name), dict):
+                    inner = node[name] = {}
+                node = inner
             node.setdefault(last, value)
     listed = _lists(root)
     return listed if isinstance(listed, list) else []
@@ -118,12 +118,11 @@ def _unquoted(value: Any) -> Any:
     return value
 
 
-def _lists(node: Any) -> Any:
-    if not isinstance(node, dict):
-        return node
-    if node and all(key.isdecimal() and len(key) < 9 for key in node):
-        return [_lists(node[key]) for key in sorted(node, key=int)]
-    return {key: _lists(value) for key, value in node.items()}
+def _lists(node: dict[str, Any]) -> Any:
+    opened = {key: _lists(value) if isinstance(value, dict) else value for key, value in node.items()}
+    if node and all(map(str.isdecimal, node)) and max(map(len, node)) < 9:
+        return [opened[key] for key in sorted(node, key=int)]
+    return opened
 
 
 def _first(item: dict[str, Any], *keys: str) -> Any:

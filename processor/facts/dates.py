@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from seamline.processor.facts.numbers import Found, han_number
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, language
+from seamline.processor.facts.words import fold, language, words
 from seamline.processor.lazy_regex import lazy_regex
 
 _MONTH_NAMES = (
@@ -92,7 +92,8 @@ def _certain_dates(text: str) -> Iterator[Found]:
     for match in _ISO.finditer(text):
         yield from _date(match, [(int(match[3]), int(match[4]))], int(match[1]))
     taken = set()
-    for pattern in (_DAY_FIRST, _MONTH_FIRST):
+    lacks_month = text.isascii() and _MONTHS.keys().isdisjoint(words(text))
+    for pattern in () if lacks_month else (_DAY_FIRST, _MONTH_FIRST):
         for match in pattern.finditer(text):
             month = _MONTHS.get(fold(match["month"]))
             is_verb = (

@@ -73,12 +73,13 @@ _AS_VERB = "".join(
     for word in "the a an this that my our your his her their latest last new each of in about s".split()
 )
 _PATTERNS = {
-    deed: lazy_regex(rf"\b{_AS_VERB}(?:{'|'.join(english.split())})\b|\b(?:{others})|{unspaced}")
+    deed: lazy_regex(rf"\b(?:(?=(?:{'|'.join(english.split())})\b){_AS_VERB}|{others})|{unspaced}")
     for deed, (english, others, unspaced) in _VERBS.items()
 }
 _FOREIGN = {deed: lazy_regex(rf"\b(?:{others})|{unspaced}") for deed, (_, others, unspaced) in _VERBS.items()}
 
 
+@by_text
 def deeds_in(text: str) -> frozenset[Deed]:
     """What a text could be asking for."""
     folded = fold(text)

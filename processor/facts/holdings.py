@@ -101,8 +101,9 @@ class Holdings:
 
     def holds(self, value: Value) -> bool:
         for key in value.keys:
-            if any(same(value, other) for other in self._index.by_key.get(key, ())):
-                return True
+            for other in self._index.by_key.get(key, ()):
+                if same(value, other):
+                    return True
         if value.kind is ValueKind.NUMBER:
             return self._holds_amount(value) or (value.identifies and self._contains(value.keys[0]))
         if value.kind in (ValueKind.DATE, ValueKind.TIME):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from seamline.processor.facts.units import is_money, unit_named
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import UNSPACED
+from seamline.processor.facts.words import UNSPACED, words
 from seamline.processor.lazy_regex import lazy_regex
 
 Found = tuple[int, int, Value]
@@ -61,6 +61,7 @@ _WORDS: dict[str, float] = {
     "cincuenta": 50,
 }
 _WORD_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6}
+_NUMBER_WORDS = frozenset([*_WORDS, *_WORD_SCALES])
 _LETTERS = lazy_regex(r"[^\W\d_]+")
 _HAN_DIGITS = {**dict(zip("零一二三四五六七八九", range(10), strict=True)), "两": 2, "兩": 2, "〇": 0}
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
@@ -105,6 +106,8 @@ def spelled_numbers(text: str) -> Iterator[Found]:
     if not text.isascii():
         for match in _HAN.finditer(text):
             yield _spelled(text, match.start(), match.end(), han_number(match[0]))
+    elif _NUMBER_WORDS.isdisjoint(words(text)):
+        return
     start = end = -1
     total = group = 0.0
     for match in _LETTERS.finditer(text):

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from seamline.processor import limits
@@ -23,6 +24,7 @@ from seamline.processor.memo import by_text
 _CONTEXT = 40
 _MAX_FIELD_WORDS = 4
 _WIDEST_RECORD = 100
+_PLACE = itemgetter(0, 1)
 
 _DIGIT = lazy_regex(r"\d")
 _SECRET = lazy_regex(r"\[secret [0-9a-f]{8}\]")
@@ -50,7 +52,10 @@ _ADDRESS = lazy_regex(
     r"|\b(?:Rua|Avenida|Calle|Carrer|Via|Viale|Plaza|Praça|Piazza) (?:[^\W\d]{1,20},? ){1,4}\d{1,4}\b"
     r"|\b[A-Z][^\W\d]{2,25}(?:straße|strasse|weg|gasse|platz|allee|straat|laan|gatan|vej) \d{1,4}[a-z]?\b"
 )
-_TOKEN = lazy_regex(r"(?<![A-Za-z0-9])[A-Za-z0-9]{1,100}(?:(?:[-_]|(?<=\d)\.(?=\d))[A-Za-z0-9]{1,100}){0,12}")
+_TOKEN = lazy_regex(
+    r"(?<![A-Za-z0-9])(?![A-Za-z]{1,100}+(?![A-Za-z0-9_-]))"  # Most are plain words, which are no ids.
+    r"[A-Za-z0-9]{1,100}(?:(?:[-_]|(?<=\d)\.(?=\d))[A-Za-z0-9]{1,100}){0,12}"
+)
 _QUANTITY = lazy_regex(r"\d+(?:\.\d+)?(?:-\d{1,3})?-?([A-Za-z]*)(?:-[a-z]+)*")
 _NAME = lazy_regex(r"\b[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}(?:[ -](?:Mc|O')?[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}){1,3}\b")
 _SHARES = {"pct", "percent", "percentage"}
@@ -114,11 +119,11 @@ def _in_prose(text: str) -> tuple[Value, ...]:
     rest = text
     found: list[Found] = []
     for finder in _FINDERS if _DIGIT.search(text) else (_paths, _names, spelled_numbers):
-        taken = sorted(islice(finder(rest), limits.RUN_VALUES + 1 - len(found)), key=lambda each: each[:2])
-        if taken:
+        if taken := list(islice(finder(rest), limits.RUN_VALUES + 1 - len(found))):
+            taken.sort(key=_PLACE)
             found += taken
             rest = _blank(rest, taken)
-    found.sort(key=lambda each: each[:2])
+    found.sort(key=_PLACE)
     for start, end, value in found:
         value.left, value.right = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
         value.negative = value.left[-1:] in ("-", "−") and not value.left[-2:-1].isalnum()

@@ -21,12 +21,15 @@ _UNSPACED = lazy_regex(f"[{UNSPACED}]")
 _CAMEL = lazy_regex(r"(?<=[a-z])(?=[A-Z])")
 _ACCENT = lazy_regex("[\u0300-\u036f]")
 _NOT_ALPHANUMERIC = lazy_regex(r"[\W_]+")
+# It starts with the space, so that the engine skips from one to the next.
 _SENTENCE_END = lazy_regex(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)(?<!\b(?:Ms|St|No|no|Nr|vs)\.)(?<!\.[a-z]\.)\s+|(?<=[。！？])|\n"
+    r"\s(?:(?<=[.!?]\s)(?<!\b[A-Z]\.\s)(?<!\b[DM]r\.\s)(?<!\b(?:Ms|St|No|no|Nr|vs)\.\s)(?<!\.[a-z]\.\s)\s*"
+    r"|(?<=\n))"
 )
 _ENDINGS = ("ments", "ment", "ing", "ies", "ied", "ed", "es", "ly", "s", "e", "y")
 _STEM_LENGTH = 5
 _ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
+_LOWER_OR_SPACE = bytes(code if bytes([code]).isalpha() else ord(" ") for code in range(256)).lower()
 # A list of all the words of a long text would take ten times its memory.
 _PIECE = 50_000
 
@@ -98,6 +101,8 @@ def stem(word: str) -> str:
 
 
 def words(text: str) -> list[str]:
+    if text.isascii():
+        return text.encode().translate(_LOWER_OR_SPACE).decode().split()
     return _WORD.findall(fold(text))
 
 
@@ -117,7 +122,11 @@ def _stems_of(found: Iterable[str]) -> Iterator[str]:
 def stems(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
     text = prose(text)
-    found = words(text) if len(text) < _PIECE else {match[0] for match in _WORD.finditer(fold(text))}
+    found = (
+        set(words(text)) - FUNCTION_WORDS
+        if len(text) < _PIECE
+        else {match[0] for match in _WORD.finditer(fold(text))}
+    )
     return frozenset(_stems_of(found))
 
 
@@ -142,6 +151,8 @@ def name_stems(name: str) -> frozenset[str]:
 
 
 def sentences(text: str) -> list[str]:
+    for stop in () if text.isascii() else "。！？":
+        text = text.replace(stop, f"{stop}\n")
     return [part for piece in _SENTENCE_END.split(text) if (part := piece.strip())]
 
 
@@ -168,5 +179,5 @@ def language(text: str) -> str:
         if any("\u3040" <= letter <= "\u30ff" for word in foreign for letter in word):
             return "ja"
         return unicodedata.name(foreign[0][0], "").partition(" ")[0]
-    counts = sorted((sum(word in known for word in found), code) for code, known in _BY_LANGUAGE.items())
+    counts = sorted((sum(map(known.__contains__, found)), code) for code, known in _BY_LANGUAGE.items())
     return counts[-1][1] if counts[-1][0] > counts[-2][0] else ""
