@@ -38,7 +38,7 @@ class Passers(Bystanders):
         self.traces: set[TraceKey] = set()
 
     def hold_whole(self, traces: Collection[TraceKey], spans: int, body: bytes, headers: Headers) -> bool:
-        self.traces.update(traces)
+        self.traces.update(key for key in traces if key[1])
         return True
 
     def make_room(self, size: int) -> None:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+import psycopg
+
 from seamline.exporters.added_spans import read_added
 from seamline.otlp.envelope import Entry, Envelope
 from seamline.otlp.signals import Signal, item_count
@@ -11,7 +13,10 @@ from seamline.store.database import StoreError
 from seamline.store.kafka.reader import Fetched
 from seamline.store.place import Server
 from seamline.store.record import read_reports
+from tests.support.waiting import eventually
 
+OTHER_CONNECTIONS = """FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()
+                       AND backend_type = 'client backend'"""
 PARTITIONS = [("spans", 0), ("spans", 1)]
 
 
@@ -68,8 +73,9 @@ class Member:
 
 
 class Bench:
-    def __init__(self, postgres):
-        self.postgres, self.url = postgres, postgres.new_database()
+    def __init__(self, url):
+        self.url = url
+        self._db = psycopg.connect(url, autocommit=True, options="-csearch_path=seamline")
         self.broker, self.replicas = Broker(), []
         self.settings = Settings()
 
@@ -91,13 +97,19 @@ class Bench:
         (pid,) = replica.session.record.connection.execute("SELECT pg_backend_pid()").fetchone()
         self.replicas.remove(replica)
         self.sql(f"SELECT pg_terminate_backend({pid})")
-        while self.sql(f"SELECT 1 FROM pg_stat_activity WHERE pid = {pid}"):
-            pass
+        eventually(lambda: not self.sql(f"SELECT 1 FROM pg_stat_activity WHERE pid = {pid}"))
         replica.close()
 
     def close(self):
+        """It leaves the record empty, which is much quicker than making another."""
         for each in self.replicas:
             each.close()
+        eventually(lambda: not self.sql(f"SELECT 1 {OTHER_CONNECTIONS}"))
+        for (table,) in self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'seamline'"):
+            if table not in ("record_format", "pauses"):
+                self.sql(f"DELETE FROM {table}")
+        self.sql("DELETE FROM sizes; DELETE FROM pauses; INSERT INTO pauses VALUES (0, 0, 0, 0)")
+        self._db.close()
 
     def produce(self, number, request, at, tenant=""):
         request = request.request() if hasattr(request, "request") else request
@@ -119,7 +131,8 @@ class Bench:
                         pass
 
     def sql(self, statement):
-        return self.postgres.run(statement, self.url + "?options=-csearch_path%3Dseamline")
+        cursor = self._db.execute(statement)
+        return cursor.fetchall() if cursor.description else None
 
     def open_traces(self):
         return self.sql("SELECT count(*) FROM open_traces")[0][0]

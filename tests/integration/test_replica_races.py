@@ -15,7 +15,7 @@ from seamline.store.postgres.locks import Lock
 from seamline.store.shared import leases
 from seamline.store.shared.held_spans import HOLD_SECONDS
 from seamline.store.shared.strikes import CULPRIT
-from tests.integration.replica_bench import Bench, Killed
+from tests.integration.replica_bench import OTHER_CONNECTIONS, Bench, Killed
 from tests.processor.detectors.test_deadlock import played
 from tests.processor.detectors.test_rate_limit import BUSY, alone
 from tests.support.overdue import EXTENSIONS, promised, review
@@ -24,12 +24,17 @@ from tests.support.story import Story, reports, set_attributes
 from tests.support.waiting import eventually
 
 
+@pytest.fixture(scope="module")
+def database(postgres):
+    return postgres.new_database()
+
+
 @pytest.fixture
-def bench(postgres, monkeypatch):
+def bench(database, monkeypatch):
     monkeypatch.setattr(shared_analysis, "installed_extensions", lambda: EXTENSIONS)
     # On one thread, nobody would come of waiting for another replica.
     monkeypatch.setattr(leases, "PATIENCE_SECONDS", 0)
-    with closing(Bench(postgres)) as bench:
+    with closing(Bench(database)) as bench:
         yield bench
 
 
@@ -428,10 +433,8 @@ def test_work_that_postgresql_cuts_short_again_and_again_is_not_taken_for_poison
 
     def cut(processor, *given):
         if next(cuts, None) is not None:
-            bench.sql(
-                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
-                "WHERE datname = current_database() AND pid != pg_backend_pid()"
-            )
+            bench.sql(f"SELECT pg_terminate_backend(pid) {OTHER_CONNECTIONS}")
+            eventually(lambda: not bench.sql(f"SELECT 1 {OTHER_CONNECTIONS}"))
         return real(processor, *given)
 
     monkeypatch.setattr(Processor, "analyse_leased", cut)
