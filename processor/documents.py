@@ -17,6 +17,7 @@ MAX_DEPTH = 32
 _DEEPEST = 254
 # Python's parser is slow, and a repr this long is a dump rather than a message.
 _MAX_REPR = 50_000
+_CONTAINER = (dict, list)
 
 
 def parse(value: Any) -> Any:
@@ -40,7 +41,7 @@ def parse(value: Any) -> Any:
         repr(literal)  # A number can be too long to print.
     except (ValueError, OverflowError, SyntaxError, TypeError, RecursionError, MemoryError):
         return value
-    return literal if isinstance(literal, dict | list) else value
+    return literal if isinstance(literal, _CONTAINER) else value
 
 
 @by_text
@@ -79,7 +80,7 @@ def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, An
         return
     for child_path, item, holder in children:
         opened = parse(item)
-        if isinstance(opened, dict | list):
+        if isinstance(opened, _CONTAINER):
             yield from leaves(opened, child_path, depth + 1)
         else:
             yield child_path, item, holder

@@ -32,7 +32,7 @@ class Lineage:
         self._facts: dict[Value, Fact] = {}
 
     def origin(self, value: Value) -> Origin:
-        return self._origins.get((value.keys[0], value.unit), Origin(UNOBSERVED))
+        return self._origins.get((value.keys[0], value.unit)) or Origin(UNOBSERVED)
 
     def fact(self, value: Value) -> Fact:
         if value not in self._facts:

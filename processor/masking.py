@@ -108,12 +108,12 @@ class Masker:
             text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
         if "PRIVATE KEY" in text:
             text = _PRIVATE_KEY.sub(lambda found: self._secret(found[0]), text)
-        if any(hint in text for hint in _TOKEN_HINTS):
+        if any(map(text.__contains__, _TOKEN_HINTS)):
             text = _TOKEN.sub(lambda found: self._secret(found[0]), text)
         if "earer " in text or "Basic " in text:
             text = _BEARER.sub(self._after_label, text)
         lower = text.lower()
-        if any(label in lower for label in _LABELS) or _TOKEN_LABEL.search(lower):
+        if any(map(lower.__contains__, _LABELS)) or _TOKEN_LABEL.search(lower):
             text = _QUOTED.sub(lambda found: found[1] + self._secret(found[3]), text)
             text = _LABELLED.sub(self._after_label, text)
         if "@" in text or "%40" in text:

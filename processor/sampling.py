@@ -13,6 +13,9 @@ from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.spans import Attributes
 
 _SAMPLED = 0x01
+# Looked up once, since protobuf's enums are slow to ask.
+_HAS_IS_REMOTE = SpanFlags.SPAN_FLAGS_CONTEXT_HAS_IS_REMOTE_MASK
+_TRACE_FLAGS = SpanFlags.SPAN_FLAGS_TRACE_FLAGS_MASK
 _OWN_ENTRY = lazy_regex(r"(?:^|,)[ \t]{0,8}(ot=[\w.:;-]{1,256})[ \t]{0,8}(?:,|$)", re.A)
 
 
@@ -23,10 +26,7 @@ def is_unsampled(flags: int, attributes: Attributes, resource: Attributes) -> bo
     if flags & _SAMPLED:
         return False
     sdk = resource.get("telemetry.sdk.name"), resource.get("telemetry.sdk.language")
-    has_flags = flags & SpanFlags.SPAN_FLAGS_CONTEXT_HAS_IS_REMOTE_MASK
-    return bool(
-        flags & SpanFlags.SPAN_FLAGS_TRACE_FLAGS_MASK or (has_flags and sdk == ("opentelemetry", "java"))
-    )
+    return bool(flags & _TRACE_FLAGS or (flags & _HAS_IS_REMOTE and sdk == ("opentelemetry", "java")))
 
 
 def sampler_state(trace_state: str) -> str:
@@ -34,5 +34,5 @@ def sampler_state(trace_state: str) -> str:
 
     Other vendors' entries describe the span that they came on, and can hold a user's id.
     """
-    found = _OWN_ENTRY.search(trace_state)
+    found = trace_state and _OWN_ENTRY.search(trace_state)
     return found[1] if found else ""

@@ -1,6 +1,7 @@
 """The ways in which text enters a person's requests, in order: said, looked up, or only carried."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from seamline.processor.documents import canonical, document
@@ -68,13 +69,16 @@ def sources(requests: list[Request]) -> Iterator[TextSource]:
 
 def _sources(request: Request) -> Iterator[TextSource]:
     first = request.turns[0]
+    carried_since: dict[str, int] = {}
     for text in request.said:
         yield TextSource(first.exchanges[0].start - 1, Standing.SAID, text, first.exchanges[0], first.agent)
     for turn in request.turns:
         for step in turn.exchanges:
             for message in step.inputs:
-                where = INSTRUCTIONS if message.role is Role.SYSTEM else "in the messages"
-                yield TextSource(step.start + 1, Standing.CARRIED, message.text, step, turn.agent, where)
+                if step.start < carried_since.get(message.text, inf):
+                    carried_since[message.text] = step.start
+                    where = INSTRUCTIONS if message.role is Role.SYSTEM else "in the messages"
+                    yield TextSource(step.start + 1, Standing.CARRIED, message.text, step, turn.agent, where)
             yield from (TextSource(step.end, None, text, step, turn.agent) for text in texts(step.outputs))
         yield from (_lookup(action) for action in turn.actions if not action.hands_over)
         for step in turn.retrievals:

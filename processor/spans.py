@@ -36,7 +36,8 @@ class Span:
 
     def count(self, *keys: str) -> int:
         for key in keys:
-            value = self.attributes.get(key)
+            if (value := self.attributes.get(key)) is None:
+                continue
             if isinstance(value, str) and value.isdecimal() and len(value) < 13:
                 return int(value)
             if isinstance(value, int | float) and 0 <= value < 10**12:

@@ -155,6 +155,7 @@ def purposes_named(text: str) -> frozenset[Purpose]:
     return frozenset(purpose for purpose, pattern in _PATTERNS.items() if pattern.search(folded))
 
 
+@by_text
 def purposes_wanted(text: str) -> frozenset[Purpose]:
     """Less those that it rules out."""
     return purposes_named(_RULED_OUT.sub(" ", fold(text)))

@@ -4,6 +4,7 @@ import re
 
 from seamline.processor import limits
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.memo import by_text
 from seamline.processor.spans import Span
 from seamline.processor.steps import Gap, Message, Role, Step, StepKind
 
@@ -28,7 +29,7 @@ def read(span: Span, step: Step) -> None:
     messages = step.inputs + step.outputs
     holders = (span.attributes, *(event.attributes for event in span.events))
     texts = [(key, value) for held in holders for key, value in held.items() if isinstance(value, str)]
-    step.longest_value = max((len(value) for _, value in texts), default=0)
+    step.longest_value = max([len(value) for _, value in texts], default=0)
     if sum(len(message.text) for message in messages) > limits.STEP_TEXT:
         step.inputs = step.inputs_as_sent = step.outputs = ()
         step.state_in = step.state_out = ""
@@ -36,7 +37,7 @@ def read(span: Span, step: Step) -> None:
     elif any(map(_is_placeholder, messages)):
         step.inputs, step.outputs = _without_placeholders(step.inputs), _without_placeholders(step.outputs)
         step.gap = Gap.REDACTED
-    elif step.kind is not StepKind.TOOL and any(mark in m.text for m in step.inputs for mark in _INLINE):
+    elif step.kind is not StepKind.TOOL and any(_has_inline_mark(m.text) for m in step.inputs):
         step.gap = Gap.REDACTED
     elif span.dropped:
         step.gap = Gap.DROPPED
@@ -47,6 +48,11 @@ def read(span: Span, step: Step) -> None:
 def has_content(messages: tuple[Message, ...]) -> bool:
     """Some instrumentations keep roles, tool names or the system prompt with capture off."""
     return any(m.text not in ("", "{}") for m in messages if m.role is not Role.SYSTEM)
+
+
+@by_text
+def _has_inline_mark(text: str) -> bool:
+    return any(mark in text for mark in _INLINE)
 
 
 def _is_placeholder(message: Message) -> bool:

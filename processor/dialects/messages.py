@@ -52,7 +52,7 @@ def read_messages(value: Any, role: Role) -> tuple[Message, ...]:
     """`value` is a message, a block, a list of either, JSON of any of these, or plain text."""
     parsed = parse(value)
     items = parsed if isinstance(parsed, list) else [parsed]
-    if not all(map(_is_chat, items)) and not any(map(is_message, items)):
+    if not any(map(is_message, items)) and not all(map(_is_chat, items)):
         return (Message(role, spell(value)),) if value else ()
     return tuple(_read(items, role, 0))
 
@@ -154,9 +154,10 @@ def _is_chat(item: Any) -> bool:
 
 
 def _opened(item: dict[str, Any]) -> dict[str, Any]:
+    if "role" in item or "content" in item:
+        return item
     for key in ("message", "message_content", "kwargs", "data"):
-        inner = item.get(key)
-        if isinstance(inner, dict) and "role" not in item and "content" not in item:
+        if isinstance(inner := item.get(key), dict):
             return {"type": item.get("type"), **inner} if key == "data" else inner
     return item
 
@@ -186,8 +187,7 @@ def _read(value: Any, role: Role, depth: int) -> Iterator[Message]:
 
 def _message(item: dict[str, Any], role: Role, depth: int) -> Iterator[Message]:
     content = _first(item, "parts", "contents", "content")
-    blocks = isinstance(content, list) and any(_is_chat(b) and not _is_text_block(b) for b in content)
-    if role is Role.RESULT and not blocks:
+    if role is Role.RESULT and not _has_other_blocks(content):
         if "contents" in item and isinstance(content, list):
             content = [_opened(block) if isinstance(block, dict) else block for block in content]
         yield Message(role, result_text(content), spell(item.get("name")), spell(_first(item, *_ID_KEYS)))
@@ -203,6 +203,10 @@ def _message(item: dict[str, Any], role: Role, depth: int) -> Iterator[Message]:
             yield _call(inner if isinstance(inner, dict) else call)
 
 
+def _has_other_blocks(content: Any) -> bool:
+    return isinstance(content, list) and any(_is_chat(b) and not _is_text_block(b) for b in content)
+
+
 def _written_calls(content: Any) -> list[Message]:
     """History may keep a model's calls as text: a line of introduction, then the list of them."""
     blocks = [_opened(b) if isinstance(b, dict) else b for b in content] if isinstance(content, list) else []
@@ -213,16 +217,16 @@ def _written_calls(content: Any) -> list[Message]:
 
 
 def _block(item: dict[str, Any], role: Role) -> Iterator[Message]:
-    kind = _kind(item)
+    kind, is_wrapper = _kind(item), not _WRAPPERS.isdisjoint(item)
     if kind in _CALL_TYPES:
         yield _call(item)
     elif kind in _RESULT_TYPES:
         yield _result(item)
     elif kind in _SILENT_TYPES or item.get("thought") is True:
         return
-    elif isinstance(call := _first(item, *_WRAPPED_CALLS), dict):
+    elif is_wrapper and isinstance(call := _first(item, *_WRAPPED_CALLS), dict):
         yield _call(call)
-    elif isinstance(result := _first(item, *_WRAPPED_RESULTS), dict):
+    elif is_wrapper and isinstance(result := _first(item, *_WRAPPED_RESULTS), dict):
         yield _result(result)
     elif kind.endswith("text") or (not kind and item.keys() & {"text", "content"}):
         yield Message(role, spell(_first(item, "content", "text")))

@@ -27,11 +27,14 @@ _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, 1) for name in names.
 _DAY_FIRST_LANGUAGES = {"fr", "es", "pt", "de", "it", "nl"}
 _YEAR = r"(?:,?\s(?:de\s|del\s)?(?P<year>(?:19|20)\d\d)(?!\d))?"
 _ORDINAL = r"(?:st|nd|rd|th|er|º|°|\.)?"
+# With a digit first, and only then a look behind it, the engine skips from digit to digit.
+_STARTS_HERE = r"(?<![A-Za-z\d/.-]\d)"
 _ISO = lazy_regex(
-    r"(?<![A-Za-z\d/.-])((?:19|20)\d\d)([-/.])(\d\d?)\2(\d\d?)(?:T(?=\d)|(?![\dA-Za-z]|-\d{3}))"
+    rf"([12]{_STARTS_HERE}\d(?<=19|20)\d\d)"
+    r"([-/.])(\d\d?)\2(\d\d?)(?:T(?=\d)|(?![\dA-Za-z]|-\d{3}))"
 )
-_NUMERIC = lazy_regex(r"(?<![A-Za-z\d/.-])(\d\d?)([-/.])(\d\d?)\2((?:19|20)\d\d|(?<=/)\d\d)(?![\d/]|[.-]\d)")
-_SHORT = lazy_regex(r"(?<![A-Za-z\d/.-])(\d\d?)(/)(\d\d)()(?![\d/])")
+_NUMERIC = lazy_regex(rf"(\d{_STARTS_HERE}\d?)([-/.])(\d\d?)\2((?:19|20)\d\d|(?<=/)\d\d)(?![\d/]|[.-]\d)")
+_SHORT = lazy_regex(rf"(\d{_STARTS_HERE}\d?)(/)(\d\d)()(?![\d/])")
 _DAY_FIRST = lazy_regex(
     rf"(?<![\w:.,])(?:(?P<from>\d\d?){_ORDINAL}\s?(?:[-–]|to|and|au|al|a"
     rf"|bis)\s?)?(?P<day>\d\d?){_ORDINAL}[\s-]"
@@ -46,7 +49,7 @@ _HAN_DATE = lazy_regex(
     r"|[一二三四五六七八九十]{1,3})[日号일]"
 )
 _TIME = lazy_regex(
-    r"(?<![A-Za-z\d:.,$€£])(?P<hour>\d\d?)(?:"
+    r"(?P<hour>\d(?<![A-Za-z\d:.,$€£]\d)\d?)(?:"
     r"(?:[:.](?P<minute>[0-5]\d))?\s?(?P<half>[ap])\.?m\b"
     r"|:(?P<clock>[0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:00(?<=:\d\d:\d\d[+-]\d\d:00))?(?!\d)"
     r"|h(?P<french>[0-5]\d)\b|(?<=[àa] \d)h\b|(?<=[àa] \d\d)h\b|(?<=às \d)h\b|(?<=às \d\d)h\b"

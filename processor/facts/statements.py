@@ -128,6 +128,7 @@ def wishes(text: str) -> tuple[Statement, ...]:
     )
 
 
+@by_text
 def _demand_in(sentence: str) -> _Demand:
     demands: list[str] = []
     forbidden: list[str] = []

@@ -80,10 +80,10 @@ class Value:
     @property
     def label(self) -> frozenset[str]:
         """The stems that say what it is a value of: its field's name, or the words beside it."""
-        before = ordered_stems((sentences(self.left + "x") or [""])[-1][:-1])[-2:]
-        if self.noun and self.left.endswith(", "):
-            before = []  # It is the next item of a list.
-        nearby = frozenset([*before, *([self.noun] if self.noun else [])])
+        nearby, noun = _last_stems(self.left), self.noun
+        if noun:
+            # After a comma, it is the next item of a list.
+            nearby = frozenset([noun]) if self.left.endswith(", ") else nearby | {noun}
         return nearby or name_stems(" ".join(self.field.split(".")[-2:]))
 
     @property
@@ -93,6 +93,11 @@ class Value:
             return ""
         word = self.right.removeprefix(" ").partition(" ")[0]
         return _first_stem(word) if word[:1].isalpha() else ""
+
+
+@by_text
+def _last_stems(left: str) -> frozenset[str]:
+    return frozenset(ordered_stems(sentences(left + "x")[-1][:-1])[-2:])
 
 
 @by_text

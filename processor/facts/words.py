@@ -63,8 +63,11 @@ FUNCTION_WORDS = frozenset().union(*_BY_LANGUAGE.values())
 
 def fold(text: str) -> str:
     """Lower case, without accents, with plain apostrophes and digits."""
-    if text.isascii():
-        return text.lower()
+    return text.lower() if text.isascii() else _fold_unicode(text)
+
+
+@by_text
+def _fold_unicode(text: str) -> str:
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return unicodedata.normalize("NFC", bare).replace("’", "'")
 
