@@ -32,7 +32,7 @@ class Effort(NamedTuple):
     """Of all the subject's processes."""
 
     bottleneck_seconds: float
-    """The time to take the spans in, or the CPU time of the busiest process, if that is more."""
+    """The time to pass the spans on, or the CPU time of the busiest process, if that is more."""
 
     @property
     def microseconds(self) -> float:
@@ -51,13 +51,15 @@ class Subject:
     wait_for: Callable[[int], None]
     """Returns once all is done for this many spans since the start."""
 
+    sink: Sink | None = None
     sent: int = 0
 
     def work(self, batches: Sequence[Batch]) -> Effort:
         before, began = self.usage.cpu_once_idle(), time.monotonic()
         send(self.address, batches)
-        elapsed = time.monotonic() - began
+        acknowledged = time.monotonic()
         self.finish(batches)
+        elapsed = max([acknowledged, *(self.sink.originals.values() if self.sink else ())]) - began
         spent = [seconds - before.get(pid, 0) for pid, seconds in self.usage.cpu_once_idle().items()]
         return Effort(span_count(batches), sum(spent), max(elapsed, *spent))
 
@@ -88,7 +90,7 @@ def running_seamline(sink: Sink, *, open_traces: int = 0) -> Iterator[Subject]:
                 sink.wait_for(spans)
 
             sidecar.analysis()
-            yield Subject(sidecar.grpc_address, Usage(sidecar.process.pid), wait_for)
+            yield Subject(sidecar.grpc_address, Usage(sidecar.process.pid), wait_for, sink)
 
 
 def _is_done(sidecar: SidecarProcess, since: float, open_traces: int) -> bool:
@@ -128,14 +130,14 @@ def running_collector(sink: Sink, *, gathering: bool = True) -> Iterator[Subject
         }
         command = [collector.install(), "--config", _written(folder, config)]
         with serving(command, ports=[port], log=folder / "collector.log") as process:
-            yield Subject(address, Usage(process.pid), sink.wait_for)
+            yield Subject(address, Usage(process.pid), sink.wait_for, sink)
 
 
 @contextmanager
 def running_rotel(sink: Sink) -> Iterator[Subject]:
     flags = ("--otlp-exporter-compression=none", f"--batch-timeout={_GATHER}", "--batch-max-size=512")
     with scratch() as folder, rotel.running(folder, sink.address, *flags) as (process, address):
-        yield Subject(address, Usage(process.pid), sink.wait_for)
+        yield Subject(address, Usage(process.pid), sink.wait_for, sink)
 
 
 @contextmanager
