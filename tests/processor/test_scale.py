@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from math import inf
 
 import pytest
 
@@ -46,6 +47,12 @@ def short_searches(monkeypatch):
     for name in ("LOOK_BACK", "LOOK_AHEAD", "WARNINGS"):
         monkeypatch.setattr(limits, name, 5)
     monkeypatch.setattr("seamline.processor.runs.handoffs._LOOK_BACK", 5)
+
+
+@pytest.fixture(autouse=True)
+def no_new_hints(monkeypatch):
+    """A pattern's hints are found once in a process, and the larger run would be the one to pay."""
+    monkeypatch.setattr("seamline.processor.lazy_regex._OFTEN", inf)
 
 
 @pytest.mark.parametrize("shape", shapes.RUNS)
