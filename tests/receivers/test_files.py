@@ -118,7 +118,7 @@ def test_every_missing_path_is_named_before_anything_is_read(save):
     [
         (b"\0\0\0\x09\x28\xb5\x2f\xfd", "zstd is not read"),
         (b"PK\x03\x04", "unpack it"),
-        (gzip.compress(bytes(257) + b"ustar\0"), "unpack it"),
+        (gzip.compress(bytes(257) + b"ustar\0", mtime=0), "unpack it"),
         (b"SQLite format 3\0", "seamline doctor --data"),
         (b"context.span_id,name,span_kind\n", "to_json("),
     ],
