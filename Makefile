@@ -23,7 +23,7 @@ test: $(INSTALLED) ## Run the tests that need only Python
 
 test-integration: $(INSTALLED) ## Test against real backends, agent frameworks, a browser and a model (needs more: see docs/backends.md)
 	$(BIN)/python -m tests.integration.components
-	$(BIN)/pytest -q --maxfail=5 tests/integration
+	$(BIN)/pytest -q --maxfail=5 --numprocesses 2 --dist loadfile tests/integration
 
 bench: $(INSTALLED) ## Measure CPU per span and peak memory, beside Phoenix's (a few minutes)
 	$(BIN)/python -m benchmarks

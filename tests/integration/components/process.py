@@ -1,14 +1,20 @@
 """Servers as child processes on loopback: start one, wait for it, and always stop it."""
 
+import itertools
 import os
 import signal
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 # Only a failure waits this long. It is generous so that a busy machine does not cause one.
 PATIENCE_SECONDS = 120
+
+# Below the range that the system gives out, so that nothing takes one before its server has started.
+# Each of pytest's workers has its own.
+_FIRST_PORT = 25_000 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 7 * 1000
+_PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 1000))
 
 # Settings of the developer's own would send the tests' telemetry somewhere else.
 _FOREIGN_PREFIXES = (
@@ -28,9 +34,11 @@ def environment(**settings):
 
 
 def free_ports(count):
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+    ports = []
+    while len(ports) < count:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+            ports.append(port)
+    return ports
 
 
 def listening(port):
