@@ -14,7 +14,7 @@ from seamline.semconv import attributes as keys
 from seamline.service import saving
 from seamline.service.analysis import Analysis
 from seamline.service.strikes import LIMIT
-from seamline.store import record_upkeep
+from seamline.store import record_space
 from seamline.store.database import FullError, StoreError
 from seamline.store.journal import ANALYSIS_CURSOR, Journal
 from seamline.store.record import Record, read_reports
@@ -369,7 +369,7 @@ def test_the_record_gives_up_old_runs_before_it_takes_the_last_of_the_disk(bench
         bench.receive(retyped(f"{number} " + "Note the gutters. " * 2000), 100 + number)
     bench.work(200)
     assert len(read_reports(bench.data)) == 40
-    monkeypatch.setattr(record_upkeep, "disk_room", lambda *_, **__: -(10**9))
+    monkeypatch.setattr(record_space, "disk_room", lambda *_, **__: -(10**9))
     bench.work(201)
     assert 0 < len(read_reports(bench.data)) < 40
     assert "Free some disk" in caplog.text

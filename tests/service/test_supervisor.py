@@ -9,7 +9,7 @@ from tests.support.waiting import PATIENCE_SECONDS, eventually
 # It counts its starts in a file, and then does what a test says.
 CHILD = """
 import pickle, sys, time
-data, settings, *_ = pickle.load(sys.stdin.buffer)
+data, _, settings, *_ = pickle.load(sys.stdin.buffer)
 with open(data / "starts", "a") as file:
     file.write(".")
 start = len((data / "starts").read_text())
