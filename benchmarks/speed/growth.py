@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice
+from pathlib import Path
+from statistics import median
 
 from benchmarks import shapes
 from benchmarks.scale import analyse, apart
@@ -17,7 +19,8 @@ _SHAPES = (
     ("a supervisor's handoffs", shapes.supervisor, 50),
 )
 # Multiples of the number of recordings, so that each stretch has the same mix.
-_RECORDED_RUNS, _TIMED_RUNS, _WARM_UP_RUNS = 54, 54, 18
+_RECORDED_RUNS, _TIMED_RUNS, _WARM_UP_RUNS = 54, 18, 18
+_ROUNDS = 5
 
 
 def measure() -> Iterator[Row]:
@@ -43,17 +46,18 @@ def _of_one_run(shape: Callable[[int], shapes.Script], size: int) -> tuple[int, 
 
 
 def _as_the_record_fills() -> tuple[float, float]:
+    """The two records take turns, so that a busy moment weighs on both."""
     source = agent_runs()
-    with scratch() as folder:
 
-        def add(runs: int) -> float:
-            requests = list(islice(source, runs))
-            bodies = [each.SerializeToString() for each in requests]
-            began = time.process_time()
-            analyse(bodies, folder)
-            return (time.process_time() - began) / sum(map(item_count, requests)) * 1e6
+    def add(runs: int, folder: Path) -> float:
+        requests = list(islice(source, runs))
+        bodies = [each.SerializeToString() for each in requests]
+        began = time.process_time()
+        analyse(bodies, folder)
+        return (time.process_time() - began) / sum(map(item_count, requests)) * 1e6
 
-        add(_RECORDED_RUNS)
-        small = add(_TIMED_RUNS)
-        add(9 * _RECORDED_RUNS - _TIMED_RUNS)
-        return small, add(_TIMED_RUNS)
+    with scratch() as small, scratch() as large:
+        add(_RECORDED_RUNS, small)
+        add(10 * _RECORDED_RUNS, large)
+        rounds = [(add(_TIMED_RUNS, small), add(_TIMED_RUNS, large)) for _ in range(_ROUNDS)]
+    return median(each for each, _ in rounds), median(each for _, each in rounds)

@@ -28,7 +28,8 @@ REPLICA_TABLES = (
     ) {_BUSY}""",
     "CREATE INDEX open_ties_by_tie ON open_ties (tie, heard)",
     f"""CREATE TABLE held_spans (
-        name bigint, topic {_TEXT}, part bigint, at bigint, arrival {_TIME}, PRIMARY KEY (name, topic, part, at)
+        name bigint, topic {_TEXT}, part bigint, at bigint, arrival {_TIME},
+        PRIMARY KEY (name, topic, part, at)
     ) {_BUSY}""",
     "CREATE INDEX held_spans_by_arrival ON held_spans (arrival)",
     "CREATE SEQUENCE tickets",
@@ -39,7 +40,8 @@ REPLICA_TABLES = (
     ) {_BUSY}""",
     "CREATE INDEX leases_by_ticket ON leases (ticket)",
     f"""CREATE TABLE revisits (
-        entry bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name bigint NOT NULL, tenant {_TEXT}, id {_TEXT}
+        entry bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name bigint NOT NULL,
+        tenant {_TEXT}, id {_TEXT}
     )""",
     f"""CREATE TABLE strikes (
         name bigint PRIMARY KEY, count bigint NOT NULL, since timestamptz NOT NULL DEFAULT now()
