@@ -13,7 +13,7 @@ _URL = re.compile(
     r"(?P<scheme>\w+://)(?:(?P<login>[^@/]*)@)?(?P<where>[^?]*)(?:\?(?P<options>.*))?", re.DOTALL
 )
 _HOSTS = re.compile(r"(?:(?:\[[^\]]*\]|[^:,]*)(?::\d*)?(?:,|$))*")
-_SECRET_OPTION = re.compile(r"^[^=]*$|^[^=]*(?:password|secret|_key)=")
+_SECRET_OPTION = re.compile(r"^[^=]*(?:password|secret|_key)=")
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,12 +26,15 @@ class Server:
         """Raises ValueError, which never quotes the URL."""
         if not self.url.startswith(_SCHEMES):
             raise ValueError("expected a URL like postgresql://user:password@host:5432/database")
-        where = self._parts["where"]
-        # Part of such a password would be read as a host or a database, and shown in errors.
-        if "@" in where or not _HOSTS.fullmatch(where.partition("/")[0]) or "\0" in self.url:
+        _, login, where, options = self._parts.groups("")
+        # Part of such a password would be read as a user, a host or a database, and shown in errors.
+        is_misread = "@" in where + options or "?" in login.partition(":")[0]
+        if is_misread or not _HOSTS.fullmatch(where.partition("/")[0]) or "\0" in self.url:
             raise ValueError(
                 "expected host:port/database after the password. In it, write @ as %40 and / as %2F"
             )
+        if any(each and "=" not in each for each in options.split("&")):
+            raise ValueError("expected name=value after ? and after each &. In a password, write & as %26")
 
     def __str__(self) -> str:
         return self._parts["scheme"] + self._parts["where"]

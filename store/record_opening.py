@@ -106,6 +106,7 @@ def _connect(server: Server, *, create: bool) -> Connection:
     except ImportError as error:
         cause = str(error).partition("\n")[0]
         raise StoreError(
-            f"a record in PostgreSQL needs psycopg ({cause}). Run: pip install 'seamline[postgres]'"
+            f"a record in PostgreSQL needs psycopg ({cause}). "
+            "In a clone of Seamline, run: pip install '.[postgres]'"
         ) from error
     return connect(server, create=create)

@@ -34,6 +34,10 @@ def test_a_url_is_shown_without_its_password(url, shown, typed):
         ("host=db password=tulip", "expected a URL like postgresql://"),
         ("postgresql://ida:a@tulip@db/shop", "write @ as %40"),
         ("postgresql://ida:12/tulip@db/shop", "/ as %2F"),
+        ("postgresql://ida:a@tulip?b@db/shop", "write @ as %40"),
+        ("postgresql://ida:12/tulip?b=c@db/shop", "/ as %2F"),
+        ("postgresql://db?password=a@tulip", "write @ as %40"),
+        ("postgresql://db/shop?password=a&tulip", "write & as %26"),
         ("postgresql://ida:tulip/shop", "expected host:port"),
         ("", "expected a URL"),
     ],
@@ -54,7 +58,7 @@ def test_without_psycopg_a_folder_works_and_a_url_says_what_to_install(tmp_path)
         Record(pathlib.Path()).close()
         main(["runs", "--record", "postgresql:///shop"])"""
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, "pip install 'seamline[postgres]'" in done.stderr) == (2, True)
+    assert (done.returncode, "pip install '.[postgres]'" in done.stderr) == (2, True)
 
 
 @given(TEXTS, TEXTS)
