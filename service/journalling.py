@@ -49,7 +49,9 @@ def open_journalling(
     if config.record.url is None:
         raise StoreError("journal.kafka needs a record that replicas can share: set record.url to PostgreSQL")
     if find_spec("confluent_kafka") is None:
-        raise StoreError("journal.kafka needs another package: pip install 'seamline[kafka]'")
+        raise StoreError(
+            "journal.kafka needs confluent-kafka. In a clone of Seamline, run: pip install '.[kafka]'"
+        )
     from seamline.service.kafka_journalling import KafkaJournalling
 
     return KafkaJournalling(config, config.journal.kafka, outputs, refused, counters, stack)

@@ -12,7 +12,8 @@ from seamline.otlp.signals import Signal
 _OURS = frozenset(
     """acks request.required.acks enable.auto.commit auto.commit.enable enable.auto.offset.store
     auto.offset.reset enable.partition.eof partition.assignment.strategy group.protocol group.id
-    group.instance.id transactional.id bootstrap.servers metadata.broker.list""".split()
+    group.instance.id transactional.id bootstrap.servers metadata.broker.list
+    delivery.report.only.error""".split()
 )
 
 

@@ -43,6 +43,7 @@ def test_one_variable_can_name_every_broker(load):
         ("{brokers: 'a:1', topics: {logs: otlp_spans}}", "each needs a topic of its own"),
         ("{brokers: 'a:1', topics: {logs: '^otlp.*'}}", "a name in Kafka"),
         ("{brokers: 'a:1', properties: {acks: 1}}", "properties.acks: Seamline sets this property itself"),
+        ("{brokers: 'a:1', properties: {delivery.report.only.error: true}}", "Seamline sets this property"),
         ("{brokers: 'a:1', properties: {sasl.password: $hunter2}}", "$NAME is not expanded"),
     ],
 )
@@ -70,7 +71,7 @@ def test_an_unknown_property_is_named():
 
 @pytest.mark.parametrize(
     ("record", "complaint"),
-    [({}, "set record.url"), ({"url": "postgresql://127.0.0.1:9/runs"}, "pip install 'seamline[kafka]'")],
+    [({}, "set record.url"), ({"url": "postgresql://127.0.0.1:9/runs"}, "pip install '.[kafka]'")],
 )
 def test_it_needs_a_shared_record_and_the_extra(record, complaint, monkeypatch):
     monkeypatch.setitem(sys.modules, "confluent_kafka", None)
