@@ -10,7 +10,7 @@ quiet:
 mast: ["1.5"]
 plain: alarm
 needs: >
-  No content. A framework's limit needs its error on a span. A budget of tokens needs usage on the spans, and one of money
+  It needs no content. A framework's limit needs its error on a span. A budget of tokens needs usage on the spans, and one of money
   a [price](../cost.md#prices) too. A budget is checked while the run goes on.
 settings: "`analysis.budget`, or a contract's `budget`: `cost` in US dollars, `tokens`, `hops`, `retries` and `seconds`."
 fix: Stop the work at a ceiling in the application, such as the SDK's `Budget`. Raise the limit if such runs are normal.

@@ -11,7 +11,7 @@ quiet:
   - Two other people hold them too, or they were in a prompt first.
 mast: []
 plain: alarm
-needs: It needs messages, and is far surer with `user.id`. Both runs must reach one sidecar, or one `check`.
+needs: It needs messages, and is far surer with `user.id`. Both runs must reach one sidecar, replicas that share a record, or one `check`.
 settings: A leak from a run older than `analysis.retention_hours` is not found.
 fix: Key memory, caches and sessions by user, and do not share an agent's state between requests.
 bad: |

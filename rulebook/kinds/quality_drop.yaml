@@ -13,7 +13,7 @@ quiet:
 mast: ["3.2"]
 plain: alarm
 needs: >-
-  Evaluation results in the telemetry: `gen_ai.evaluation.result` as a span event, or as a log record with the trace and span
+  They must hold an evaluator's results: `gen_ai.evaluation.result` as a span event, or as a log record with the trace and span
   ids of what it judges, which may come late; OpenInference `evaluations` or `annotations`; or EVALUATOR spans. Seamline scores
   nothing itself. The scale is taken to be 0 to 1, 1 to 5, 0 to 10 or 0 to 100, and the direction comes from the config, the
   evaluator or an English name. It is `info` where the direction is not known, where the agent worked on and was not scored
