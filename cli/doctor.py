@@ -56,7 +56,7 @@ def _checkup(arguments: argparse.Namespace) -> str:
 
 def _survey(arguments: argparse.Namespace, census: Census) -> Survey:
     if bool(arguments.paths) == (arguments.data is not None):
-        raise UnusableError("give either telemetry files, or a sidecar's data folder with --data.")
+        raise UnusableError("give either telemetry files, or a sidecar's record with --data or --record.")
     if arguments.data is not None:
         if (place := record_place(arguments)) is None:
             raise UnusableError("")

@@ -22,7 +22,7 @@ COMMANDS = {
     "demo": "Run a small multi-agent app through a sidecar, and print what it finds",
     "diff": "Show a handoff's two sides, or a good run against a bad one",
     "doctor": "Say which checks some telemetry supports, and how to enable the rest",
-    "erase": "Erase one user's, run's or trace's data from a data folder",
+    "erase": "Erase one user's, run's or trace's data from a data folder and its record",
     "explain": "Say where a run first went wrong, and what is safe to do next",
     "fork": "Run a run again from one handoff, with its state edited and no side effect",
     "receipts": "List each handoff's receipt: when, who, the input's hash, the verdict",

@@ -8,6 +8,7 @@ whoever owns the partition next repeats some work and misses none.
 import logging
 import time
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self, cast
 
@@ -18,7 +19,7 @@ from seamline.otlp.signals import MalformedError, Signal
 from seamline.store.kafka.client import PATIENCE_SECONDS
 from seamline.store.kafka.config import KafkaConfig
 from seamline.store.kafka.membership import Claim, Membership, Partition, partition_of
-from seamline.store.kafka.records import Labeller, envelopes_of, unlabelled
+from seamline.store.kafka.records import Labeller, envelopes_of, sound_part, unlabelled
 
 _log = logging.getLogger(__name__)
 
@@ -158,13 +159,16 @@ class Reader:
     def _open(self, message: Message) -> list[Envelope]:
         topic, number = partition_of(message)
         body, added = message.value() or b"", topic == self._added_topic
+        signal = self._signals[topic]
         try:
-            return envelopes_of(self._signals[topic], body, _headers(message), self._label, added=added)
+            return envelopes_of(signal, body, _headers(message), self._label, added=added)
         except MalformedError as error:
             self._lost(1, "malformed")
-            template = "%s passes over the record at offset %d of %s[%d]: %s"
+            template = "%s passes over what it cannot read of the record at offset %d of %s[%d]: %s"
             _log.error(template, self._group, message.offset(), topic, number, error)
-            return []
+        with suppress(MalformedError):
+            return envelopes_of(signal, sound_part(signal, body), _headers(message), self._label, added=added)
+        return []
 
     def _count_gap(self, partition: Partition, claim: Claim, offset: int) -> None:
         """Transactions leave gaps too, so only what lies before the partition's start is lost."""

@@ -1,11 +1,13 @@
 """An envelope as a Kafka record: the request is its value, and all else is in its headers."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from google.protobuf.message import DecodeError
 
 from seamline.otlp.envelope import Envelope
 from seamline.otlp.signals import MalformedError, Signal, item_count
+from seamline.otlp.split import halve
 
 # Every record of ours has it, if only an empty one.
 _TENANT = "seamline-tenant"
@@ -36,6 +38,21 @@ def envelopes_of(
         parts = label(signal, body, headers)
     counted = ((each, items if len(parts) == 1 else _count(signal, each.body)) for each in parts)
     return [Envelope(signal, e.body, e.headers, e.tenant, added, count) for e, count in counted if count]
+
+
+def sound_part(signal: Signal, body: bytes) -> bytes:
+    """A request with the items that can be read. One bad string must not cost its whole batch."""
+    sound, waiting = [], [body]
+    while waiting:
+        piece = waiting.pop()
+        try:
+            _count(signal, piece)
+            sound.append(piece)
+        except MalformedError:
+            with suppress(DecodeError, IndexError):
+                halves = halve(signal, piece)
+                waiting += halves[::-1] if len(halves) > 1 else ()
+    return b"".join(sound)
 
 
 def _count(signal: Signal, body: bytes) -> int:

@@ -8,6 +8,7 @@ import sys
 import threading
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
@@ -163,8 +164,10 @@ def test_the_feed_misses_nothing_when_rows_are_reused(tmp_path, monkeypatch):
 @contextmanager
 def following(folder, *flags):
     command = [sys.executable, "-m", "seamline", "runs", "--follow", *flags]
+    # A shell has its background jobs, and so their children, ignore Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed
     ) as process:
         try:
             assert "following" in process.stderr.readline()

@@ -139,6 +139,14 @@ def test_what_is_no_otlp_is_counted_and_passed_over_once(new_topics, caplog):
     assert "offset 0" in caplog.text and "set the writer's encoding to otlp_proto" in caplog.text
 
 
+def test_a_bad_string_costs_only_its_own_span(new_topics):
+    topics = new_topics()
+    topics.produce((body("a") + body("spoilt") + body("c")).replace(b"spoilt", b"spoil\xff"))
+    with topics.reader() as reader:
+        assert names(read_to_the_end(reader)) == ["a", "c"]
+    assert topics.lost == [(1, "malformed")]
+
+
 @pytest.mark.parametrize(("deleted", "left"), [(3, ["d"]), (4, [])])
 def test_what_kafka_deleted_unread_is_counted(new_topics, kafka, caplog, deleted, left):
     topics = new_topics()
