@@ -63,5 +63,8 @@ def _hinted(scan: Callable[..., Any], found: Hints, nothing: Callable[[], Any]) 
 
 
 def lazy_regex(source: str, flags: int = 0) -> re.Pattern[str]:
-    """For a module's constant. It has a pattern's methods, but cannot be passed to the functions of `re`."""
+    """For a module's constant. It has a pattern's methods, but cannot be passed to the functions of `re`.
+
+    Nor is it a match's `re`: compare their `pattern`.
+    """
     return cast(re.Pattern[str], LazyRegex(source, flags))

@@ -193,7 +193,7 @@ def _states(sentence: str, action: Action) -> Iterator[Breach]:
         if not (state := _state(thing)) or tool & _MENDS:
             continue
         is_for_good = bool(_FOR_GOOD.search(state[0]))
-        if state.re is _ALREADY:
+        if state.re.pattern == _ALREADY.pattern:
             applies = _does(action, _PAST.get(state[1], state[1]))
         else:
             applies = _uses(action) and (is_for_good or bool(tool & _TAKES))

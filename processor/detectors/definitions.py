@@ -165,7 +165,7 @@ def _in_prose(text: str) -> Iterator[Definition]:
         if meant and not _PAST.search(meant[1]) and not _is_a_setting(meant):
             term = re.split(r"[,:] ", meant[1])[-1]
             # A tool's `Requested: ...` line is a field of its record. Only a rule book defines a term so.
-            is_named = meant.re in _MEANS[:2]
+            is_named = meant.re.pattern in (each.pattern for each in _MEANS[:2])
             yield Definition(Sort.MEANING, _name(term) - _LINKING, meant[2], None, sentence, is_named)
             continue
         if _PAST.search(folded) or not any(map(str.isdigit, folded)):

@@ -180,7 +180,7 @@ def _source_is_silent(witness: Witness, said: str, folded: str) -> bool:
     spoken, written = language(said) or "en", language("\n".join(read.texts)) or "en"
     if spoken != written or re.match(r" (?:no|nothing|only)\b", folded[cue.end() :]):
         return False
-    if cue.re is _STANDING:
+    if cue.re.pattern == _STANDING.pattern:
         is_denied = cues.DENIAL.search(cue[0])
         told = texts(witness.step.inputs, Role.SYSTEM) + [each.tool for each in witness.calls]
         stated = [
