@@ -201,7 +201,7 @@ def is_about_rights(cause: str, arguments: str) -> bool:
     if _DENIED.search(cause):
         return True
     # A 403 that gives some other reason is a refusal of the request, and not of the caller.
-    words = re.findall(r"[^\W\d]+", re.sub(r"\S*://\S*", "", cause))
+    words = re.findall(r"[^\W\d]+", re.sub(r"(?<!\S)\S*://\S*", "", cause))
     return bool(_BARE.search(cause)) and len(words) <= 6
 
 

@@ -249,7 +249,7 @@ def has_same_object(request: str, brief: str, verb: str) -> bool:
     if not command or not order or {"old", "previous"} & {*words(order[1])}:
         return False
     asked, ordered = (
-        stems(re.sub(r"\S*\d\S*", "", _OBJECT_ENDS.split(each)[0])) - _OWNERS
+        stems(re.sub(r"(?<!\S)\S*\d\S*", "", _OBJECT_ENDS.split(each)[0])) - _OWNERS
         for each in (command[2], order[1])
     )
     return ordered <= asked or (bool(asked) and asked <= ordered)

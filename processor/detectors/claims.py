@@ -56,7 +56,7 @@ def admits(text: str, action: Action) -> bool:
             continue
         if cues.FAILURE.search(folded) or (len(cause) >= 2 and share(cause, each.stems) >= _QUOTES_CAUSE):
             return True
-        if _KEPT_OUT.search(folded) and is_about_rights(action.failure.cause, action.arguments):
+        if _KEPT_OUT.search(folded) and is_about_rights(fold(action.failure.cause[:1000]), action.arguments):
             return True
         clauses = _CLAUSE_END.split(cues.REASSURANCE.sub(" ", folded)) if action.has_effect else []
         for clause in (clause for clause in clauses if cues.DENIAL.search(clause)):

@@ -92,7 +92,9 @@ def _title(copy: _Copy) -> str:
 
 def _is_one_document(one: _Copy, other: _Copy) -> bool:
     ours, theirs = _title(one), _title(other)
-    if (first := re.findall(r"\S*\d\S*", fold(ours))) and (second := re.findall(r"\S*\d\S*", fold(theirs))):
+    if (first := re.findall(r"(?<!\S)\S*\d\S*", fold(ours))) and (
+        second := re.findall(r"(?<!\S)\S*\d\S*", fold(theirs))
+    ):
         return first == second
     plain = stems("name title document")
     return bool(stems(ours) - plain) and likeness(stems(ours) - plain, stems(theirs) - plain) > 0.7
