@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from opentelemetry import context
+from opentelemetry import context, trace
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
@@ -52,6 +52,8 @@ def conventions():
 def _fresh(monkeypatch):
     monkeypatch.setattr(mishaps, "_said", set())
     monkeypatch.setattr(goals, "known", goals._Goals())
+    # A fork or the gate, in an earlier test, sets the provider for the whole process.
+    monkeypatch.setattr(trace, "_TRACER_PROVIDER", None)
     before = context.get_current()
     yield
     sdk.configure()
