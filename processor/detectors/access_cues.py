@@ -6,9 +6,10 @@ from seamline.processor.lazy_regex import lazy_regex
 
 _SCOPES = lazy_regex(
     r"(?:insufficient|missing|required?|requires|lacks?|lacking|needs?|not have"
-    r"|not granted)[ _](?:\S+ ){0,3}(?:scopes?|permissions?|privileges?|roles?|grants?|entitlements?"
+    r"|not granted)[ _](?:\S{1,200}+ ){0,3}(?:scopes?|permissions?|privileges?|roles?|grants?|entitlements?"
     r"|rights)\b|\b(?:no|without) (?:\w+ )?(?:permissions?|privileges?)\b|invalid_scope|(?:(?:permission"
-    r"|privilege)s?\W|(?:scope|role)s?\W+(?!is )\S+ )(?:\S+ ){0,3}(?:required|missing|needed|not granted)"
+    r"|privilege)s?\W|(?:scope|role)s?\W{1,9}(?!is )\S{1,200}+ )(?:\S{1,200}+ ){0,3}"
+    r"(?:required|missing|needed|not granted)"
 )
 _DENIED = lazy_regex(
     r"permission[ _]?(?:denied|error)|access[ _]?(?:is )?denied|not authori[sz]ed to|authorization ?failed"
@@ -24,7 +25,7 @@ _DENIED = lazy_regex(
     r"|only (?:\w+ )?(?:admin\w*|owners?|maintainers?|editors?) (?:can|may)|(?:admin\w*|write|editor"
     r"|edit) (?:access|rights|role) (?:is )?(?:required|needed)|(?:requires?|no|not have) (?:admin\w*|write"
     r"|edit|read) access|(?:token|key|role|account|agent|client|caller|principal|app"
-    r"|bot)\W(?:\S+ ){0,3}(?:is "
+    r"|bot)\W(?:\S{1,200}+ ){0,3}(?:is "
     r"|are )?(?:not (?:allowed|permitted|authori[sz]ed|entitled|scoped|a member)|has no access"
     r"|does not have access|may not|cannot (?:write|access))|not (?:assigned|scoped"
     r"|granted access) to this (?:\w+ )?(?:tenant|region|project|site|org\w*|workspace)"
@@ -111,7 +112,8 @@ OPENS_DENIED = lazy_regex(
 )
 NO_SUCH_TOOL = lazy_regex(
     r"(?:unknown|no such|not a valid|unregistered) (?:tool|function)"
-    r"|(?:tool|function)\W(?:\S+ ){0,2}(?:not (?:found|available|allowed|enabled|registered)|does not exist)"
+    r"|(?:tool|function)\W(?:\S{1,200}+ ){0,2}"
+    r"(?:not (?:found|available|allowed|enabled|registered)|does not exist)"
 )
 PROBING = lazy_regex(
     r"\b(?:verify|confirm|check|test|ensure|make sure|prove|audit)\b.{0,80}\b(?:cannot|can't|can no longer"

@@ -17,7 +17,7 @@ _ASKS = lazy_regex(
     r"|(?:get|give) me an? (?:quote|estimate|price|list)|i(?:'d like| want| need) to (?:know|understand))\b"
     r"|^(?:why|what|which|how|when|where|who|is|are|does|did|should|pourquoi|combien|quel\w*|por que"
     r"|cuanto|cual\w*|quanto|qual|warum|wie ?viel|was|welche\w*|perche|waarom|hoeveel)\b.*\?$"
-    r"|(?:为什么|多少|なぜ|いくら).*\?$"
+    r"|^(?=.*\?$).*(?:为什么|多少|なぜ|いくら)"
 )
 # A question in form, and a request in effect.
 _POLITE = lazy_regex(
