@@ -1,6 +1,6 @@
-"""Regular expressions that are compiled when first used. A run needs a third of the hundreds that we have.
+"""Regular expressions that are compiled when a text first holds one of their hints; see `regex_hints.py`.
 
-One that is used often is then run only on texts that hold one of its hints; see `regex_hints.py`.
+We have hundreds, and a run needs a tenth of them.
 """
 
 import re
@@ -10,19 +10,20 @@ from typing import Any, cast
 
 from seamline.processor.regex_hints import Hints, hints
 
-# Finding the hints costs about as much as this many scans do.
-_OFTEN = 100
 _WITHOUT_A_MATCH: dict[str, Callable[[], Any]] = {
     "search": lambda: None,
     "findall": list,
     "finditer": partial(iter, ()),
 }
+_ANCHORED = ("match", "fullmatch")
+# An anchored match is quicker than a look for hints, which then only puts off compiling: this many times.
+_LOOKS_BEFORE_COMPILING = 20
 
 
 class LazyRegex:
     def __init__(self, source: str, flags: int) -> None:
         self.pattern, self._flags = source, flags
-        self._scans = 0
+        self._looks = 0
 
     @cached_property
     def compiled(self) -> re.Pattern[str]:
@@ -35,31 +36,30 @@ class LazyRegex:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        found = getattr(self.compiled, name)
-        if name in _WITHOUT_A_MATCH:
-            self._scans += 1
-            if self._scans < _OFTEN:
-                return found
-            if self.hints:
-                found = _hinted(found, self.hints, _WITHOUT_A_MATCH[name])
+        if name in _ANCHORED and self._looks < _LOOKS_BEFORE_COMPILING and self.hints:
+            self._looks += 1
+            return self._hinted(name, lambda: None)
+        if name in _WITHOUT_A_MATCH and self.hints:
+            found = self._hinted(name, _WITHOUT_A_MATCH[name])
+        else:
+            found = getattr(self.compiled, name)
         # Kept, so that later calls go straight to it.
         vars(self)[name] = found
         return found
 
+    def _hinted(self, method: str, nothing: Callable[[], Any]) -> Callable[..., Any]:
+        every = sorted(self.hints, key=len)
+        plain = list(filter(str.isascii, every))
 
-def _hinted(scan: Callable[..., Any], found: Hints, nothing: Callable[[], Any]) -> Callable[..., Any]:
-    every = sorted(found, key=len)
-    plain = [each for each in every if each.isascii()]
+        def hinted(text: str, *bounds: int) -> Any:
+            if bounds:  # A part of a long text must not cost the whole of it.
+                return getattr(self.compiled, method)(text, *bounds)
+            for hint in plain if text.isascii() else every:
+                if hint in text:
+                    return getattr(self.compiled, method)(text)
+            return nothing()
 
-    def hinted(text: str, *bounds: int) -> Any:
-        if bounds:  # A part of a long text must not cost the whole of it.
-            return scan(text, *bounds)
-        for hint in plain if text.isascii() else every:
-            if hint in text:
-                return scan(text)
-        return nothing()
-
-    return hinted
+        return hinted
 
 
 def lazy_regex(source: str, flags: int = 0) -> re.Pattern[str]:

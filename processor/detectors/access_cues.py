@@ -22,7 +22,7 @@ _DENIED = lazy_regex(
     # As databases, shells and sandboxes put it.
     r"|must be (?:the |an? )?(?:owner|superuser|admin\w*|root|member of)|\b42501\b|ora-01031|\beperm\b"
     r"|operation not permitted|sudoers|permission was denied|\bnoperm\b|\brbac\b|row.level security"
-    r"|only (?:\w+ )?(?:admin\w*|owners?|maintainers?|editors?) (?:can|may)|(?:admin\w*|write|editor"
+    r"|only (?:\w+ )?(?:admin\w*|owners?|maintainers?|editors?) (?:can|may)|(?:admin\w{0,9}|write|editor"
     r"|edit) (?:access|rights|role) (?:is )?(?:required|needed)|(?:requires?|no|not have) (?:admin\w*|write"
     r"|edit|read) access|(?:token|key|role|account|agent|client|caller|principal|app"
     r"|bot)\W(?:\S{1,200}+ ){0,3}(?:is "

@@ -23,3 +23,10 @@ def test_every_pattern_of_the_processor_compiles():
     assert not analyse([])
     ours = [each for each in gc.get_objects() if type(each) is LazyRegex and each.pattern != "("]
     assert len({each.compiled for each in ours}) > 300
+
+
+@pytest.mark.parametrize("method", ["search", "match", "fullmatch", "findall"])
+def test_nothing_is_compiled_for_a_text_that_cannot_match(method):
+    word = lazy_regex(r"refund\w*")
+    assert not getattr(word, method)("paid") and "compiled" not in vars(word)
+    assert all(getattr(word, method)("refunded") for _ in range(50))

@@ -1,15 +1,18 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.regex_hints import hints
 
 PIECES = st.sampled_from(["paid", "late", "due", "LATE", "é", " ", "7"])
+SYMBOLS = st.sampled_from(
+    r"paid? due* late{0,2} 7{,1} 7{1,2} é+? \x37 \u00e9 \067 [6-8] []7] [\d] \( . | ^ { 7{}".split()
+)
 PATTERNS = st.recursive(
-    PIECES | st.sampled_from([r"\b", r"\d", "[é7]", "[^é]", "(?<=due)", "(?<!due)", ""]),
+    PIECES | st.sampled_from([r"\b", r"\d", "[é7]", "[^é]", "(?<=due)", "(?<!due)", ""]) | SYMBOLS,
     lambda inner: st.builds(
         str.format,
         st.sampled_from(
@@ -27,7 +30,11 @@ PATTERNS = st.recursive(
     [
         (r"\b(?:refund\w*|money back|退款)\b", {"refund", "money back", "退款"}),
         (r"\w+ (?:is )?overdue", {"overdue"}),
-        (r"\b(?:cancel|uncancelled)", {"cancel"}),
+        (r"\b(?:cancel|uncancelled)", {"cancel", "uncancelled"}),
+        (r"refunds?|paid{0,1}", {"refund", "pai"}),
+        (r"(?P<sum>\d+) [€£]\1", {"€", "£"}),
+        (r"(?x) re fund", set()),
+        (r"(a)?(?(1)refund|paid)", set()),
         (r"(?!paid)(?=late)\w+", {"late"}),
         (r"refund|\d+", set()),
         (r"(?:refund)?\d", set()),
@@ -40,6 +47,7 @@ def test_the_hints_are_the_rarest_strings_that_every_match_needs(source, expecte
     assert hints(source) == expected
 
 
+@settings(max_examples=1000)
 @given(PATTERNS, st.lists(PIECES, max_size=6).map("".join))
 def test_a_text_that_matches_holds_a_hint(source, text):
     found = hints(source)
