@@ -12,6 +12,7 @@ from seamline.processor.detectors.catalogue import DETECTORS, LIVE, causes
 from seamline.processor.history import History, Noting, Shared
 from seamline.processor.lineage import Lineage
 from seamline.processor.loading import Batch, Loader
+from seamline.processor.lookalikes import Lookalikes
 from seamline.processor.masking import Masker
 from seamline.processor.memo import room_for
 from seamline.processor.people import Ledger
@@ -49,6 +50,7 @@ class Analyst:
         self._detectors = {**extra, **DETECTORS}
         self._settings, self._history, self._masker, self._crashes = settings, history, masker, crashes
         self._alive, self._early = alive, early
+        self._lookalikes = Lookalikes()
         self._notes = history if isinstance(history, Noting) else None
         self._shared = history if isinstance(history, Shared) else None
 
@@ -86,7 +88,7 @@ class Analyst:
         return [each for each in reports if each.findings]
 
     def _loader(self, tenant: str) -> Loader:
-        return Loader(self._history, tenant, self._settings.max_run_spans)
+        return Loader(self._history, tenant, self._settings.max_run_spans, self._lookalikes)
 
     def _judged(self, tenant: str, batch: Batch, exposed: set[str] | None, *, failed: bool) -> list[Report]:
         """With `exposed`, facts go in the index, and it gains the earlier traces that these bear on."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.history import Extent, History, Measuring, MemoryHistory, Shared, extent_of
+from seamline.processor.lookalikes import Lookalike, Lookalikes
 from seamline.processor.runs.joining import Group, Piece, join, join_keys, mirror, split
 from seamline.processor.steps import Step
 
@@ -25,7 +26,8 @@ class Batch(NamedTuple):
 class Loader:
     """For one piece of work."""
 
-    def __init__(self, history: History, tenant: str, most_steps: int) -> None:
+    def __init__(self, history: History, tenant: str, most_steps: int, lookalikes: Lookalikes) -> None:
+        self._lookalikes = lookalikes
         self._history, self._tenant, self._most_steps = history, tenant, most_steps
         self._measuring = history if isinstance(history, Measuring) else None
         # What is in memory already gains nothing from batches, and is better judged all at once.
@@ -35,6 +37,8 @@ class Loader:
         self._held: dict[str, list[Piece]] = {}
         self._loaded: dict[str, list[Piece]] = {}
         self._outlined: set[str] = set()
+        self._sketched: set[str] = set()
+        self._context_keys: dict[str, set[str]] = {}
         self._followed: set[str] = set()
 
     def batches(self, trace_ids: Collection[str], *, settling: bool) -> Iterator[Batch]:
@@ -97,9 +101,13 @@ class Loader:
                     continue
                 if taken == limits.CONTEXT_TRACES:
                     return total
-                pieces, is_whole = self._read(
-                    trace_id, total, or_outline=taken < limits.FEWEST_CONTEXT_TRACES
-                )
+                known = self._lookalike(trace_id, total)
+                or_outline = taken < limits.FEWEST_CONTEXT_TRACES
+                if known:
+                    self._sketched.add(trace_id)
+                    pieces, is_whole = [each.sketch() for each in known.sketches], True
+                else:
+                    pieces, is_whole = self._read(trace_id, total, or_outline=or_outline)
                 if is_whole:
                     total = total.plus(self._extents[trace_id])
                 elif pieces:
@@ -108,16 +116,39 @@ class Loader:
                     return total
                 taken += 1
                 self._loaded[trace_id] = pieces
-                further |= join_keys(pieces)
+                self._context_keys[trace_id] = known.keys if known else join_keys(pieces)
+                further |= self._context_keys[trace_id]
             keys = further
         return total
 
+    def _lookalike(self, trace_id: str, beside: Extent) -> Lookalike | None:
+        if not self._measuring or not (known := self._lookalikes.get(self._tenant, trace_id)):
+            return None
+        extent = self._extents[trace_id] = self._measuring.extent(self._tenant, trace_id)
+        return known if extent == known.extent and self._fits(beside.plus(extent)) else None
+
+    def _groups(self, wanted: set[str]) -> list[Group]:
+        """The runs of these traces, with no sketch in them."""
+        while True:
+            groups = join(piece for pieces in self._loaded.values() for piece in pieces)
+            groups = [group for group in groups if not wanted.isdisjoint(_trace_ids(group))]
+            joined = {piece.trace_id for group in groups for piece in group.pieces}
+            if joined.isdisjoint(self._sketched):
+                break
+            for trace_id in joined & self._sketched:
+                self._loaded[trace_id], is_whole = self._read(trace_id, Extent())
+                self._outlined.update(() if is_whole else [trace_id])
+            self._sketched -= joined
+        for trace_id in self._context_keys.keys() - joined - self._sketched - self._outlined:
+            sketches = [piece.sketch() for piece in self._loaded[trace_id]]
+            lookalike = Lookalike(self._extents[trace_id], sketches, self._context_keys[trace_id])
+            self._lookalikes.keep(self._tenant, trace_id, lookalike)
+        return groups
+
     def _take(self, wanted: set[str], size: int, done: set[str]) -> Batch:
         batch = Batch([], [], size)
-        for group in join(piece for pieces in self._loaded.values() for piece in pieces):
+        for group in self._groups(wanted):
             ids = _trace_ids(group)
-            if wanted.isdisjoint(ids):
-                continue
             done.update(ids)
             if self._outlined.isdisjoint(ids) and self._fits(self._total(ids)):
                 batch.groups.append(group)
@@ -125,6 +156,7 @@ class Loader:
                 asked = [piece.outline() for piece in group.pieces if piece.trace_id in self._keys]
                 batch.too_large.append(Group(asked, group.user))
         self._loaded, self._outlined, self._followed = {}, set(), set()
+        self._sketched, self._context_keys = set(), {}
         return batch
 
     def _read(self, trace_id: str, beside: Extent, *, or_outline: bool = True) -> tuple[list[Piece], bool]:

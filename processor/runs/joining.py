@@ -14,6 +14,7 @@ from hashlib import blake2b
 
 from seamline.processor.documents import strings
 from seamline.processor.facts.words import sentences, squash
+from seamline.processor.memo import by_text
 from seamline.processor.runs.logs import with_logs
 from seamline.processor.runs.model import texts
 from seamline.processor.runs.tree import Tree, in_order
@@ -24,6 +25,7 @@ _DISTINCTIVE = 32
 _MOMENTS = 120 * 10**9
 _SKEW = 30 * 10**9
 _KEYS_PER_MESSAGE = 4
+_KEYS_PER_START = 16
 _MAX_SENT = 200
 _MAX_PARTS = 2000
 # A sentence that this many traces start from within moments is a template, and tells none apart.
@@ -70,6 +72,13 @@ class Piece:
             self.trace_id, "", "", "", self.start, end, correlation_id=self.id, links=tuple(self.links)
         )
         return Piece([step], self.user, self.shared)
+
+    def sketch(self) -> "Piece":
+        """An outline that also joins by message, as the whole would."""
+        sketch = self.outline()
+        sketch.starts_from = self.starts_from
+        sketch.sends = [(text, Step("", "", start=step.start, end=step.end)) for text, step in self.sends]
+        return sketch
 
     @cached_property
     def starts_from(self) -> list[str]:
@@ -139,9 +148,7 @@ def join_keys(pieces: list[Piece]) -> set[str]:
     }
     for piece in pieces:
         keys.update(f"link:{link}" for step in piece.steps for link in step.links)
-        keys.update(
-            f"got:{mark}" for text in piece.starts_from for mark in _marks(text, _KEYS_PER_MESSAGE * 4)
-        )
+        keys.update(f"got:{mark}" for text in piece.starts_from for mark in _marks(text, _KEYS_PER_START))
         keys.update(f"sent:{mark}" for text, _ in piece.sends for mark in _marks(text, _KEYS_PER_MESSAGE))
     return keys
 
@@ -194,14 +201,19 @@ def _linked(pieces: list[Piece]) -> Iterator[tuple[Piece, Piece]]:
         yield from ((piece, by_trace[link]) for link in piece.links if link in by_trace)
 
 
-def _marks(text: str, most: int) -> list[str]:
+def _marks(text: str, most: int) -> tuple[str, ...]:
+    return _longest_marks(text)[:most]
+
+
+@by_text
+def _longest_marks(text: str) -> tuple[str, ...]:
     """Hashes of a message's longest sentences, which survive being wrapped in a template."""
     parts = strings(text)[:_MAX_PARTS]
     plain = (squash(sentence) for part in parts for sentence in (part, *sentences(part[:20_000])))
     longest = sorted(
         {each for each in plain if len(each) >= _DISTINCTIVE}, key=lambda each: (-len(each), each)
     )
-    return [blake2b(each.encode(), digest_size=8).hexdigest() for each in longest[:most]]
+    return tuple(blake2b(each.encode(), digest_size=8).hexdigest() for each in longest[:_KEYS_PER_START])
 
 
 def _receivers(text: str, step: Step, starters: dict[str, list[Piece]]) -> list[Piece]:
@@ -224,7 +236,7 @@ def _receivers(text: str, step: Step, starters: dict[str, list[Piece]]) -> list[
 def _relayed(pieces: list[Piece]) -> Iterator[tuple[Piece, Piece]]:
     starters: dict[str, list[Piece]] = {}
     for piece in pieces if len(pieces) > 1 else ():
-        for mark in {mark for text in piece.starts_from for mark in _marks(text, _KEYS_PER_MESSAGE * 4)}:
+        for mark in {mark for text in piece.starts_from for mark in _marks(text, _KEYS_PER_START)}:
             starters.setdefault(mark, []).append(piece)
     senders: dict[Piece, set[Piece]] = {}
     for piece in pieces if starters else ():
