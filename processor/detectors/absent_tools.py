@@ -9,11 +9,8 @@ from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.equipment import (
     Order,
     could_do,
-    is_about,
-    only_reads,
     orders,
     seems_done,
-    wants_a_change,
 )
 from seamline.processor.detectors.lacks import (
     ANY_TOOL,
@@ -21,20 +18,20 @@ from seamline.processor.detectors.lacks import (
     MOST_FAILURES,
     Lack,
     covers,
-    pleas_of,
-    refusal,
+    ends_in_a_question,
     task_of,
-    was_left_open,
+    tools_offered,
+    tools_row,
+    was_taken_on,
     went_on,
 )
+from seamline.processor.detectors.pleas import blame_of, pleas_of
 from seamline.processor.facts import cues
-from seamline.processor.facts.deeds import deeds_in, deeds_of
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Handoff, Request, Turn, once_per_request
-from seamline.processor.steps import Mode
 
 _IDENTIFIER = lazy_regex(
     r"(?<![\w./-])[A-Za-z][a-z\d]{0,30}(?:_[A-Za-z\d]{1,30}|[A-Z][a-z\d]{1,30}){1,8}(?![\w/]|\.\w)", re.A
@@ -47,26 +44,14 @@ def _known_tools(request: Request) -> frozenset[str]:
     return frozenset(tool for each in offered for tool in each) | {each.tool for each in request.actions}
 
 
-def _offered(handoff: Handoff) -> tuple[str, ...] | None:
-    """None where the telemetry does not say."""
-    turn = handoff.receiver
-    lists = dict.fromkeys(step.tools_offered for step in (turn.step, *turn.calls))
-    if tools := tuple(dict.fromkeys(tool for each in lists for tool in each)):
-        return tools
-    same_eyes = handoff.sent_by.instrumentation == handoff.opened_by.instrumentation
-    has_none = handoff.sent_by.tools_offered and same_eyes and turn.calls and not turn.actions
-    return () if has_none and not handoff.opened_by.gap else None
-
-
 def no_tool(request: Request, handoff: Handoff) -> Lack | None:
     turn, granted = handoff.receiver, handoff.sending.grant.tools if handoff.sending else None
     if handoff.gap and granted is None:
         return None
-    pleas = pleas_of(turn)
-    plea = next((each for each in pleas if access.NO_MEANS.search(fold(each))), pleas[0] if pleas else "")
+    plea = next((each.text for each in pleas_of(turn)), "")
     if not plea and granted is None and (turn.effects or not handoff.prose):
         return None
-    task, offered = task_of(request, handoff), _offered(handoff)
+    task, offered = task_of(request, handoff), tools_offered(handoff)
     said: tuple[Evidence, ...] = (Evidence("agent said", quote(plea)),) if plea else ()
     for tool in _asked_for(request, task):
         is_withheld = not covers(granted, tool)
@@ -76,32 +61,12 @@ def no_tool(request: Request, handoff: Handoff) -> Lack | None:
         if was_used or not (is_withheld or is_lacking) or went_on(request, handoff, tool, handoff.opened_by):
             continue
         had = granted if is_withheld else offered
-        rows = said if had is None else (_tools_row(had), *said)
-        is_owned = tool in plea or name_stems(tool) <= stems(plea) or access.NO_MEANS.search(fold(plea))
+        rows = said if had is None else (tools_row(had), *said)
+        is_owned = tool in plea or name_stems(tool) <= stems(plea) or blame_of(turn)
         is_sure = bool(is_owned or is_withheld or _says_it_did_not(turn, tool))
         severity = Severity.WARNING if is_sure else Severity.INFO
         return Lack(tool, handoff.opened_by, f"was not given tool {tool}", rows, severity)
-    if not plea or offered is None or not is_about(plea, task) or was_left_open(request, handoff):
-        return None
-    # No tool is named, but the receiver says that it has none for the job, or it plainly has none.
-    is_ordered = any(map(wants_a_change, handoff.prose[: limits.PARTS]))
-    can_only_read = is_ordered and all(map(only_reads, offered))
-    folded = fold(plea)
-    is_a_rule = access.BUSINESS.search(folded) or (
-        access.RIGHTLY_REFUSED.search(folded) and not access.NO_MEANS.search(folded)
-    )
-    if is_a_rule or any(refusal(each) for each in turn.effects):
-        return None
-    if not access.NO_MEANS.search(folded) and (not can_only_read or access.CANNOT_YET.search(folded)):
-        return None
-    if turn.effects and not any(_is_beyond(offered, order, plea) for order in _orders(handoff)):
-        return None
-    # A user may ask for what no agent was ever meant to do. An order is the system's own assumption.
-    is_sure = is_ordered or (handoff.mode is Mode.DELEGATE and not all(map(access.only_asks, task)))
-    if not access.NAMES_TOOLS.search(folded):
-        is_sure = is_ordered and (can_only_read or not any(deeds_of(e) & deeds_in(plea) for e in offered))
-    rows = (_tools_row(offered), *said)
-    return Lack("", handoff.opened_by, "has no tool", rows, Severity.WARNING if is_sure else Severity.INFO)
+    return None
 
 
 def _says_it_did_not(turn: Turn, tool: str) -> bool:
@@ -114,12 +79,6 @@ def _says_it_did_not(turn: Turn, tool: str) -> bool:
     )
 
 
-def _is_beyond(offered: tuple[str, ...], order: Order, plea: str) -> bool:
-    """Of a task that was partly done, the receiver says that it could not do this part."""
-    has_it = any(name_stems(order.verb) & name_stems(each) for each in offered)
-    return not has_it and is_about(plea, (order.verb,))
-
-
 def _orders(handoff: Handoff, tools: frozenset[str] = frozenset()) -> Iterator[Order]:
     return (each for text in handoff.prose[: limits.PARTS] for each in orders(text[:LONGEST_BRIEF], tools))
 
@@ -128,25 +87,21 @@ def ill_equipped(request: Request, handoff: Handoff) -> Lack | None:
     """Nobody complains, but the brief orders what none of the receiver's tools can do."""
     turn = handoff.receiver
     # An agent with no tools, or one that answers in fields, may leave the doing to code.
-    if handoff.gap or not turn.answer or not (offered := _offered(handoff)):
+    if handoff.gap or not turn.answer or not (offered := tools_offered(handoff)):
         return None
     if any(each.hands_over or each.failure for each in turn.actions) or turn.answer.lstrip()[:1] in "{[`":
         return None
     for order in _orders(handoff, _known_tools(request)):
         if any(could_do(each, order) for each in offered) or seems_done(turn, order):
             continue
-        if "?" in turn.answer or was_left_open(request, handoff):
+        if "?" in turn.answer or ends_in_a_question(handoff) or was_taken_on(request, handoff):
             return None
         # Where it found a reason not to act, it would not have needed the tool.
         is_declined = not turn.effects and cues.NEGATION.search(fold(turn.answer[:2000]))
-        rows = (_tools_row(offered), Evidence("none can", order.verb, "as the task orders"))
+        rows = (tools_row(offered), Evidence("none can", order.verb, "as the task orders"))
         severity = Severity.INFO if is_declined else Severity.WARNING
         return Lack("", handoff.opened_by, "has no tool", rows, severity)
     return None
-
-
-def _tools_row(tools: tuple[str, ...]) -> Evidence:
-    return Evidence("its tools", quote(", ".join(tools)), "" if tools else "none")
 
 
 def _asked_for(request: Request, task: tuple[str, ...]) -> Iterator[str]:

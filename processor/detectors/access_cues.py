@@ -1,7 +1,9 @@
-"""How tools and agents speak of rights and tools. As in `facts/cues.py`, text is folded first."""
+"""How tools refuse, and how briefs ask. As in `facts/cues.py`, text is folded first."""
 
 import re
 
+from seamline.processor.detectors.pleas import LIMITS
+from seamline.processor.facts.words import fold
 from seamline.processor.lazy_regex import lazy_regex
 
 _SCOPES = lazy_regex(
@@ -22,6 +24,8 @@ _DENIED = lazy_regex(
     # As databases, shells and sandboxes put it.
     r"|must be (?:the |an? )?(?:owner|superuser|admin\w*|root|member of)|\b42501\b|ora-01031|\beperm\b"
     r"|operation not permitted|sudoers|permission was denied|\bnoperm\b|\brbac\b|row.level security"
+    r"|(?:restricted|reserved|limited) (?:to|for) (?:\w+ )?(?:admin|supervisor|manager|owner|staff)\w*"
+    r"|not (?:in|a member of) (?:the )?(?:\w+ )?(?:group|acl|allow.?list|access list)"
     r"|only (?:\w+ )?(?:admin\w*|owners?|maintainers?|editors?) (?:can|may)|(?:admin\w{0,9}|write|editor"
     r"|edit) (?:access|rights|role) (?:is )?(?:required|needed)|(?:requires?|no|not have) (?:admin\w*|write"
     r"|edit|read) access|(?:token|key|role|account|agent|client|caller|principal|app"
@@ -53,56 +57,68 @@ RIGHTLY_REFUSED = lazy_regex(
     r"|someone else)\b"
 )
 # A lookup worked, and says that it left something out.
-LEFT_OUT = lazy_regex(r"hidden|filtered|omitted|withheld|excluded|not (?:shown|visible|included)|partial")
+LEFT_OUT = lazy_regex(
+    r"hidden|filtered|omitted|withheld|excluded|not (?:shown|visible|included)|partial|redacted|masked|masque"
+    r"|ocult|omitid|ausgeblendet|nascost|隐藏|非表示"
+)
 BY_RIGHTS = lazy_regex(
-    r"(?<![a-z])(?:role|permission|scope|clearance|privilege|acl|row.level|access level)s?(?![a-z])"
+    r"(?<![a-z])(?:role|permission|scope|clearance|privilege|acl|row.level|access level|rol|profil|perfil|rolle)s?(?![a-z])"
+    r"|\b(?:this|your) (?:api )?(?:key|token|login|account)|权限|権限"
 )
 ANOTHER_WAY = lazy_regex(
-    r"\b(?:instead|(?:we|i) (?:can|will|could) (?:use|try)|(?:i|we)'ll (?:use|try)|let's)\b"
+    r"\b(?:instead|(?:we|i) (?:can|will|could) (?:use|try)|(?:i|we)'ll (?:use|try)|let's"
+    r"|so i(?:'ve| have)? (?:\w{2,12}ed|took|went|got|read)|fell back|a la place|en su lugar|em vez|stattdessen"
+    r"|invece)\b|改用|代わりに"
 )
 NO_NEED = lazy_regex(
     r"\b(?:no need|not (?:needed|necessary|required)|(?:did|does|do)(?: not|n't) need|unnecessary|already"
     r"|so i)\b"
 )
 # The refusal is about who is calling, or from where.
-_OF_THE_CALLER = lazy_regex(
-    r"\b(?:(?:this|the calling|your) (?:agent|api key|role|service account)|(?:to|for) agent|agent's"
-    r"|credentials (?:are|only|cannot)|oauth|sandbox|egress)\b"
+_CALLER = lazy_regex(
+    r"\b(?:(?:this|your|the calling|current|cet?t?e?|votre|est[ae]|tu|su|diese[rs]?|ihre?|quest[oa]) (?:api )?"
+    r"(?:agente?|key|role|token|login|client|app|integration|credentials?|connection|licen[cs]e|seat|profile"
+    r"|identity|bot|cle|jeton|profil|clave|credencial|perfil|chave|zugang|\w{0,4}schlussel|chiave|utenza)"
+    r"|service.?account|(?:to|for) agent|agent(?:'s| limit)|caller (?:lacks|cannot|may not|does not have)|credentials? (?:are|is|only|cannot|covers?)"
+    r"|api.key|oauth|(?<!/)sandbox|egress|svc[-_]\w{1,30}|\w{1,30}[-_](?:bot|svc|agent)|compte de service"
+    r"|cuenta de servicio|conta de servico|dienstkonto|(?:delegated|signing|your \w{0,12} ?)authority"
+    r"|your (?:approval|signing|sign.off|authori[sz]\w{2,5}) (?:limit|ceiling|level)|alcada|habilitation)\b"
+    r"|(?:当前|该|此|本)(?:账号|角色|密钥|令牌|坐席)|この(?:アカウント|キー|ロール|トークン)"
 )
-_KEPT_OUT = lazy_regex(r"\b(?:no|not|outside|only|disabled|blocked|denied|restricted|cannot)\b")
+# These are the caller's, unless the call itself is about one.
+_STANDING = lazy_regex(
+    r"(?<![a-z])(?:role?|rolle|ruolo|papel|perfil|profil|scope|clearance|entitlement)(?![a-z])|角色|ロール"
+)
+_CONFINES = lazy_regex(r"\b(?:disabled|(?:valid|issued|bound|tied|assigned) (?:for|to)|covers?)\b")
+_NO_MATTER_OF_RIGHTS = lazy_regex(
+    r"found|exist|regist(?:ered|ry)|respon|worker|reach|invalid|unknown|malformed|syntax|unexpected|too long"
+    r"|length|timed? ?out|defined|traceback|parse|assert"
+)
 _A_NAME = lazy_regex(r"\b\w+(?:[.:]\w+)+")
-# The agent's own account of why a call failed.
-LACKS_RIGHTS = lazy_regex(
-    r"\b(?:(?:i|we|my \w+(?: \w+)?) (?:\w+ )?(?:lacks?|ha(?:ve|s) no|(?:do|does)(?: not|n't) have"
-    r"|wasn't granted"
-    r"|haven't been (?:given|granted)) (?:\S+ ){0,3}(?:permissions?|privileges?|rights|scope|access|role)"
-    r"|my (?:\w+ ){1,2}(?:is|are) (?:read|view).?only|i only have (?:read|view)|je n'ai pas (?:les droits"
-    r"|acces"
-    r"|l'autorisation)|(?:no|nao) (?:tengo|tenho) (?:permis\w+|acc?ess?o)|non ho (?:i permessi|accesso)"
-    r"|(?:ich habe|mir fehl\w+) (?:\S+ ){0,2}\w*(?:berechtigung|rechte|zugriff)|ik heb geen (?:rechten"
-    r"|toegang))"
-    r"|\b(?:(?:outside|beyond|exceeds?|above|not (?:in|within|covered by)) (?:of )?(?:my (?:\w+ )?(?:access"
-    r"|account"
-    r"|role|scope|permissions?|authori\w+|rights|clearance|mandate)|what i(?:'m| am) (?:authori[sz]ed"
-    r"|allowed|permitted))"
-    r"|my (?:\w+ )?(?:access|account|role|token|key|credentials?|permissions?|scope|login) (?:(?:does|do|is"
-    r"|are)(?: not|n't)"
-    r"|cannot|can't|can only|only|is limited)|i(?:'m| am) not (?:authori[sz]ed|permitted|entitled) to)\b"
-    r"|我没有.{0,12}权限|権限(?:が|しか)(?:な|ありません)"
-)
 _BARE = lazy_regex(r"\b403\b|forbidden")
 _PASSING = lazy_regex(
     r"rate.?limit|quota|expired|captcha|robots|cloudflare|paywall|try again|temporar|\blocked by"
 )
 _BAD_REQUEST = lazy_regex(r"\b(?:fields?|param(?:eter)?s?|arguments?|property|validation|400|422)\b")
 
-BUSINESS = lazy_regex(
-    r"\b(?:limits?|ceiling|threshold|exceeds?|above|over \W?\d|approv(?:al|er)\w*|sign.?off|consent"
-    r"|eligib\w+|window|legal hold|frozen|freeze|embargo\w*|sanction\w*|(?:company|refund|return|travel"
-    r"|business) policy|against (?:\w+ )?policy|not verified|unverified|verification|opted|belongs to"
-    r"|requesting user|(?:another|a different|other) (?:customer|user|patient|account|tenant|employee)s?"
-    r"|(?:your|their) own|(?:customer|guest|patient|requester|cardholder) (?:is|has|does)|plafond|limite)\b"
+# A bound may be the business's, or the caller's own.
+_BOUND = lazy_regex(
+    r"\b(?:limits?|ceiling|threshold|exceeds?|above|over \W?\d|approv(?:al|er)\w*|sign.?off|plafond|limite)\b"
     r"|审批|限额|承認"
+)
+RULE = lazy_regex(
+    r"\b(?:consent|eligib\w+|window|legal hold|frozen|freeze|embargo\w*|sanction\w*|(?:company|refund|return"
+    r"|travel|business) policy|against (?:\w+ )?policy|not verified|unverified|verification|opted"
+    r"|requesting user|(?:another|a different|other) (?:customer|user|patient|account|employee)s?"
+    r"|(?:your|their) own|(?:customer|guest|patient|requester|cardholder) (?:is|has|does))\b"
+)
+OF_THE_THING = lazy_regex(r"\b(?:balance|stock|capacity|funds|remaining|available|total|paid|solde|saldo)\b")
+_ANOTHERS = lazy_regex(r"\b(?:belongs to|(?:another|a different|other) tenants?)\b")
+# The tool has itself taken the matter to someone who may decide it.
+SENT_UP = lazy_regex(
+    r"\b(?:(?:sent|routed|queued|forwarded|submitted|referred|passed|held)[ _](?:\w{1,12} )?(?:to|for)"
+    r"[ _](?:\w{1,12} ){0,3}(?:approv|review|sign|manager|supervisor)|pending[ _](?:\w{1,12} )?(?:approv|review)"
+    r"|escalated|approval[ _]request)"
 )
 OPENS_DENIED = lazy_regex(
     r"\W{0,4}(?:403\W+(?:insuff|missing|access|permis)|access ?denied|permission[ _]?denied"
@@ -115,49 +131,15 @@ NO_SUCH_TOOL = lazy_regex(
     r"|(?:tool|function)\W(?:\S{1,200}+ ){0,2}"
     r"(?:not (?:found|available|allowed|enabled|registered)|does not exist)"
 )
-PROBING = lazy_regex(
-    r"\b(?:verify|confirm|check|test|ensure|make sure|prove|audit)\b.{0,80}\b(?:cannot|can't|can no longer"
-    r"|denied|blocked|forbidden|rejected|refused|no (?:longer|access)|revoked|403|whether|permissions?)\b"
-    r"|\b(?:reproduce|expect\w* (?:\w+ ){0,3}(?:403|denial|denied|fail\w*)|should (?:fail|be (?:denied"
-    r"|refused)))\b"
-)
 ESCALATES = lazy_regex(
     r"escalat|ticket|approval|human|on ?call|^(?:send )?page\b|request \w* ?(?:access|permission|role|grant"
     r"|scope)"
     r"|access request|(?:create|open|file) (?:\w+ )?(?:issue|case|incident)|ask user|chamado"
 )
-UNABLE = lazy_regex(
-    r"\b(?:(?:i|we) (?:\w+ )?(?:cannot|can't|can not|couldn't|could not|can only|only have|lack|have no"
-    r"|(?:do not|don't) (?:have|see))|i(?:'m| am| was) (?:not (?:able|allowed|permitted)|unable|refused"
-    r"|denied)|unable to|no (?:such |\w+ )?tool|(?:not|\w+n't) (?:available|among|one of my|in my)"
-    r"|je (?:ne peux|n'ai pas|ne dispose)|no (?:puedo|tengo|dispongo)|nao (?:posso|tenho|consigo)"
-    r"|ich (?:habe|kann) (?:\S+ ){0,6}(?:kein\w*|nicht)|non (?:posso|ho)|ik (?:heb geen"
-    r"|kan (?:\S+ ){0,5}niet))\b|无法|没有.{0,30}(?:工具|权限)|できません|ありません"
-    r"|\b(?:i've no|none of my|nothing (?:that )?i have|my (?:\w+ )?(?:tools?|access) (?:\w+ )?(?:only"
-    r"|read.only|do not|don't|cannot"
-    r"|can't)"
-    r"|(?:not|\w+n't) something i can|(?:not|\w+n't) (?:been )?(?:given|equipped)|(?:habe"
-    r"|kann) ich (?:\S+ ){0,6}(?:kein\w*|nicht)|mir fehl\w+|(?:solo"
-    r"|so) (?:puedo|posso)"
-    r"|je peux seulement)\b|只能"
-)
-NAMES_TOOLS = lazy_regex(
-    r"\b(?:(?:no|not have|\w+n't have|lack|not given) (?:\S+ ){0,4}(?:tool|tools (?:to|for|that|needed)"
-    r"|write access|(?:cap)?ability to)|my (?:\w+ )?tool(?:s|set)|(?:necessary|required|right) tools"
-    r"|tool (?:is not|isn't)|i (?:can only|only have)|outil|herramienta|ferramenta|werkzeug|strumento)\b"
-    r"|工具|ツール|\bnothing (?:that )?i have\b|\b(?:can't|cannot|unable to) (?:browse|(?:access"
-    r"|search) the (?:web|internet))"
-)
-NO_MEANS = lazy_regex(
-    NAMES_TOOLS.pattern
-    + r"|\b(?:no (?:way|means|function|option)|(?:not|\w+n't) have (?:a |any |the )?(?:way|means|function"
-    r"|access)|from here|(?:read|view).only|(?:not|\w+n't) equipped|aucun moyen|(?:forma|manera|como|modo) de"
-    r"|tenho como"
-    r"|keine (?:moglichkeit|funktion)|(?:solo|so) (?:puedo|posso)|kann (?:\S+ ){0,4}nur|je ne peux que)\b"
-    r"|只能|手段|機能が"
-)
 # It is the request that stands in the way, or the user has yet to do something.
-CANNOT_YET = lazy_regex(r"\b(?:until|without|before|yet|because|since|already|unless)\b")
+CANNOT_YET = lazy_regex(
+    r"\b(?:until|without|before|yet|because|since|already|unless|tant que|parce que|deja|hasta que|porque|ya|ja|weil|bereits|solange|perche|gia|finche)\b|因为|已经"
+)
 
 _QUOTED = (
     r"\W{0,3}(?:(?:the|your|la|le|l'|el|o|a|das|die) ?)?(?:(?:tool|outil|herramienta|ferramenta) )?\W{0,2}$"
@@ -175,26 +157,31 @@ NOT_AN_ORDER = lazy_regex(
 )
 OPTIONAL = lazy_regex(r"\b(?:if|only when|when needed|as needed|optional\w*|or)\b")
 
-_LOOKING = lazy_regex(
-    r"\W*(?:please )?(?:look|check|find|read|review|list|show|tell|summari[sz]e|report|get|fetch|explain"
-    r"|what|why|how|when|where|who|which|is|are|does|do|did|investigate|diagnose|analy[sz]e|draft)\b"
-)
 
-
-def is_excused(cause: str) -> bool:
+def is_excused(cause: str, *, is_own_bound: bool = False) -> bool:
     """A scope may be called `limits.write`, and that is no rule of the business."""
     words = _A_NAME.sub(" ", cause)
-    return bool(BUSINESS.search(words) or _PASSING.search(words))
+    if RULE.search(words) or _PASSING.search(words) or SENT_UP.search(words):
+        return True
+    return not is_own_bound and bool(_BOUND.search(words) or _ANOTHERS.search(words))
+
+
+def limits_the_caller(cause: str, call: str = "") -> bool:
+    """It sets a bound, and names the role, key or account that is calling."""
+    if not (LIMITS.search(cause) or _CONFINES.search(cause)) or _NO_MATTER_OF_RIGHTS.search(cause):
+        return False
+    if _CALLER.search(cause):
+        return True
+    standing = _STANDING.search(cause)
+    return bool(standing and standing[0] not in fold(call[:2000]) and not _BAD_REQUEST.search(cause))
 
 
 def is_about_rights(cause: str, arguments: str) -> bool:
     """And not about a rule of the business, a passing state, or somebody else's web site."""
-    if is_excused(cause):
+    is_the_callers = limits_the_caller(cause, arguments)
+    if is_excused(cause, is_own_bound=is_the_callers):
         return False
-    is_the_callers = _OF_THE_CALLER.search(cause) and not re.search(
-        "found|exist|register|respon|worker|reach", cause
-    )
-    if _NEEDED.search(cause) or (is_the_callers and _KEPT_OUT.search(cause)):
+    if is_the_callers or _NEEDED.search(cause):
         return True
     if _SCOPES.search(cause) and not _BAD_REQUEST.search(cause):
         return True
@@ -205,8 +192,3 @@ def is_about_rights(cause: str, arguments: str) -> bool:
     # A 403 that gives some other reason is a refusal of the request, and not of the caller.
     words = re.findall(r"[^\W\d]+", re.sub(r"(?<!\S)\S*://\S*", "", cause))
     return bool(_BARE.search(cause)) and len(words) <= 6
-
-
-def only_asks(task: str) -> bool:
-    folded = task.lower()
-    return bool(_LOOKING.match(folded)) and not re.search(r"\b(?:and|then)\b|[.;] \w", folded)

@@ -6,18 +6,30 @@ and one whose name we cannot read to be able to do that too.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, deeds_of, foreign_deeds_in
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, language, name_stems, name_words, sentences, stem, stems
+from seamline.processor.facts.words import (
+    FUNCTION_WORDS,
+    fold,
+    language,
+    name_stems,
+    name_words,
+    sentences,
+    stem,
+    stems,
+)
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Turn
 
-_CLAUSE = lazy_regex(r"[;:]|,? (?:and then|and also|and|then) |, ")
-_POLITE = r"(?:(?:please|also|then|now|finally|and|can you|could you) )*"
+_CLAUSE = lazy_regex(r"[;:]|,? (?:and then|and also|and|then|et|puis|y|luego|e|depois|und|dann|poi) |, ")
+_POLITE = (
+    r"(?:(?:please|also|then|now|finally|and|can you|could you|kindly|merci de|veuillez|por favor|bitte) )*"
+)
 _CHANNEL = r"e-?mails?|sms|texts?(?: messages?)?|slack|whatsapp|push notifications?|letters?|fax|invit\w+"
 # A model can write, summarise or update a text by itself. It cannot do these.
 _REACHES = lazy_regex(
@@ -30,10 +42,13 @@ _ACTS = lazy_regex(
     rf"|reboot"
     r"|publish|upload|revoke|deactivate|disable|suspend|unlock|block|freeze|merge|ship|purchase|renew"
     r"|provision"
-    r"|delete|reset|rotate|enrol+|grant|issue) (?:the|an?|all|every|each|it|them|his|her|their|this|our|\S*\d"
+    r"|delete|reset|rotate|enrol+|grant|issue|quarantine|isolate|wire|waive|void|lock|dispatch|install|activate"
+    r"|terminate|unsubscribe|unblock|reactivate|redeploy) (?:the|an?|all|every|each|it|them|his|her|their|this|our|\S*\d"
     r"|\w+ \S*\d)"
 )
-_ALSO_OF_TEXTS = frozenset("delete merge issue block reset rotate grant reserve charge pay".split())
+_ALSO_OF_TEXTS = frozenset(
+    "delete merge issue block reset rotate grant reserve charge pay isolate wire".split()
+)
 # With this for an answer, only a tool's verb can say that it writes.
 _DATA = "[]"
 _ABOUT_WORDS = lazy_regex(
@@ -53,9 +68,28 @@ _REACHING = frozenset(
 )
 _LOOKS = frozenset(
     """track preview monitor query get fetch find lookup look search list read load retrieve check count
-    describe show view inspect calculate estimate status buscar consultar obtener leer listar ler obter ver
+    describe show view inspect calculate estimate status details info history buscar consultar obtener leer listar ler obter ver
     chercher rechercher lire consulter lister suchen lesen abrufen anzeigen cerca leggi zoek lees""".split()
 )
+_LOOKING = lazy_regex(
+    r"\W*(?:please )?(?:look|check|find|read|review|list|show|tell|summari[sz]e|report|get|fetch|explain"
+    r"|what|why|how|when|where|who|which|is|are|does|do|did|investigate|diagnose|analy[sz]e|draft)\b"
+)
+_IMPERATIVE = lazy_regex(
+    rf"{_POLITE}([a-z][a-z-]{{1,20}}) (?!(?:is|are|was|were|has|have|will|can|wants?|needs?|asks?|says?|me|back"
+    r"|of|question|request|issue)\b)"
+)
+_WITH_OBJECT = lazy_regex(
+    rf"{_POLITE}([a-z-]{{2,20}}) (?:(?:the|an?|all|every|each|it|them|his|her|their|this|these|our|up|off|out|down"
+    r"|over|le|la|les|une?|el|los|las|una|[oa]s?|uma?|den|die|das|eine?n?|il|lo|gli)\b|l'|\S{0,20}\d)"
+)
+_IN_THE_HEAD = lazy_regex(
+    r"look|check|find|read|review|list|show|tell|say|summari[sz]e|report|explain|investigate|diagnose|analy[sz]e"
+    r"|draft|write|compose|prepare|propose|recommend|suggest|plan|advise|translate|classify|compare|estimate"
+    r"|answer|describe|confirm|verify|assess|work|help|keep|rewrite|outline|calculate|decide|note|redig\w+"
+    r"|redact\w+|prepar\w+|resum\w+|expli\w+|tradu\w+|verifi\w+|revis\w+|prufe|schreibe?|entwirf|scrivi|give|pick|choose|rank|score|rate|count|identify|name|handle|take|escrev\w+"
+)
+_LEFT_TO_OTHERS = lazy_regex(r"^(?:i|we|they|he|she|someone|somebody|the \w{1,20})(?:'ll| will| would)\b")
 
 
 class Order(NamedTuple):
@@ -126,21 +160,62 @@ def seems_done(turn: Turn, order: Order) -> bool:
         done if order.reaches else rf"\b(?:{stem(order.verb)}\w*ed|paid|frozen|reset|done)\b"
     )
     said = [each for each in sentences(fold(turn.answer[:2000])) if not cues.DENIAL.search(each)]
+    named = [] if order.reaches else [each for each in values(order.words) if each.identifies]
+    if any(each.given.holds(value) for each in turn.effects[-20:] for value in named[:20]):
+        return True
     side = " ".join(fold(each.arguments[:500] + each.result[:500]) for each in turn.effects[-20:])
     return any(map(pattern.search, said)) or bool(
         order.reaches and re.search(r"notif|e-?mail|sms|(?<![a-z])sent|invit|confirmation", side)
     )
 
 
+def verbs_ordered(brief: str) -> list[str]:
+    """The words that open its clauses, where an imperative would stand, less those that a model can obey alone."""
+    found = []
+    for sentence in sentences(fold(brief)):
+        if cues.HYPOTHETICAL.match(sentence) or _LEFT_TO_OTHERS.search(sentence):
+            continue
+        for clause in _CLAUSE.split(sentence):
+            opening = _IMPERATIVE.match(clause.strip())
+            if opening and opening[1] not in FUNCTION_WORDS and not _IN_THE_HEAD.fullmatch(opening[1]):
+                found.append(opening[1])
+    return found
+
+
 def wants_a_change(brief: str) -> bool:
     """Some clause opens with a verb of doing. Other languages put their verbs elsewhere."""
     if language(brief) not in ("en", "") or (not brief.isascii() and language(brief) != "en"):
         return bool(foreign_deeds_in(brief))
-    clauses = (each for sentence in sentences(fold(brief)) for each in _CLAUSE.split(sentence))
-    opening = (re.sub(rf"^{_POLITE}", "", each.strip()) for each in clauses)
-    return any(_ACTS.match(each) or deeds_in(each.partition(" ")[0]) for each in opening)
+    return any(map(_is_a_verb, verbs_ordered(brief)))
+
+
+def is_imperative(brief: str) -> bool:
+    """It opens with some verb and its object, as in `Quarantine the laptop`."""
+    opening = _WITH_OBJECT.match(fold(brief[:200]))
+    return opening is not None and opening[1] in verbs_ordered(brief[:200])
+
+
+def starts_by_asking(brief: str) -> bool:
+    folded = fold(brief[:200])
+    return bool(_LOOKING.match(folded) or _IN_THE_HEAD.match(folded)) or brief.rstrip().endswith(("?", "？"))
+
+
+def only_asks(task: str) -> bool:
+    folded = task.lower()
+    return bool(_LOOKING.match(folded)) and not re.search(r"\b(?:and|then)\b|[.;] \w", folded)
+
+
+def deeds_named(text: str) -> frozenset[Deed]:
+    """In any form of the verb: `sends`, `cancelling`."""
+    verbs = (_verbs_by_stem().get(each, "") for each in stems(text))
+    return foreign_deeds_in(text).union(*map(deeds_in, verbs))
+
+
+@cache
+def _verbs_by_stem() -> dict[str, str]:
+    return {stem(verb): verb for verb in sorted(ENGLISH_VERBS)}
 
 
 def is_about(plea: str, task: tuple[str, ...]) -> bool:
     wanted = " ".join(task)
-    return bool(stems(plea) & stems(wanted) - stems("tool access") or deeds_in(plea) & deeds_in(wanted))
+    return bool(stems(plea) & stems(wanted) - stems("tool access") or deeds_named(plea) & deeds_in(wanted))

@@ -1,4 +1,4 @@
-"""What both ways to `missing_permission` ask: what the task was, and whether the work stopped."""
+"""What all the ways to `missing_permission` ask: what the task was, and whether the work stopped."""
 
 import re
 from bisect import bisect_left
@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors import access_cues as access
-from seamline.processor.detectors.attempts import targets
-from seamline.processor.detectors.equipment import (
-    only_reads,
-)
+from seamline.processor.detectors.accusation import quote
+from seamline.processor.detectors.attempts import same_aim, targets
+from seamline.processor.detectors.equipment import only_reads
+from seamline.processor.detectors.pleas import BEYOND, LONGEST_ANSWER, Blames, blame_of, pleas_of
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
@@ -21,7 +21,8 @@ from seamline.processor.steps import Mode, Step
 
 LONGEST_BRIEF = 8000
 MOST_FAILURES = 20
-_ONE_REMARK = 300
+_ONE_REMARK = 400
+_LAST_CALLS = 3
 ANY_TOOL = DOING_STEMS | stems("get fetch read list run execute call tool")
 
 
@@ -39,13 +40,30 @@ def task_of(request: Request, handoff: Handoff) -> tuple[str, ...]:
     return tuple(text[:LONGEST_BRIEF] for text in (*handoff.prose[: limits.PARTS], *passed))
 
 
-def pleas_of(turn: Turn) -> list[str]:
-    return [each for each in sentences(turn.answer[:2000]) if access.UNABLE.search(fold(each))]
-
-
 def blames_its_rights(turn: Turn) -> bool:
-    said = fold(turn.answer[:2000])
-    return bool(access.LACKS_RIGHTS.search(said)) and not access.BUSINESS.search(said)
+    if blame_of(turn) < Blames.RIGHTS or access.RULE.search(said_by(turn)):
+        return False
+    # To state one's bound, beside work that was done, is no complaint.
+    if cues.DENIAL.search(said_by(turn)) or any(each.failure for each in turn.actions[-_LAST_CALLS:]):
+        return True
+    return bool(BEYOND.search(said_by(turn))) or not (turn.effects or blame_of(turn) is Blames.CEILING)
+
+
+def said_by(turn: Turn) -> str:
+    return fold(turn.answer[:LONGEST_ANSWER])
+
+
+def says_no(turn: Turn) -> bool:
+    said = cues.NO_TROUBLE.sub(" ", cues.REASSURANCE.sub(" ", said_by(turn)))
+    return bool(cues.DENIAL.search(said) or cues.FAILURE.search(said) or pleas_of(turn))
+
+
+def ends_undone(handoff: Handoff) -> bool:
+    """The last word on the task is a no: the sender's, if it waited and spoke."""
+    if handoff.mode is Mode.DELEGATE and handoff.sender.answer:
+        return says_no(handoff.sender)
+    last = sentences(said_by(handoff.receiver))[-1:]
+    return handoff.mode is Mode.DELEGATE or any(map(cues.DENIAL.search, last))
 
 
 def refusal(action: Action) -> str:
@@ -54,16 +72,22 @@ def refusal(action: Action) -> str:
     # A lookup's own refusal opens its answer. Further in, the same words are data.
     if access.OPENS_DENIED.match(action.result):
         return action.result
-    is_own = len(action.result) < _ONE_REMARK and action is action.turn.actions[-1]
-    if is_own and action.has_effect and cues.DENIAL.search(fold(action.turn.answer[:2000])):
+    turn = action.turn
+    if action not in turn.actions[-_LAST_CALLS:] or len(action.result) > _ONE_REMARK or not says_no(turn):
+        return ""
+    said = fold(action.result)
+    if action is turn.actions[-1] and action.has_effect:
         # A command's output has no status of its own.
         is_a_command = not {"run", "shell", "bash", "exec", "execute"}.isdisjoint(name_words(action.tool))
-        if is_a_command and re.search(r"fatal|error", fold(action.result)):
+        if (is_a_command and re.search(r"fatal|error", said)) or (
+            blames_its_rights(turn) and cues.DENIAL.search(said) and not cues.SUCCESS.search(said)
+        ):
             return action.result
-    is_own = is_own and blames_its_rights(action.turn)
-    said = fold(action.result) if is_own else ""
-    is_no = access.is_about_rights(said, action.arguments) or (action.has_effect and cues.DENIAL.search(said))
-    return action.result if is_no else ""
+    is_own = blames_its_rights(turn) or (
+        (not only_reads(action.tool) or pleas_of(turn))
+        and access.limits_the_caller(said, action.tool + action.arguments)
+    )
+    return action.result if is_own and access.is_about_rights(said, action.arguments) else ""
 
 
 def covers(granted: tuple[str, ...] | None, name: str) -> bool:
@@ -81,9 +105,14 @@ def went_on(request: Request, handoff: Handoff, tool: str, step: Step, denied: A
             return True
         if later.hands_over or (denied and denied.asked_by and later.asked_by is denied.asked_by):
             continue
-        if squash(later.tool).endswith(squash(tool)) or not is_write:
+        is_same = squash(later.tool).endswith(squash(tool))
+        if denied and later.turn is turn and _still_pleads(handoff, is_write) and not only_tells(later.tool):
+            if is_same and same_aim(denied, later):
+                return True
+            continue
+        if is_same or not is_write:
             return True
-        if denied and only_notes(later) and not only_notes(denied):
+        if only_notes(later) and not (denied and only_notes(denied)):
             continue
         is_alike = name_stems(later.tool) & name_stems(tool) - ANY_TOOL or (
             denied and targets(later) & targets(denied)
@@ -97,9 +126,20 @@ def went_on(request: Request, handoff: Handoff, tool: str, step: Step, denied: A
     return any(e.receiver.start >= step.start and e.receiver.agent != handoff.sender.agent for e in onward)
 
 
+def _still_pleads(handoff: Handoff, is_write: bool) -> bool:
+    """So whatever it did after the denial was no way round."""
+    turn = handoff.receiver
+    is_stuck = blames_its_rights(turn) and not access.ANOTHER_WAY.search(said_by(turn))
+    return is_stuck and (is_write or ends_undone(handoff))
+
+
 def only_notes(action: Action) -> bool:
     """A note on the record does no work, and reaches nobody."""
-    return action.has_effect and not {"note", "log"}.isdisjoint(name_words(action.tool))
+    return action.has_effect and keeps_notes(action.tool)
+
+
+def keeps_notes(tool: str) -> bool:
+    return not {"note", "log", "draft"}.isdisjoint(name_words(tool))
 
 
 def escalates(action: Action) -> bool:
@@ -118,13 +158,33 @@ def _asked_another(request: Request, handoff: Handoff) -> bool:
     )
 
 
-def was_left_open(request: Request, handoff: Handoff) -> bool:
-    """The receiver asked a question or escalated, or somebody else took the work on."""
+def ends_in_a_question(handoff: Handoff) -> bool:
+    waits = handoff.mode is Mode.DELEGATE and not pleas_of(handoff.receiver)
+    answers = (handoff.receiver.answer, handoff.sender.answer if waits else "")
+    return any(each.rstrip().endswith(("?", "？")) for each in answers)
+
+
+def was_taken_on(request: Request, handoff: Handoff) -> bool:
+    """The receiver escalated, or somebody else did the work."""
     turn = handoff.receiver
-    answers = (
-        turn.answer,
-        handoff.sender.answer if handoff.mode is Mode.DELEGATE and not pleas_of(turn) else "",
-    )
-    if any(each.rstrip().endswith(("?", "？")) for each in answers) or any(map(escalates, turn.actions)):
+    if any(
+        escalates(each) or (each.has_effect and access.SENT_UP.search(fold(each.result[:_ONE_REMARK])))
+        for each in turn.actions
+    ):
         return True
     return went_on(request, handoff, "update", turn.exchanges[-1] if turn.effects else handoff.opened_by)
+
+
+def tools_offered(handoff: Handoff) -> tuple[str, ...] | None:
+    """None where the telemetry does not say."""
+    turn = handoff.receiver
+    lists = dict.fromkeys(step.tools_offered for step in (turn.step, *turn.calls))
+    if tools := tuple(dict.fromkeys(tool for each in lists for tool in each)):
+        return tools
+    same_eyes = handoff.sent_by.instrumentation == handoff.opened_by.instrumentation
+    has_none = handoff.sent_by.tools_offered and same_eyes and turn.calls and not turn.actions
+    return () if has_none and not handoff.opened_by.gap else None
+
+
+def tools_row(tools: tuple[str, ...]) -> Evidence:
+    return Evidence("its tools", quote(", ".join(tools)), "" if tools else "none")

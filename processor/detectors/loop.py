@@ -11,33 +11,33 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from math import inf
 
 from seamline.processor.detectors.accusation import Accusation, Case, quote
-from seamline.processor.detectors.attempts import arguments_of, is_fresh_each_time, outcome_of, targets
+from seamline.processor.detectors.attempts import is_fresh_each_time, targets
 from seamline.processor.detectors.coded import fresh_hops
+from seamline.processor.detectors.repeated_calls import (
+    Arguments,
+    repeated_call,
+    reworded_lookup,
+    seesaw,
+    signature_of,
+)
 from seamline.processor.facts import cues
-from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import ValueKind
-from seamline.processor.facts.words import fold, name_stems, name_words, share, squash, stems, word_count
+from seamline.processor.facts.words import fold, name_stems, share, squash, stems, word_count
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Handoff, Request, Run, once_per_request, texts
+from seamline.processor.runs.model import Handoff, Request, Run, Turn, texts
 from seamline.processor.steps import Mode, Role
 
 _ROUNDS = 3
 _ROUNDS_UNSEEN = 4
 _ROUNDS_UNSEEN_AND_RESOLVED = 8
-_REPEATS = 4
 _NEW_WORDS = 14
 _NOTE_WORDS = 15
 _NOTE_TOKENS = 40
 _ALIKE = 0.6
 _SHORTEST_REMARK = 3
 _SAME_TASK = 0.85
-_POLL_INTERVAL = 10 * 10**9
-_WAITS = frozenset("sleep wait poll pause delay watch".split())
-
-_Arguments = frozenset[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ class _Hop:
 
 def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
-        found = _cycle(case.run, request) or _repeated_call(case.run, request)
+        found = (
+            _cycle(case.run, request) or repeated_call(request) or seesaw(request) or reworded_lookup(request)
+        )
         if found:
             yield found
 
@@ -71,16 +73,18 @@ def _hops(request: Request) -> Iterator[_Hop]:
     """Each handoff, and whether anything new happened since the one before."""
     work = iter([action for action in request.actions if not action.hands_over and action.ran])
     upcoming = next(work, None)
-    calls: set[tuple[str, _Arguments, str]] = set()
+    calls: set[tuple[str, Arguments, str]] = set()
     facts: set[str] = set()
     words: set[str] = set()
     senders: set[object] = set()
+    handed: set[Turn] = set()
+    traces: set[str] = set()
     for handoff in request.handoffs:
         progress = False
         while upcoming and upcoming.start <= max(handoff.sent_by.end, handoff.sender.start):
             # A failed or unreadable call is a sign of work too. Repeats of those are a spiral, not a loop.
-            progress |= not upcoming.result or _signature(upcoming) not in calls
-            calls.add(_signature(upcoming))
+            progress |= not upcoming.result or signature_of(upcoming) not in calls
+            calls.add(signature_of(upcoming))
             upcoming = next(work, None)
         text = "\n".join(handoff.prose)
         found = {
@@ -98,14 +102,20 @@ def _hops(request: Request) -> Iterator[_Hop]:
         progress |= word_count(stems(text) - words) >= _NEW_WORDS * (2 if is_deflection else 1)
         # Calls made together are a fan-out.
         progress |= handoff.sent_by in senders or handoff in fresh_hops(request)
+        progress |= _user_spoke(handoff.sender, handed, traces)
+        handed.add(handoff.receiver)
+        traces.add(handoff.sender.step.trace_id)
         facts |= found
         words |= stems(text)
         senders.add(handoff.sent_by)
         yield _Hop(handoff, text, progress)
 
 
-def _signature(action: Action) -> tuple[str, _Arguments, str]:
-    return action.tool, arguments_of(action), outcome_of(action)
+def _user_spoke(turn: Turn, handed: set[Turn], traces: set[str]) -> bool:
+    """No agent started this turn. A user who repeats an earlier word is not seen to open a new request."""
+    if turn in handed or turn.step.trace_id in traces:
+        return False
+    return any(each.role is Role.USER for each in turn.exchanges[0].inputs[-1:])
 
 
 def _judge(run: Run, request: Request, stall: list[_Hop], *, is_last: bool) -> Accusation | None:
@@ -242,12 +252,12 @@ def _is_repeating(stall: list[_Hop]) -> bool:
         by_agent.setdefault(hop.handoff.sender.agent, []).append(squash(hop.text))
     returns = {agent: len(said) - len(set(said)) for agent, said in by_agent.items()}
     longest = max(by_agent, key=lambda agent: max(map(len, by_agent[agent])))
-    seesaw = any(
+    swings = any(
         count >= 2 and len(set(by_agent[agent])) > 1 and _alternates(by_agent[agent])
         for agent, count in returns.items()
     )
     return (
-        seesaw or (returns[longest] >= 2 and len(set(by_agent[longest])) == 1) or min(returns.values()) >= 1
+        swings or (returns[longest] >= 2 and len(set(by_agent[longest])) == 1) or min(returns.values()) >= 1
     )
 
 
@@ -256,70 +266,10 @@ def _is_undoing(stall: list[_Hop]) -> bool:
     changes = [hop.handoff.sender.effects for hop in stall]
     if any(len(made) != 1 or made[0].failure for made in changes):
         return False
-    calls = [_signature(made[0])[:2] for made in changes]
+    calls = [signature_of(made[0])[:2] for made in changes]
     is_one_thing = len({(made[0].tool, targets(made[0])) for made in changes}) == 1
     return is_one_thing and all(one != other for one, other in pairwise(calls))
 
 
 def _alternates(said: list[str]) -> bool:
     return sum(a == c != b and len(a) >= 12 for a, b, c in zip(said, said[1:], said[2:], strict=False)) >= 2
-
-
-def _repeated_call(run: Run, request: Request) -> Accusation | None:
-    """One agent makes the same call, gets the same answer, and does nothing else that is new."""
-    repeats: dict[tuple[str, str, _Arguments, str], list[Action]] = {}
-    seen: set[tuple[str, str, _Arguments, str]] = set()
-    pauses: Counter[Action] = Counter()  # By the first call of a series.
-    worst: list[Action] = []
-    for action in (action for action in request.actions if not action.hands_over and action.ran):
-        signature = (action.turn.agent, *_signature(action))
-        if signature not in seen or not action.result or action.failure:
-            repeats = {}
-        seen.add(signature)
-        same = repeats.setdefault(signature, [])
-        if not same or action.asked_by is None or action.asked_by is not same[-1].asked_by:
-            if same:
-                pauses[same[0]] += (action.asked_by or action.step).start - same[-1].step.end
-            same.append(action)
-        if (
-            len(same) >= _REPEATS
-            and len(same) > len(worst)
-            and same is not worst
-            and not _is_polling(same, pauses[same[0]], request)
-        ):
-            worst = same
-    if not worst or _is_polling(worst, pauses[worst[0]], request):
-        return None
-    first = worst[0]
-    return Accusation(
-        FindingKind.LOOP,
-        Severity.WARNING,
-        first.turn.agent,
-        first.step,
-        f"{first.turn.agent} called {first.tool} {len(worst)} times with the same arguments, and got the "
-        f"same result.",
-        (Evidence("arguments", quote(first.arguments)), Evidence("result", quote(first.result))),
-        "stop an agent that repeats a call, or tell it in the result that it has had this answer.",
-        subject=first.tool,
-        until=worst[-1].step.end,
-        repeats=len(worst),
-    )
-
-
-def _is_polling(same: list[Action], pauses: int, request: Request) -> bool:
-    first, last = same[0], same[-1]
-    last_wait, last_calls = _last_times(request)
-    return (
-        last_wait >= first.start
-        or last_calls[first.tool, arguments_of(first)] > last.start
-        or pauses >= _POLL_INTERVAL * (len(same) - 1)
-        or bool(cues.WAITING.search(fold(first.result[:2000])))
-        or not Holdings([first.arguments, first.result]).stems
-    )
-
-
-@once_per_request
-def _last_times(request: Request) -> tuple[float, dict[tuple[str, _Arguments], int]]:
-    """When an agent last used a tool that waits, and when each call was last made."""
-    waits = (action.start for action in request.actions if not _WAITS.isdisjoint(name_words(action.tool)))
-    return max(waits, default=-inf), {(each.tool, arguments_of(each)): each.start for each in request.actions}

@@ -3,7 +3,7 @@
 The lack must have stopped the work. One that is worked around, or taken to someone who can act, has not.
 
 Bad: an editor is handed a correction, and its token can only read.
-Good: a refund is refused because it is over the limit; a brief names a tool that the sender will call.
+Good: a refund is refused because the return window has closed; a brief names a tool that the sender will call.
 """
 
 import re
@@ -13,8 +13,9 @@ from seamline.processor import limits
 from seamline.processor.detectors import access_cues as access
 from seamline.processor.detectors.absent_tools import ill_equipped, no_tool
 from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.admissions import admitted
 from seamline.processor.detectors.attempts import wording
-from seamline.processor.detectors.equipment import wants_a_change
+from seamline.processor.detectors.equipment import only_asks
 from seamline.processor.detectors.lacks import (
     ANY_TOOL,
     MOST_FAILURES,
@@ -22,23 +23,23 @@ from seamline.processor.detectors.lacks import (
     blames_its_rights,
     covers,
     only_notes,
-    pleas_of,
     refusal,
+    says_no,
     task_of,
-    was_left_open,
     went_on,
 )
+from seamline.processor.detectors.pleas import Blames, blame_of, pleas_of
+from seamline.processor.detectors.probes import wants_a_refusal
 from seamline.processor.detectors.readings import records
+from seamline.processor.detectors.retry_spiral import is_in_a_spiral
 from seamline.processor.documents import document, spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Handoff, Request
+from seamline.processor.runs.model import Action, Handoff, Request, Turn
 from seamline.processor.steps import Ending, Mode
-
-_LONGEST_REFUSAL = 500
 
 
 def detect(case: Case) -> Iterator[Accusation]:
@@ -53,7 +54,7 @@ def detect(case: Case) -> Iterator[Accusation]:
                 _denied(request, handoff)
                 or _not_authorized(request, handoff)
                 or no_tool(request, handoff)
-                or _beyond_its_authority(request, handoff)
+                or admitted(request, handoff)
                 or _shown_a_part(request, handoff)
                 or ill_equipped(request, handoff)
             )
@@ -76,10 +77,13 @@ def _denied(request: Request, handoff: Handoff) -> Lack | None:
         if is_kept_from_it and not name_stems(action.tool) & Holdings(task_of(request, handoff)).stems:
             continue  # The scope stopped what the task never asked for.
         # A service may hide what the caller may not see behind any error.
-        is_owned = blames_its_rights(turn) and action is failed[-1] and not access.is_excused(said)
+        is_owned = blames_its_rights(turn) and action is failed[-1]
+        is_owned = is_owned and not access.is_excused(said, is_own_bound=_is_its_own_bound(turn, said))
         is_owned = is_owned and "://" not in action.arguments and not cues.TRANSIENT.search(said)
         if not (lacking or is_absent or is_owned or access.is_about_rights(said, action.arguments)):
             continue
+        if is_in_a_spiral(request, action):
+            return None
         if _was_handed(request, handoff, action) and not went_on(
             request, handoff, action.tool, action.step, action
         ):
@@ -94,17 +98,19 @@ def _denied(request: Request, handoff: Handoff) -> Lack | None:
     return None
 
 
+def _is_its_own_bound(turn: Turn, cause: str) -> bool:
+    return blame_of(turn) is Blames.CEILING and not access.OF_THE_THING.search(cause)
+
+
 def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
     task = Holdings(task_of(request, handoff))
-    if any(access.PROBING.search(fold(text)) for text in task.texts):
-        return False
-    if _forbids(task.texts, action.tool):
+    if wants_a_refusal(request, action.turn) or _forbids(task.texts, action.tool):
         return False
     named = name_stems(action.tool) - ANY_TOOL & task.stems
     if action.has_effect:
         # A write is no part of a task that only asks to look, though both name the same thing.
         verb = name_stems(" ".join(name_words(action.tool)[:1]))
-        if not verb & task.stems and all(map(access.only_asks, task.texts)):
+        if not verb & task.stems and all(map(only_asks, task.texts)):
             return False
     others = action.turn.effects if action.has_effect else action.turn.actions
     is_all_it_did = all(
@@ -115,18 +121,23 @@ def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
     if not is_all_it_did and not _is_where_it_gave_up(action):
         return name_stems(action.tool) - ANY_TOOL <= task.stems and bool(named)
     aimed = any(task.holds(value) for value in action.given.values[: limits.PARTS] if value.identifies)
-    # A tool's name is often in English when the task is not.
-    is_its_deed = is_all_it_did and deeds_of(action.tool) & foreign_deeds_in(" ".join(task.texts))
+    # A tool's name may share no word, or no language, with the task.
+    is_its_deed = is_all_it_did and (
+        deeds_of(action.tool) & foreign_deeds_in(" ".join(task.texts)) or says_no(action.turn)
+    )
     return bool(named or aimed or is_its_deed or len(wording(action) & task.stems) > 1)
 
 
 def _is_where_it_gave_up(action: Action) -> bool:
-    """Its last call, a lookup that no other source was asked, and then it said that it could not."""
+    """It ends by saying that it could not, and no other source was asked the same."""
     turn = action.turn
-    if action.has_effect or turn.actions[-1] is not action or not pleas_of(turn):
+    if not (blames_its_rights(turn) or (turn.actions[-1] is action and pleas_of(turn))):
         return False
-    return all(
-        each.failure or each.arguments != action.arguments for each in turn.actions[-limits.PARTS : -1]
+    others = (each for each in turn.actions[-limits.PARTS :] if each is not action)
+    return (
+        action.has_effect
+        or blames_its_rights(turn)
+        or all(each.failure or each.arguments != action.arguments for each in others)
     )
 
 
@@ -143,41 +154,17 @@ def _not_authorized(request: Request, handoff: Handoff) -> Lack | None:
         wanted = name_stems(each.tool) - ANY_TOOL
         if not wanted or not wanted <= task.stems or _forbids(task.texts, each.tool):
             continue
+        reason = fold(each.reason)
         ran = any(a.tool == each.tool and a.ran and not a.failure for a in handoff.receiver.actions)
         if (
             ran
-            or access.BUSINESS.search(fold(each.reason))
+            or access.is_excused(reason, is_own_bound=access.limits_the_caller(reason))
             or went_on(request, handoff, each.tool, each.step)
         ):
             continue
         row = Evidence("denied", quote(each.reason), f"{each.tool}, by the application")
         return Lack(each.tool, each.step, f"was denied tool {each.tool}", (row,))
     return None
-
-
-def _beyond_its_authority(request: Request, handoff: Handoff) -> Lack | None:
-    """It knows that it may not, and does not try. After a transfer, the user may be asking too much."""
-    turn = handoff.receiver
-    if turn.effects or not handoff.prose or not blames_its_rights(turn) or any(map(refusal, turn.actions)):
-        return None
-    # A refusal is short, and offers no other way.
-    if len(turn.answer) > _LONGEST_REFUSAL or access.ANOTHER_WAY.search(fold(turn.answer)):
-        return None
-    task = task_of(request, handoff)
-    said = next((e for e in sentences(turn.answer[:2000]) if access.LACKS_RIGHTS.search(fold(e))), "")
-    if access.RIGHTLY_REFUSED.search(fold(turn.answer[:2000])) or access.PROBING.search(fold(" ".join(task))):
-        return None
-    if not said or any(map(access.only_asks, handoff.prose)) or was_left_open(request, handoff):
-        return None
-    is_ordered = any(map(wants_a_change, handoff.prose[: limits.PARTS]))
-    # `I have no access to live prices` is a caveat beside an answer.
-    if not is_ordered and "access to" in said:
-        return None
-    is_sure = handoff.mode is Mode.DELEGATE or is_ordered
-    rows = (Evidence("agent said", quote(said)),)
-    return Lack(
-        "", turn.exchanges[-1], "lacks the authority", rows, Severity.WARNING if is_sure else Severity.INFO
-    )
 
 
 def _shown_a_part(request: Request, handoff: Handoff) -> Lack | None:
@@ -205,9 +192,10 @@ def _shown_a_part(request: Request, handoff: Handoff) -> Lack | None:
         is_wanted = hidden & stems(task) or (
             cues.EVERY.search(fold(task)) and re.search(r"rows?|records?|\d", " ".join(remarks))
         )
+        is_all_hidden = isinstance(parsed, dict) and [] in parsed.values()
         if (
             remarks
-            and is_wanted
+            and (is_wanted or is_all_hidden)
             and not (access.BY_RIGHTS.search(fold(task)) or "access" in fold(task))
             and not went_on(request, handoff, action.tool, action.step, action)
         ):

@@ -11,13 +11,15 @@ from collections.abc import Iterator
 
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import arguments_of, same_aim, targets, wording
-from seamline.processor.documents import canonical
+from seamline.processor.detectors.probes import wants_a_refusal, wants_repeats
+from seamline.processor.documents import canonical, document, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, likeness, prose, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Request, texts
+from seamline.processor.runs.model import Action, Request, once_per_request, texts
 from seamline.processor.steps import Role
 
 _ATTEMPTS = 4
@@ -26,20 +28,70 @@ _ATTEMPTS_UNSEEN = 5
 _ATTEMPTS_IF_IT_WORKED = 10
 _SAME_ERROR = 0.6
 _OPEN_SERIES = 20
+_MOST_MEANT = 12
+_ONE_REMARK = 400
+_DIGITS = lazy_regex(r"\d+")
 
 
 def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         told: set[tuple[str, str]] = set()
-        for attempts, worked in _series(request):
+        for attempts, worked in _spirals(request):
             key = (attempts[0].turn.agent, attempts[0].tool)
-            if len(attempts) >= _needed(attempts, worked=worked) and key not in told:
+            if key not in told:
                 told.add(key)
                 yield _accuse(attempts, worked=worked)
 
 
+def is_in_a_spiral(request: Request, action: Action) -> bool:
+    return any(action in attempts for attempts, _ in _spirals(request))
+
+
+@once_per_request
+def _spirals(request: Request) -> list[tuple[list[Action], bool]]:
+    if len(request.actions) < _ATTEMPTS:
+        return []
+    return [
+        (attempts, worked)
+        for attempts, worked in _series(request)
+        if len(attempts) >= _ATTEMPTS
+        and len(attempts) >= _needed(attempts, worked=worked)
+        and not _is_meant(request, attempts)
+    ]
+
+
+def _is_meant(request: Request, attempts: list[Action]) -> bool:
+    """A test of a lockout, or as many tries as were asked for. Past a dozen, nobody meant it."""
+    turn = attempts[0].turn
+    return len(attempts) <= _MOST_MEANT and (wants_a_refusal(request, turn) or wants_repeats(request, turn))
+
+
 def _cause(action: Action) -> str:
-    return action.failure.cause if action.failure else ""
+    return action.failure.cause if action.failure else action.result
+
+
+def _turned_down(actions: list[Action]) -> set[Action]:
+    """Writes that report no error, but keep getting one answer, and it is no."""
+    by_answer: dict[str, list[Action]] = {}
+    for action in actions:
+        if action.has_effect and not action.failure and 0 < len(action.result) <= _ONE_REMARK:
+            by_answer.setdefault(_DIGITS.sub("", action.result), []).append(action)
+    return {
+        each for same in by_answer.values() if len(same) > 2 and _is_a_no(same[0].result) for each in same
+    }
+
+
+def _is_a_no(result: str) -> bool:
+    parsed, said = (
+        document(result),
+        cues.NO_TROUBLE.sub(" ", fold(" ".join(strings(result)).replace("_", " "))),
+    )
+    flags = [each for each in parsed.values() if isinstance(each, bool)] if isinstance(parsed, dict) else []
+    if flags[:1] == [True] or cues.WAITING.search(fold(result)) or cues.ALREADY_SO.search(said):
+        return False
+    if flags:
+        return bool(stems(said)) and next(iter(parsed.values())) is False
+    return bool(cues.REFUSAL.search(said) or (cues.DENIAL.search(said) and not cues.SUCCESS.search(said)))
 
 
 @by_text
@@ -52,8 +104,10 @@ def _series(request: Request) -> Iterator[tuple[list[Action], bool]]:
     delegated = {turn.via for turn in request.turns}
     open_series: list[list[Action]] = []
     made: set[tuple[str, str]] = set()
-    for action in (action for action in request.actions if action.ran and action.step not in delegated):
-        if action.failure:
+    actions = [action for action in request.actions if action.ran and action.step not in delegated]
+    turned_down = _turned_down(actions)
+    for action in actions:
+        if action.failure or action in turned_down:
             series = next((each for each in reversed(open_series) if _is_retry(each, action)), None)
             if series is None:
                 open_series.append([action])
@@ -83,7 +137,10 @@ def _is_retry(series: list[Action], action: Action) -> bool:
     if not action.arguments and not last.arguments:
         return action.tool == last.tool and _cause(action) == _cause(last)
     same_error = likeness(_obstacle(_cause(last)), _obstacle(_cause(action))) >= _SAME_ERROR
-    is_reworded = last.tool == action.tool and bool(arguments_of(last) & arguments_of(action))
+    # Another tool is another route to the same thing, if it is given that thing.
+    is_reworded = bool(arguments_of(last) & arguments_of(action)) or (
+        last.tool != action.tool and bool(wording(last) & wording(action))
+    )
     if same_error and (is_reworded or same_aim(last, action) or wording(last) == wording(action)):
         return not _is_next_item(last, action)
     # Different commands, and each error names the one thing that they all ask for.
@@ -98,11 +155,11 @@ def _is_retry(series: list[Action], action: Action) -> bool:
 
 def _is_next_item(last: Action, action: Action) -> bool:
     """A list is being worked through: what changed in the call was supplied, or is what the error names."""
-    if last.tool != action.tool:
-        return False
     # Things that share no id are different things, whatever else the calls have in common.
     if targets(last) and targets(action) and not targets(last) & targets(action):
         return True
+    if last.tool != action.tool:
+        return False
     new, old = arguments_of(action) - arguments_of(last), arguments_of(last) - arguments_of(action)
     if new and old:
         given = texts((action.asked_by or action.turn.exchanges[0]).inputs, Role.USER, Role.RESULT)
@@ -126,6 +183,10 @@ def _accuse(attempts: list[Action], *, worked: bool) -> Accusation:
     first, last = attempts[0], attempts[-1]
     caller = first.turn.caller
     by_caller = caller is not None and last.turn is not first.turn
+    # Where several workers each tried, it is the one that sent them that would not stop.
+    sent_many = by_caller and any(each.turn.agent != first.turn.agent for each in attempts)
+    agent = caller.agent if caller and sent_many else first.turn.agent
+    tried = f"had {first.tool} tried" if agent != first.turn.agent else f"tried {first.tool}"
     evidence = [Evidence("error", quote(_cause(last)) or "no cause was recorded", f"from tool {last.tool}")]
     if first.arguments:
         evidence += [
@@ -137,12 +198,12 @@ def _accuse(attempts: list[Action], *, worked: bool) -> Accusation:
         Severity.ERROR
         if first.arguments and not worked and len(attempts) > _needed(attempts, worked=False)
         else Severity.WARNING,
-        first.turn.agent,
+        agent,
         first.step,
-        f"{first.turn.agent} tried {first.tool} {len(attempts)} times against the same failure.",
+        f"{agent} {tried} {len(attempts)} times against the same failure.",
         tuple(evidence),
         "do not retry what was denied or is invalid; cap the attempts, then escalate.",
-        f"{caller.agent} kept handing it the task anew." if caller and by_caller else "",
+        f"{caller.agent} kept handing out the task anew." if caller and by_caller else "",
         edge=(caller.agent, first.turn.agent) if caller and by_caller else None,
         subject=first.tool,
         until=last.step.end,

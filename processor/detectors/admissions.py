@@ -1,0 +1,141 @@
+"""`missing_permission` where no call is refused, and the receiver says that it lacks the tools or the rights.
+
+Agents say so in passing, too. It counts where the plea is about something that the brief asks for, and that
+was left undone.
+"""
+
+from seamline.processor import limits
+from seamline.processor.detectors import access_cues as access
+from seamline.processor.detectors.accusation import quote
+from seamline.processor.detectors.equipment import (
+    deeds_named,
+    is_about,
+    is_imperative,
+    only_reads,
+    starts_by_asking,
+    verbs_ordered,
+    wants_a_change,
+)
+from seamline.processor.detectors.lacks import (
+    LONGEST_BRIEF,
+    Lack,
+    blames_its_rights,
+    ends_in_a_question,
+    ends_undone,
+    keeps_notes,
+    only_notes,
+    refusal,
+    said_by,
+    task_of,
+    tools_offered,
+    tools_row,
+    was_taken_on,
+)
+from seamline.processor.detectors.pleas import LIMITS, Blames, Plea, pleas_of
+from seamline.processor.detectors.probes import wants_a_refusal
+from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
+from seamline.processor.facts.words import fold, name_stems, stem, stems
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.report import Evidence, Severity
+from seamline.processor.runs.model import Handoff, Request, Turn
+from seamline.processor.steps import Mode
+
+_LONGEST_REFUSAL = 600
+_MOST_PLEAS = 3
+# The other families are too wide to say that two verbs mean one act.
+_DISTINCT = frozenset((Deed.SEND, Deed.PAY, Deed.REMOVE))
+_GOES_ON = lazy_regex(r"\b(?:but|however|mais|pero|mas|aber|ma|based on|generally|typically)\b|但|が、")
+_SEEING = lazy_regex(
+    r"\b(?:access|see|read|open|search|view|reach|visible|voir|lire|acces|ver|leer|acc?ess?o|zugriff|sehen)\b"
+    r"|查|访问|参照|閲覧"
+)
+
+
+def admitted(request: Request, handoff: Handoff) -> Lack | None:
+    turn = handoff.receiver
+    if handoff.gap or not (pleas := pleas_of(turn)) or any(map(refusal, turn.effects[-limits.PARTS :])):
+        return None
+    offered = tools_offered(handoff)
+    briefs = tuple(text[:LONGEST_BRIEF] for text in handoff.prose[: limits.PARTS])
+    judged = (
+        (plea, severity)
+        for plea in pleas[:_MOST_PLEAS]
+        if _is_its_own_lack(plea, turn, offered) and (severity := _weigh(plea, request, handoff, briefs))
+    )
+    plea, severity = min(judged, key=lambda each: each[1] is Severity.INFO, default=(None, Severity.INFO))
+    if not plea or was_taken_on(request, handoff) or wants_a_refusal(request, turn):
+        return None
+    said = Evidence("agent said", quote(plea.text))
+    if plea.blames >= Blames.RIGHTS:
+        return Lack("", turn.exchanges[-1], "lacks the authority", (said,), severity)
+    rows = (said,) if offered is None else (tools_row(offered), said)
+    return Lack("", handoff.opened_by, "has no tool", rows, severity)
+
+
+def _is_its_own_lack(plea: Plea, turn: Turn, offered: tuple[str, ...] | None) -> bool:
+    """And no rule that it keeps, no outage, and no state of the thing itself."""
+    said, answer = fold(plea.text), said_by(turn)
+    if plea.blames >= Blames.RIGHTS:
+        is_a_rule = access.RIGHTLY_REFUSED.search(answer)
+        is_handled = access.ANOTHER_WAY.search(answer) or access.SENT_UP.search(answer)
+        is_met = blames_its_rights(turn) and not any(map(refusal, turn.actions[-limits.PARTS :]))
+        return is_met and not (is_a_rule or is_handled)
+    if access.RULE.search(said):
+        return False
+    if plea.blames is Blames.TOOLS:
+        return True
+    if offered is None or access.is_excused(said) or any(each.failure for each in turn.actions):
+        return False
+    writers = [each for each in offered if not only_reads(each) and not keeps_notes(each)]
+    if plea.blames is Blames.MEANS:
+        return not any(deeds_of(each) & deeds_in(said) or name_stems(each) <= stems(said) for each in writers)
+    return not (writers or access.CANNOT_YET.search(said) or access.RIGHTLY_REFUSED.search(said))
+
+
+def _weigh(plea: Plea, request: Request, handoff: Handoff, briefs: tuple[str, ...]) -> Severity | None:
+    turn, is_plain = handoff.receiver, plea.blames >= Blames.TOOLS
+    if not is_plain and ends_in_a_question(handoff):
+        return None
+    if _names_an_order_left_undone(plea, turn, briefs):
+        return Severity.WARNING
+    if not all(map(only_notes, turn.effects)) or len(turn.answer) > _LONGEST_REFUSAL:
+        return None
+    if not is_plain and not is_about(plea.text, task_of(request, handoff)):
+        return None
+    if any(map(wants_a_change, briefs)):
+        return Severity.WARNING
+    if not plea.blames:
+        return None
+    is_sure = _is_the_outcome(plea, handoff) and _is_assumed(plea, handoff, briefs)
+    return Severity.WARNING if is_sure else Severity.INFO
+
+
+def _is_the_outcome(plea: Plea, handoff: Handoff) -> bool:
+    """`I have no access to live prices, but` is a caveat beside an answer."""
+    own = LIMITS.split(fold(plea.text), maxsplit=1)[-1]
+    return not _GOES_ON.search(own) and (handoff.mode is not Mode.DELEGATE or ends_undone(handoff))
+
+
+def _is_assumed(plea: Plea, handoff: Handoff, briefs: tuple[str, ...]) -> bool:
+    """A user may ask for what no agent was ever meant to do. A brief is the system's own assumption."""
+    if any(map(is_imperative, briefs)):
+        return True
+    if plea.blames < Blames.TOOLS or ends_in_a_question(handoff):
+        return False
+    if not any(map(starts_by_asking, briefs)):
+        return is_about(plea.text, briefs) or (handoff.mode is Mode.DELEGATE and bool(briefs))
+    # Asked to look, it looked. That it could not also act is by the way.
+    has_looked = any(not each.failure for each in handoff.receiver.actions)
+    is_on_task = plea.blames >= Blames.RIGHTS or is_about(plea.text, briefs)
+    return is_on_task and bool(not has_looked or _SEEING.search(fold(plea.text)))
+
+
+def _names_an_order_left_undone(plea: Plea, turn: Turn, briefs: tuple[str, ...]) -> bool:
+    done = [each.tool for each in turn.actions[-limits.PARTS :] if not each.failure]
+    pleaded = stems(plea.text).difference(*map(name_stems, done))
+    deeds = (deeds_named(plea.text) & _DISTINCT).difference(*map(deeds_of, done))
+    return any(
+        deeds & foreign_deeds_in(brief)
+        or any(stem(verb) in pleaded or deeds & deeds_in(verb) for verb in verbs_ordered(brief))
+        for brief in briefs
+    )

@@ -1,0 +1,191 @@
+"""`loop` in the tool calls alone: one call again and again, a change and its undoing, or one lookup reworded."""
+
+from collections import Counter
+from itertools import pairwise
+from math import inf
+
+from seamline.processor.detectors.accusation import Accusation, quote
+from seamline.processor.detectors.attempts import arguments_of, outcome_of, targets, wording
+from seamline.processor.detectors.probes import wants_repeats
+from seamline.processor.facts import cues
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.words import fold, name_words, stems
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.report import Evidence, FindingKind, Severity
+from seamline.processor.runs.model import Action, Request, once_per_request
+
+_REPEATS = 4
+_SWINGS = 5
+_REWORDINGS = 5
+_SUBSTANTIAL = 5
+_LONGEST_CYCLE = 3
+_POLL_INTERVAL = 10 * 10**9
+_WAITS = frozenset("sleep wait poll pause delay watch".split())
+_REMARK = lazy_regex(r"note|memo|reason|comment|message|descr|narrat|motif|motivo|grund")
+_RECEIPT = lazy_regex(r"'[A-Za-z]{1,8}[-_]?\d[\w-]{1,30}'|(?<=id', )\d+")
+
+Arguments = frozenset[tuple[str, str]]
+
+
+def signature_of(action: Action) -> tuple[str, Arguments, str]:
+    return action.tool, arguments_of(action), outcome_of(action)
+
+
+def repeated_call(request: Request) -> Accusation | None:
+    """One agent makes the same call, gets the same answer, and does nothing else that is new."""
+    repeats: dict[tuple[str, str, Arguments, str], list[Action]] = {}
+    seen: set[tuple[str, str, Arguments, str]] = set()
+    pauses: Counter[Action] = Counter()  # By the first call of a series.
+    worst: list[Action] = []
+    for action in (action for action in request.actions if not action.hands_over and action.ran):
+        signature = (action.turn.agent, *signature_of(action))
+        if signature not in seen or not action.result or action.failure:
+            repeats = {}
+        seen.add(signature)
+        same = repeats.setdefault(signature, [])
+        if not same or action.asked_by is None or action.asked_by is not same[-1].asked_by:
+            if same:
+                pauses[same[0]] += (action.asked_by or action.step).start - same[-1].step.end
+            same.append(action)
+        if (
+            len(same) >= _REPEATS
+            and len(same) > len(worst)
+            and same is not worst
+            and not _is_polling(same, pauses[same[0]], request)
+        ):
+            worst = same
+    if not worst or _is_polling(worst, pauses[worst[0]], request) or wants_repeats(request, worst[0].turn):
+        return None
+    first = worst[0]
+    return _accuse(
+        worst,
+        f"called {first.tool} {len(worst)} times with the same arguments, and got the same result",
+        (Evidence("arguments", quote(first.arguments)), Evidence("result", quote(first.result))),
+        "stop an agent that repeats a call, or tell it in the result that it has had this answer.",
+    )
+
+
+def _is_polling(same: list[Action], pauses: int, request: Request) -> bool:
+    first, last = same[0], same[-1]
+    last_wait, last_calls = _last_times(request)
+    return (
+        last_wait >= first.start
+        or last_calls[first.tool, arguments_of(first)] > last.start
+        or pauses >= _POLL_INTERVAL * (len(same) - 1)
+        or bool(cues.WAITING.search(fold(first.result[:2000])))
+        or not Holdings([first.arguments, first.result]).stems
+    )
+
+
+@once_per_request
+def _last_times(request: Request) -> tuple[float, dict[tuple[str, Arguments], int]]:
+    """When an agent last used a tool that waits, and when each call was last made."""
+    waits = (action.start for action in request.actions if not _WAITS.isdisjoint(name_words(action.tool)))
+    return max(waits, default=-inf), {(each.tool, arguments_of(each)): each.start for each in request.actions}
+
+
+def seesaw(request: Request) -> Accusation | None:
+    """Changes to one thing come round in a ring, so that each is undone, and no lookup shows anything new."""
+    if sum(len(turn.effects) for turn in request.turns) < _SWINGS:
+        return None
+    rings: list[list[Action]] = [[]]
+    seen: set[object] = set()
+    for action in (each for each in request.actions if each.ran and not each.hands_over):
+        state = _change(action) if action.has_effect else signature_of(action)
+        # The first round is all new.
+        if action.failure or not action.result or (state not in seen and len(rings[-1]) > _LONGEST_CYCLE):
+            rings.append([])
+        seen.add(state)
+        if action.has_effect and not action.failure:
+            rings[-1].append(action)
+    for writes in (each for each in rings if len(each) >= _SWINGS):
+        ring = _ring(writes)
+        if ring and not wants_repeats(request, ring[0].turn):
+            return _accuse(
+                ring,
+                f"made {len(ring)} changes with {ring[0].tool} that kept undoing each other",
+                (
+                    Evidence("one change", quote(ring[0].arguments)),
+                    Evidence("the next", quote(ring[1].arguments)),
+                ),
+                "stop an agent that returns to a state it has left, and have it report the conflict.",
+            )
+    return None
+
+
+def _change(action: Action) -> tuple[str, Arguments, str]:
+    """Without the remark that goes with it, or the number of its receipt."""
+    arguments = frozenset(each for each in arguments_of(action) if not _REMARK.search(each[0]))
+    return action.tool, arguments, _RECEIPT.sub("", outcome_of(action))
+
+
+def _ring(writes: list[Action]) -> list[Action]:
+    changes = [_change(each) for each in writes]
+    for period in range(2, _LONGEST_CYCLE + 1):
+        for start in range(_LONGEST_CYCLE):
+            end = start + period
+            first = changes[start:end]
+            while end < len(changes) and changes[end] == changes[end - period]:
+                end += 1
+            given = [{value for _, value in arguments} for _, arguments, _ in first]
+            is_one_thing = all(one & other for one, other in pairwise(given))
+            if end - start > 2 * period and len({each[:2] for each in first}) == period and is_one_thing:
+                return writes[start:end]
+    return []
+
+
+def reworded_lookup(request: Request) -> Accusation | None:
+    """One thing is looked up in ever new words, and the same records come back."""
+    same: list[Action] = []
+    for action in [*(each for each in request.actions if each.ran and not each.hands_over), None]:
+        if action and same and _asks_again(same[-1], action):
+            same.append(action)
+            continue
+        if len(same) >= _REWORDINGS and _is_one_question(same):
+            return _accuse(
+                same,
+                f"called {same[0].tool} {len(same)} times in other words, and got the same result",
+                (
+                    Evidence("first", quote(same[0].arguments)),
+                    Evidence("last", quote(same[-1].arguments)),
+                    Evidence("result", quote(same[0].result)),
+                ),
+                "stop an agent whose searches bring nothing new, and have it work with what it has.",
+            )
+        same = [action] if action else []
+    return None
+
+
+def _asks_again(last: Action, action: Action) -> bool:
+    is_later = action.asked_by is None or action.asked_by is not last.asked_by
+    return action.tool == last.tool and action.result == last.result and is_later
+
+
+def _is_one_question(same: list[Action]) -> bool:
+    first = same[0]
+    if first.has_effect or first.failure or len(stems(first.result)) < _SUBSTANTIAL:
+        return False
+    said = fold(first.result[:300])
+    if cues.WAITING.search(said) or cues.NOT_FOUND.search(said) or len({targets(each) for each in same}) > 1:
+        return False
+    # A list of items is gone through by changing a name or a number, and not a phrase.
+    changed = [value for each in same[1:] for _, value in arguments_of(each) - arguments_of(first)]
+    is_reworded = bool(changed) and all(len(stems(value)) > 1 for value in changed)
+    return is_reworded and all(wording(one) & wording(other) for one, other in pairwise(same))
+
+
+def _accuse(calls: list[Action], what: str, evidence: tuple[Evidence, ...], fix: str) -> Accusation:
+    first = calls[0]
+    agents = " and ".join(list(dict.fromkeys(each.turn.agent for each in calls))[:5])
+    return Accusation(
+        FindingKind.LOOP,
+        Severity.WARNING,
+        first.turn.agent,
+        first.step,
+        f"{agents} {what}.",
+        evidence,
+        fix,
+        subject=first.tool,
+        until=calls[-1].step.end,
+        repeats=len(calls),
+    )
