@@ -1,4 +1,4 @@
-"""`handoff_unreceived` where code does the routing: an agent is named as next, and never starts.
+"""`handoff_unreceived` where code does the routing: an agent is due next, and never starts.
 
 A router names it in a field of its answer, or a plan lists it among agents that did run. A stage that is
 conditional, that somebody called off, or that follows a failure or a question is not due.
@@ -6,21 +6,23 @@ conditional, that somebody called off, or that follows a failure or a question i
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.addressing import is_nobody, is_person, may_be_people
-from seamline.processor.detectors.sight import Sight, core_name
+from seamline.processor.detectors.addressing import core_name, is_nobody, is_person
+from seamline.processor.detectors.cast import LONGEST, NAME, NAMES, instructions, is_doer, lists
+from seamline.processor.detectors.handing_cues import CALLED_OFF, CONDITION, IN_ORDER, LATER
+from seamline.processor.detectors.sight import Sight
 from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.words import FUNCTION_WORDS, fold, name_words, prose, sentences, squash
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Request, Turn, texts
 from seamline.processor.steps import Ending, Role
 
-_LONGEST = 4000
-_NAME = r"[^\W\d][\w-]{1,40}"
 _ROUTE_FIELD = lazy_regex(
     r"(?:next|target|nachster|naechster|prochain|siguiente|proximo|prossimo|volgende) (?:agente?|speaker"
     r"|worker)"
@@ -29,188 +31,211 @@ _ROUTE_FIELD = lazy_regex(
     r"|hand ?(?:off|over)(?: to)?|delegate to"
 )
 _MAYBE_ROUTE_FIELD = lazy_regex(
-    r"next(?: (?:node|step|stage|phase))?|go ?to|route(?: to)?|transfer to|over to"
+    r"next(?: (?:node|step|stage|phase))?|go ?to|route(?: to)?|(?:transfer|send|assign|forward) to|agente?"
+    r"|destination|weiter|suivant|siguiente|proximo|prossimo"
 )
 _ROUTE_LINE = lazy_regex(
-    rf"(?:^|[\n.] ?)\W{{0,3}}([A-Za-z_ ]{{4,20}}?)\W{{0,2}}(?::|->|→|=) ?\W{{0,2}}({_NAME})\W{{0,3}}$"
+    rf"(?:^|[\n.] ?)\W{{0,3}}([A-Za-z_ ]{{4,20}}?)\W{{0,2}}(?::|->|→|=) ?\W{{0,2}}({NAME})\W{{0,3}}$"
 )
-_OVER_TO = lazy_regex(
-    r"\b(?:over to|(?:hand|pass|send|forward|rout)\w* (?:\w+ ){0,2}to|next(?: up| is|:)"
-    r"|weiter an"
-    r"|[üu]bergabe an|je passe [àa]|au tour de|pasa?o? a|passo (?:a|para)|segue para|door naar|交给|转交) ?"
-    rf"(?:the |den |die )?\W{{0,2}}({_NAME})|(?:^|\s)@({_NAME})",
-    re.I,
-)
-_IN_ORDER = lazy_regex(
-    r"\b(?:stages?|pipeline|in (?:this |that )?order|in sequence|always run|reihenfolge|ordre|orden|ordem)\b",
-    re.I,
-)
-_LIST = lazy_regex(rf"(?<![\w-]){_NAME}(?:(?:,? (?:and|und|et|y|e) |, ){_NAME}){{2,20}}")
 _STEP = lazy_regex(
-    rf"(?:^|\s)\(?\d{{1,2}}[.):] \W{{0,2}}({_NAME})((?:(?!\s\(?\d{{1,2}}[.):] )[^\n]){{0,300}})"
+    rf"(?:^|\s)\(?\d{{1,2}}[.):] \W{{0,2}}(?:[Tt]he )?({NAME})((?:(?!\s\(?\d{{1,2}}[.):] )[^\n]){{0,300}})"
 )
-_ARROWS = lazy_regex(rf"(?<![\w-]){_NAME}(?:(?: ?(?:->|→|=>) ?|,? (?:and )?then ){_NAME}){{2,20}}")
-_RUNS_NEXT = lazy_regex(r"\b(?:runs? (?:next|after)|next (?:stage|agent)|takes over)\b", re.I)
-_OWNER_FIELDS = frozenset("agent agente worker assignee owner".split())
-_NOT_YET = lazy_regex(
-    r"\b(?:optional\w*|as needed|later|tomorrow|tonight|nightly|next (?:week|month|run)|on \w+day|approv\w+"
-    r"|sign.?off|confirm\w*|await\w*|wait\w*|nur bei|bei bedarf|spater|plus tard|mas tarde|eventu\w+)\b"
-    r"|如需|必要に"
+_COUNTED = lazy_regex(
+    r"(?:stage|step|phase|etape|etapa|fase|paso|passo|schritt|stufe) (\d) ?(?:of|de|sur|di|von|/) ?(\d)\b"
 )
-_HALTS = lazy_regex(
-    r"\b(?:skip\w*|not (?:needed|required|necessary)|no need|nothing to|unnecessary|on hold|await\w*|waiting"
-    r"|reject\w*|cancel\w*)\b"
+_OWNER_FIELDS = frozenset(
+    "agent agente agents worker assignee owner stage stages steps phases pipeline plan order".split()
 )
+_NEEDS_A_YES = lazy_regex(r"\b(?:approv\w{1,3}|sign.?off|confirm\w{0,5}|await\w{0,3}|wait\w{0,3})\b")
+_FOR_SOME = lazy_regex(
+    r"\b(?:above|over|under|below|exceed\w{0,3}|fail\w{0,4}|flagged|depending|either|or|ou|oder|acima|uber"
+    r"|when|where)\b|超过|或"
+)
+
+Stages = tuple[tuple[str, str], ...]
+"""Each one's name, and the words that it stands in."""
+
+
+class _Due(NamedTuple):
+    name: str
+    after: Turn
+    shown_by: Evidence
+    is_sure: bool = True
+    is_passed_over: bool = False
+    """A later stage of the same plan ran, so the agent that came next is not this one."""
 
 
 def never_started(sight: Sight, request: Request) -> Iterator[Accusation]:
     last = max(request.turns, key=lambda turn: turn.end)
     if not last.calls or last.exchanges[-1].gap or last.exchanges[-1].wants_tool or last.sendings:
         return
-    named = _named_next(request, last)
-    found = named or _planned(request)
-    if not found or last.answer.rstrip('*_ \n"}').endswith(("?", "？")):
+    found = _named_next(sight, request) or _planned(sight, request, last) or _counted(request, last)
+    if not found:
         return
-    name, words, is_sure = found
-    if is_nobody(name) or sight.is_excused(name, request.turns[0].step) or may_be_people(name):
+    name, turn, row, is_sure, is_passed_over = found
+    if turn.answer.rstrip('*_ \n"}').endswith(("?", "？")) or is_nobody(name):
         return
-    # The receiver's spans may go by another name. A new request starts again from the first agent.
-    if any(each.agent not in (last.agent, request.turns[0].agent) for each in sight.after(last.end)[:1]):
+    if sight.is_excused(name, request.turns[0].step) or sight.is_people(name):
         return
-    if any(
-        core_name(name) in squash(each.tool + each.arguments) for each in request.actions[-limits.PARTS :]
-    ):
+    if (not is_passed_over and sight.stand_in(name, turn, turn.end)) or sight.is_called_on(name):
         return
-    if not named and _was_halted(request, last, name, words):
-        return
-    step = last.exchanges[-1]
+    step = turn.exchanges[-1]
     yield Accusation(
         FindingKind.HANDOFF_UNRECEIVED,
         Severity.WARNING if is_sure and sight.would_be_seen(name) else Severity.INFO,
-        last.agent,
+        turn.agent,
         step,
-        f"{name} was due to start, and the work ended with {last.agent}.",
-        (Evidence("named as next" if named else "the plan", quote(words), f"{name} has no span"),),
+        f"{name} was due to start after {turn.agent}, and never did.",
+        (row,),
         "check that the graph or the pipeline has a way to that agent, and fail a run that ends early.",
-        edge=(last.agent, name),
+        edge=(turn.agent, name),
         subject="next in line",
         due=sight.due(step),
     )
 
 
-def _named_next(request: Request, last: Turn) -> tuple[str, str, bool] | None:
-    parsed = document(last.answer[:_LONGEST])
-    if isinstance(parsed, dict):
-        fields = [(str(key), each) for key, each in parsed.items() if isinstance(each, str)]
-    else:
-        fields = [(each[1], each[2]) for each in _ROUTE_LINE.finditer(last.answer[-200:].rstrip())]
-        fields += [("over to", each) for each in _handed_in_words(request, last)]
-    # A lone classifier's label is for its caller, which need not be traced.
-    if len(request.turns) < 2 and not isinstance(parsed, dict):
-        return None
-    for key, name in fields[: limits.PARTS]:
-        field = " ".join(name_words(key))
-        is_for_agents = bool(_ROUTE_FIELD.fullmatch(field))
-        if re.fullmatch(_NAME, name) and (is_for_agents or _MAYBE_ROUTE_FIELD.fullmatch(field)):
-            is_known = is_for_agents or name.lower().endswith("_agent") or _is_cast(request, name)
-            is_known = is_known and fold(name) not in FUNCTION_WORDS
-            if is_known and not is_person(name):
-                return name, f"{key}: {name}", len(request.turns) > 1 or is_for_agents
+def _named_next(sight: Sight, request: Request) -> _Due | None:
+    is_alone = len(request.turns) < 2
+    for turn in reversed(request.turns[-limits.LOOK_BACK :]):
+        parsed = document(turn.answer[:LONGEST])
+        if isinstance(parsed, dict):
+            fields = [(str(key), each) for key, each in parsed.items() if isinstance(each, str)]
+        else:
+            fields = [(each[1], each[2]) for each in _ROUTE_LINE.finditer(turn.answer[-200:].rstrip())]
+        for key, name in fields[: limits.PARTS]:
+            field = " ".join(name_words(key))
+            is_for_agents = bool(_ROUTE_FIELD.fullmatch(field))
+            if not (is_for_agents or _MAYBE_ROUTE_FIELD.fullmatch(field)) or not re.fullmatch(NAME, name):
+                continue
+            if core_name(name) in sight.last_seen or fold(name) in FUNCTION_WORDS:
+                continue
+            if is_for_agents or name.lower().endswith("_agent") or core_name(name) in sight.cast.agents:
+                row = Evidence("named as next", quote(f"{key}: {name}"), f"{name} has no span")
+                # A lone classifier's label is for its caller, which need not be traced.
+                is_routed = not is_alone or (is_for_agents and isinstance(parsed, dict))
+                return _Due(name, turn, row, is_routed or bool(sight.chase(turn.exchanges[-1], name)))
     return None
 
 
-def _handed_in_words(request: Request, last: Turn) -> Iterator[str]:
-    """Where no tool hands over, such words are all that an agent can do."""
-    if (
-        last.caller
-        or not request.handoffs
-        or request.handoffs[-1].action
-        or (last.actions[-1:] and last.actions[-1].failure)
-    ):
-        return
-    for sentence in sentences(last.answer[-600:]):
-        folded = fold(sentence)
-        if not any(cue.search(folded) for cue in (cues.HYPOTHETICAL, cues.DENIAL, _NOT_YET)):
-            yield from (found[1] or found[2] for found in _OVER_TO.finditer(sentence))
-
-
-def _is_cast(request: Request, name: str) -> bool:
-    """Instructions name it in one breath with another agent that ran, or as the one that runs next."""
-    ran = {core_name(turn.agent) for turn in request.turns}
-    for turn in request.turns[: limits.LOOK_BACK]:
-        for text in texts(turn.exchanges[0].inputs, Role.SYSTEM):
-            for sentence in sentences(text[:_LONGEST]):
-                named = set(map(core_name, re.findall(_NAME, sentence)))
-                lists = (
-                    e[0] for each in (_LIST, _ARROWS) for e in each.finditer(sentence.replace(" or ", ", "))
-                )
-                listed = (set(map(core_name, re.findall(_NAME, each))) for each in lists)
-                is_beside = any(core_name(name) in each and each & ran for each in listed)
-                is_beside = (
-                    is_beside
-                    or bool(_RUNS_NEXT.search(sentence))
-                    or (f"to {name}" in sentence and "_" in name)
-                )
-                if core_name(name) in named and is_beside and not cues.HYPOTHETICAL.search(fold(sentence)):
-                    return True
-    return False
-
-
-def _planned(request: Request) -> tuple[str, str, bool] | None:
-    """The one stage of a plan that no turn answers to, where all the others have theirs."""
+def _planned(sight: Sight, request: Request, last: Turn) -> _Due | None:
+    """The first stage of a plan that no turn answers to, where two others have theirs."""
     if len(request.turns) < 2:
         return None
-    first, ran = request.turns[0], {core_name(turn.agent) for turn in request.turns}
-    for text in (
-        *texts(first.exchanges[0].outputs, Role.ASSISTANT),
-        *texts(first.exchanges[0].inputs, Role.SYSTEM),
-    ):
-        for stages in _plans(text[:_LONGEST]):
-            absent = [(name, words) for name, words in stages if core_name(name) not in ran]
-            if len(absent) == 1 and len({core_name(name) for name, _ in stages}) > 2:
-                name, words = absent[0]
-                is_open = any(cue.search(fold(words)) for cue in (cues.HYPOTHETICAL, cues.GATE, _NOT_YET))
-                # In `3. Summarise the results`, the first word is no agent.
-                is_name = "_" in name or words.startswith("{") or _is_like_the_others(name, stages)
-                if not is_open and is_name:
-                    return name, words, True
+    turns = {core_name(turn.agent): turn for turn in request.turns}
+    for text in _sources(request):
+        for stages in _plans(text[:LONGEST]):
+            ran = [core_name(name) in turns for name, _ in stages]
+            if all(ran) or len({core_name(name) for name, _ in stages} & turns.keys()) < 2 or not ran[0]:
+                continue
+            at = ran.index(False)
+            name, words = stages[at]
+            is_passed_over = any(ran[at:])
+            if not _is_a_stage(sight, name, stages) or _is_optional(sight, request, name, words):
+                continue
+            if _is_called_off(request, name, words) or (not is_passed_over and _was_halted(request, last)):
+                continue
+            before = turns[core_name(stages[at - 1][0])]
+            row = Evidence("the plan", quote(words), f"{name} has no span")
+            return _Due(name, before.caller or before, row, is_passed_over=is_passed_over)
     return None
 
 
-def _is_like_the_others(name: str, stages: list[tuple[str, str]]) -> bool:
-    return all(each.islower() and "_" not in each for each, _ in stages) and bool(
-        re.search("[eo]r$|ist$", name)
+def _sources(request: Request) -> Iterator[str]:
+    first = request.turns[0]
+    yield from texts(first.exchanges[0].outputs, Role.ASSISTANT)
+    yield from dict.fromkeys(
+        text for turn in request.turns[: limits.LOOK_BACK] for text in instructions(turn)
+    )
+    yield from request.said[-1:]
+    for action in first.actions[:2]:
+        if not action.hands_over:
+            yield from (text for text in (action.arguments, action.result) if "[" in text[:200])
+
+
+@by_text
+def _plans(text: str) -> tuple[Stages, ...]:
+    parsed = document(text)
+    if not isinstance(parsed, str):
+        owners = (
+            (leaf, spell(holder) if "[" not in path[-5:] else spell(parsed))
+            for path, leaf, holder in leaves(parsed)
+            if isinstance(leaf, str)
+            and re.fullmatch(NAME, leaf)
+            and not _OWNER_FIELDS.isdisjoint(name_words(path.rpartition(".")[2]))
+        )
+        return (tuple(owners),)
+    found = [tuple((each[1], each[1] + each[2]) for each in _STEP.finditer(text))]
+    for sentence in sentences(text):
+        folded = fold(sentence)
+        if IN_ORDER.search(folded) or _COUNTED.search(folded):
+            coded = [name for name in NAMES.findall(sentence) if "_" in name]
+            found += (tuple((name, sentence) for name in names) for names in (*lists(sentence), coded))
+    return tuple(stages for stages in found if len(stages) > 2)
+
+
+def _is_a_stage(sight: Sight, name: str, stages: Stages) -> bool:
+    """In `3. Summarise the results`, the first word is no agent. Nor is a table, or a tool."""
+    if name in sight.cast.tools:
+        return False
+    is_like_the_others = all(each.islower() or each.istitle() for each, _ in stages) and (
+        name.islower() == stages[0][0].islower()
+    )
+    return (
+        core_name(name) in sight.cast.agents
+        or stages[0][1].startswith("{")
+        or (is_doer(name) and is_like_the_others)
+        or any(each == name and words.startswith(name) and "_" in name for each, words in stages)
+        or any(name in names for names in lists(stages[0][1]) if "_" in name and stages[0][0] in names)
     )
 
 
-def _plans(text: str) -> Iterator[list[tuple[str, str]]]:
-    parsed = document(text)
-    if not isinstance(parsed, str):
-        yield [
-            (leaf, spell(holder))
-            for path, leaf, holder in leaves(parsed)
-            if isinstance(leaf, str)
-            and re.fullmatch(_NAME, leaf)
-            and not _OWNER_FIELDS.isdisjoint(name_words(path.rpartition(".")[2]))
-        ]
-        return
-    yield [(each[1], each[1] + each[2]) for each in _STEP.finditer(text)]
-    for sentence in sentences(text):
-        if found := _ARROWS.search(sentence):
-            yield [(each, sentence) for each in re.split(r" ?(?:->|→|=>) ?|,? (?:and )?then ", found[0])]
-        elif _IN_ORDER.search(sentence) and (found := _LIST.search(sentence)):
-            yield [(each, sentence) for each in re.split(r",? (?:and|und|et|y|e) |, ", found[0])]
+def _is_optional(sight: Sight, request: Request, name: str, words: str) -> bool:
+    """Anywhere that it is spoken of, it is for some cases only, or for another day."""
+    written = (
+        text for turn in request.turns[: limits.LOOK_BACK] for text in sentences(turn.answer[:LONGEST])
+    )
+    asked = (each for text in request.said for each in sentences(text[:LONGEST]))
+    about = [words, *sight.cast.about(name), *(each for each in (*written, *asked) if name in each)]
+    folded = [fold(each).replace(fold(name), "") for each in about]
+    return any(cue.search(each) for each in folded for cue in (CONDITION, LATER, _NEEDS_A_YES, _FOR_SOME))
 
 
-def _was_halted(request: Request, last: Turn, name: str, plan: str) -> bool:
+def _is_called_off(request: Request, name: str, plan: str) -> bool:
+    turns = request.turns[-limits.LOOK_BACK :]
+    said = [fold(each) for turn in turns for each in sentences(turn.answer[:LONGEST]) if plan not in each]
+    root = core_name(name)[:5]
+    if any(root in squash(each) and (cues.DENIAL.search(each) or CALLED_OFF.search(each)) for each in said):
+        return True
+    return _is_limited(request)
+
+
+def _is_limited(request: Request) -> bool:
+    asked = (fold(text[:LONGEST]) for text in request.said)
+    return any(
+        cues.PROHIBITION.search(text) or re.search(r"\b(?:just|only|dry.run|no need)\b", text)
+        for text in asked
+    )
+
+
+def _was_halted(request: Request, last: Turn) -> bool:
     turns = request.turns[-limits.LOOK_BACK :]
     if any(turn.step.ending is not Ending.OK for turn in turns) or any(e.failure for e in last.actions):
         return True
-    said = cues.NO_TROUBLE.sub(" ", fold(prose(last.answer[:_LONGEST])))
-    if cues.FAILURE.search(said) or _HALTS.search(said) or cues.DENIAL.search(said) or "false" in said:
-        return True
-    about = (each for turn in turns for each in sentences(turn.answer[:_LONGEST]) if name in each)
-    is_off = any(
-        plan not in each and (cues.DENIAL.search(fold(each)) or _HALTS.search(fold(each))) for each in about
-    )
-    return is_off or any(cues.PROHIBITION.search(fold(text[:_LONGEST])) for text in request.said)
+    said = cues.NO_TROUBLE.sub(" ", fold(prose(last.answer[:LONGEST])))
+    return "false" in said or any(cue.search(said) for cue in (cues.FAILURE, CALLED_OFF, cues.DENIAL))
+
+
+def _counted(request: Request, last: Turn) -> _Due | None:
+    """Instructions number the stages, and the count stops short."""
+    if len(request.turns) < 2 or not (found := _COUNTED.search(fold(" ".join(instructions(last))))):
+        return None
+    number, total = int(found[1]), int(found[2])
+    if not len({turn.agent for turn in request.turns}) == number < total:
+        return None
+    told = " ".join(text for turn in request.turns[: limits.LOOK_BACK] for text in instructions(turn))
+    said = fold(f"{told} {last.answer[:LONGEST]}")
+    if any(cue.search(said) for cue in (CONDITION, LATER, _NEEDS_A_YES)) or is_person(said):
+        return None
+    if _was_halted(request, last) or _is_limited(request):
+        return None
+    return _Due(f"stage {number + 1}", last, Evidence("instructions", found[0], "no later stage has a span"))

@@ -1,7 +1,7 @@
 """`handoff_unreceived` where the telemetry itself says that the work did not get through.
 
-The call is refused, the queue says that nobody reads it, or the receiver dies as it starts. None of these
-matters if the sender then gets the work done another way.
+The call is refused, or the receiver dies as it starts.
+Neither matters if the sender then gets the work done another way.
 """
 
 from bisect import bisect_right
@@ -11,18 +11,18 @@ from itertools import islice
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.addressing import (
+    POSTS,
     Address,
     brief_of,
+    core_name,
     has_only_things,
     is_named_in_content,
     may_be_people,
 )
 from seamline.processor.detectors.attempts import targets, wording
 from seamline.processor.detectors.claims import admits
-from seamline.processor.detectors.covering import SECOND, duration
-from seamline.processor.detectors.sight import Sight, core_name
+from seamline.processor.detectors.sight import Sight
 from seamline.processor.facts import cues
-from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, prose, share, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
@@ -40,10 +40,13 @@ UNKNOWN = lazy_regex(
     r"|agent_?not_?found|unknown_agent|(?:智能体|代理).{0,30}不存在|エージェント.{0,30}(?:見つかり"
     r"|存在し)ません"
 )
-_READERS = r"(?:consumer|subscri(?:ber|ption)|listener|worker|responder|receiver|handler|poller|route)s?"
-_UNREAD = lazy_regex(
+_READERS = (
+    r"(?:consumer|subscri(?:ber|ption)|listener|worker|responder|receiver|handler|poller|route"
+    r"|consumidore?|suscriptore?|assinante|consommateur|abonne|konsumenten|abonnenten|consumatori)s?"
+)
+UNREAD = lazy_regex(
     rf"\b(?:no|0|zero) (?:\w+ )?{_READERS}\b|(?<![a-z])(?<!failed_)(?<!idle_)(?<!busy_){_READERS}"
-    r"(?:_?(?:count|online|notified|matched))?\W{1,3}(?:0|none)(?![\w.])|\b(?:delivered"
+    r"(?:_?(?:count|online|notified|matched|active|connected|alive|activos|ativos|actifs))?\W{1,3}(?:0|none)(?![\w.])|\b(?:delivered"
     r"|routed)(?:_to)? (?:0|false)\b"
     r"|undeliver|unroutable|dead.?letter|\bdlq\b|not (?:delivered|running|picked up|claimed)|unclaimed"
     r"|never (?:started|picked|claimed|delivered|ran)|\b(?:state|status) (?:dropped|discarded|expired)"
@@ -61,20 +64,10 @@ _UNREACHED = lazy_regex(
 _DOWN = lazy_regex(
     r"\b50[234]\b|timed? ?out|deadline.?exceeded|unavailable|no (?:response|reply|answer)|超时"
 )
-_POSTS = frozenset(
-    "send dispatch enqueue queue publish submit post push emit forward assign route handoff".split()
-)
 _BOUNCED = lazy_regex(r"rejected|bounced|too (?:large|big|long)|\b413\b|schema|seriali[sz]")
 _LETS_GO = lazy_regex(
     r"\b(?:transferr\w+|handed|passed|connect\w+|they(?:'ll| will)|with you shortly|hold on)\b"
 )
-_ANSWERED = lazy_regex(r"\b(?:state|status) (?:completed?|done|succeeded|finished)\b")
-_OF_THE_POST = lazy_regex(r"\W*(?:message|task|job|published|(?:en)?queued|sent|delivered|no|0|warning)\b")
-_STILL_WAITING = lazy_regex(r"\b(?:(?:en)?queued|submitted|unassigned|not.started)\b")
-_HAS_A_PLACE = lazy_regex(r"position|\beta\b|estimat|ahead|scheduled|backlog|not.before|run.at|starts")
-# Shorter waits are usual in a busy queue.
-_LONG_WAIT = 30 * 60 * SECOND
-_START_FIX = "check that the receiver is registered and running, and fail the task if nobody takes it."
 
 
 def following(action: Action) -> list[Action]:
@@ -89,11 +82,11 @@ def refused(sight: Sight, action: Action, to: Address, said: str) -> Accusation 
     is_down = _DOWN.search(said) and sight.has_peers(action) and not sight.is_partial
     # A transfer or a post that fails has not got through, whatever the cause.
     is_one_way = to.mode is Mode.TRANSFER and not has_only_things(action) and _is_left_to(action, to)
-    is_one_way = is_one_way or bool(_POSTS.intersection(name_words(action.tool)) and _BOUNCED.search(said))
+    is_one_way = is_one_way or bool(POSTS.intersection(name_words(action.tool)) and _BOUNCED.search(said))
     is_unreached = (
         (is_one_way and not may_be_people(to.name))
         or _UNREACHED.search(said)
-        or _UNREAD.search(fold(prose(said)))
+        or UNREAD.search(fold(prose(said)))
     )
     if not (is_unknown or is_unreached or is_down) or sight.run.open_traces:
         return None
@@ -117,7 +110,7 @@ def _is_left_to(action: Action, to: Address) -> bool:
 def _found_another_way(sight: Sight, action: Action, to: Address) -> bool:
     """Work that goes on with the other parts of a job does not make up for this one."""
     turn = action.turn
-    if any(e.agent != turn.agent and not e.caller for e in sight.after(action.step.end)):
+    if sight.stand_in(to.name, turn, action.step.end):
         return True
     later = [e for e in following(action) if e.asked_by is None or e.asked_by is not action.asked_by]
     later = [each for each in later if each.ran and not each.failure]
@@ -134,49 +127,6 @@ def _found_another_way(sight: Sight, action: Action, to: Address) -> bool:
         if not each.hands_over and (is_alike or is_routing(each) or not each.has_effect):
             return True
     return False
-
-
-def left_in_a_queue(sight: Sight, action: Action, to: Address) -> Accusation | None:
-    """The queue's own answer, or the last look at the job, shows that nobody has it."""
-    given = targets(action)
-    handles = [
-        each for each in values(action.result[:1000]) if each.identifies and not action.given.holds(each)
-    ]
-    at = bisect_right(sight.actions, action.start, key=lambda each: each.start)
-    later = [each for each in sight.actions[at : at + limits.LOOK_AHEAD] if each.ran]
-    looks = [
-        each
-        for each in later
-        if not (each.has_effect and not each.failure and each.tool == action.tool)
-        and (any(map(each.given.holds, handles[:3])) or (to.name in each.arguments and not each.has_effect))
-    ]
-    last = looks[-1] if looks else action
-    # Any other answer is the receiver's, and may speak of anything.
-    if len(last.result) > 400 or not (looks or _POSTS.intersection(name_words(action.tool))):
-        return None
-    said, waited = fold(prose(last.result)), last.start - action.start
-    if _ANSWERED.search(said) or not (looks or last.result.lstrip()[:1] == "{" or _OF_THE_POST.match(said)):
-        return None
-    is_stuck = (
-        (waited > _LONG_WAIT or len(looks) > 2)
-        and _STILL_WAITING.search(said)
-        and not _HAS_A_PLACE.search(said)
-    )
-    if not (_UNREAD.search(said) or is_stuck) or _HAS_A_PLACE.search(said):
-        return None
-    is_sent_again = any(
-        (each.has_effect or each.hands_over)
-        and not each.failure
-        and each.start > last.start
-        and (targets(each) & given or share(stems(brief_of(action)), stems(each.arguments)) >= 0.5)
-        for each in later
-    )
-    if is_sent_again:
-        return None
-    when = f"tool {last.tool}, {duration(waited / SECOND)} later" if looks else "nobody reads it"
-    severity = Severity.WARNING if to.is_sure and sight.would_be_seen(to.name) else Severity.INFO
-    rows = [Evidence("queue said", quote(last.result), when)]
-    return accuse_of_silence(action, to, severity, rows, _START_FIX, sight.due(last.step))
 
 
 def died_at_the_start(sight: Sight) -> Iterator[Accusation]:

@@ -16,28 +16,32 @@ from seamline.processor.detectors.addressing import (
     address,
     as_a_topic,
     as_an_agent,
+    core_name,
     has_only_things,
+    is_human,
     is_person,
+    is_taken_for_an_agent,
     may_be_people,
+    names_in,
 )
 from seamline.processor.detectors.covering import SECOND, undelivered
 from seamline.processor.detectors.plans import never_started
 from seamline.processor.detectors.promises import promised
-from seamline.processor.detectors.sight import Sight, core_name
+from seamline.processor.detectors.queues import left_in_a_queue
+from seamline.processor.detectors.sight import Sight
 from seamline.processor.detectors.unreached import (
     UNKNOWN,
     accuse_of_silence,
     died_at_the_start,
     following,
-    left_in_a_queue,
     refused,
 )
 from seamline.processor.dialects.gaps import has_content
-from seamline.processor.facts.words import fold, prose, sentences, squash
+from seamline.processor.facts.words import fold, prose, squash
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Request, Turn, texts
-from seamline.processor.steps import Mode, Role, StepKind
+from seamline.processor.steps import Ending, Mode, Role, StepKind
 
 _SKEW = 30 * SECOND
 _EMPTY = frozenset(["", "none", "null", "undefined", "resultnone", "resultnull", "result", "output"])
@@ -53,11 +57,8 @@ _WILL_FOLLOW = lazy_regex(
 _BARE_RECEIPTS = frozenset(
     "accepted 202accepted statusaccepted stateaccepted acceptedtrue statuspending".split()
 )
-_CHASES = lazy_regex(
-    r"still (?:waiting|no|nothing)|any (?:news|word|update)|(?:heard|had) nothing|(?:nobody|no one) has"
-    r"|nothing (?:has )?happened|toujours (?:rien|pas)|des nouvelles|sigo esperando|alguna novedad"
-    r"|ainda (?:nada|nao)|immer noch|ancora niente|还没|まだ"
-)
+# These are spoken of whoever the receiver is.
+_ANYBODY = "(?i)user|customer|client|caller|people|phone|number"
 _LONGEST_ACKNOWLEDGEMENT = 160
 
 
@@ -69,10 +70,11 @@ def untaken(case: Case) -> Iterator[Accusation]:
         told = set()
         found = [*_calls(sight, request), *_sends(sight, request)]
         # What was only said adds nothing to a call that went nowhere.
-        if not any(each and each.severity is not Severity.INFO for each in found):
-            found += list(never_started(sight, request)) or [promised(sight, request)]
-        for each in found:
-            if each and each.edge not in told:
+        for rule in (never_started, promised):
+            if not any(each and each.severity is not Severity.INFO for each in found):
+                found += rule(sight, request)
+        for each in sorted(filter(None, found), key=lambda each: each.severity is Severity.INFO):
+            if each.edge not in told:
                 told.add(each.edge)
                 yield each
 
@@ -81,39 +83,72 @@ def _calls(sight: Sight, request: Request) -> Iterator[Accusation | None]:
     for action in request.actions:
         to = address(action)
         if action.step in sight.used if to else action.hands_over:
+            yield _passed_over(sight, action, to) if to and to.is_sure else None
             continue
-        if to and not to.is_sure and _is_like_a_delegation(request, action):
-            to = to._replace(is_sure=True)
+        if not (to and to.is_sure):
+            to = _in_the_light_of_the_run(sight, request, action, to)
         if not to and (topic := as_a_topic(action)) and not action.failure:
-            if not is_person(topic.name) and not _is_followed(sight, action) and not sight.is_partial:
+            if not is_person(topic.name) and not _is_followed(sight, action, topic) and not sight.is_partial:
                 yield left_in_a_queue(sight, action, topic)
             continue
-        if not to and (named := as_an_agent(action)) and action.step not in sight.used:
-            to = named._replace(is_sure=sight.has_peers(action))
-        if (
-            not to
-            or not to.is_sure
-            or is_person(to.name)
-            or core_name(to.name) == core_name(action.turn.agent)
-        ):
+        if not to or not to.is_sure or core_name(to.name) == core_name(action.turn.agent):
+            continue
+        if is_human(to.name) or (is_person(to.name) and not is_taken_for_an_agent(action, to.name)):
             continue
         said = fold((action.failure.cause if action.failure else action.result)[:400])
         if action.failure or (len(said) < _LONGEST_ACKNOWLEDGEMENT and UNKNOWN.match(said)):
-            yield refused(sight, action, to, said)
+            yield refused(sight, action, to, said) or _unposted(sight, action, to)
         elif sight.is_excused(to.name, action.step) or _has_work_inside(sight, action):
             continue
         elif to.mode is Mode.TRANSFER:
-            yield _transfer(sight, action, to)
+            yield _unposted(sight, action, to) or _transfer(sight, action, to)
         else:
-            queued = None if _is_followed(sight, action) else left_in_a_queue(sight, action, to)
-            yield queued or _delegation(sight, action, to)
+            yield _unposted(sight, action, to) or _delegation(sight, action, to)
 
 
-def _is_followed(sight: Sight, action: Action) -> bool:
-    """The next turn is of an agent that nobody called, so it may be the receiver under another name."""
-    return any(
-        not each.caller and each.agent != action.turn.agent for each in sight.after(action.step.start)[:1]
-    )
+def _in_the_light_of_the_run(
+    sight: Sight, request: Request, action: Action, to: Address | None
+) -> Address | None:
+    """The call alone does not show that it is for an agent. Instructions or its siblings may."""
+    if to and (_is_like_a_delegation(request, action) or is_taken_for_an_agent(action, to.name)):
+        return to._replace(is_sure=True)
+    if action.step in sight.used:
+        return to
+    for name in (*names_in(action), *([to.name] if to else [])):
+        known = name if name.endswith("_agent") and name in action.arguments else ""
+        if name and name != action.tool and (known := sight.cast.agents.get(core_name(name), known)):
+            is_only_asked = to and to.name == name and action.tool.startswith(("ask_", "consult_"))
+            return to if is_only_asked else Address(known, Mode.DELEGATE)
+    if not to and (named := as_an_agent(action)):
+        return named._replace(is_sure=sight.has_peers(action))
+    return to if to and to.name else None
+
+
+def _unposted(sight: Sight, action: Action, to: Address) -> Accusation | None:
+    if action.step.ending is Ending.FAILED or sight.is_excused(to.name, action.step):
+        return None
+    if _is_followed(sight, action, to) or _goes_to_a_person(sight, action, to):
+        return None
+    return left_in_a_queue(sight, action, to)
+
+
+def _passed_over(sight: Sight, action: Action, to: Address) -> Accusation | None:
+    """Control went on to an agent that is known to be another than the one that was named."""
+    taker = sight.taken_by.get(action.step)
+    if not taker or core_name(taker.agent) == core_name(to.name) or sight.is_excused(to.name, action.step):
+        return None
+    if "back" in action.tool.lower() or core_name(taker.agent) in squash(action.result[:1000]):
+        return None
+    if sight.cast.may_be(to.name, taker) or _goes_to_a_person(sight, action, to):
+        return None
+    severity = Severity.WARNING if sight.would_be_seen(to.name) else Severity.INFO
+    rows = [Evidence("ran instead", "", taker.agent)]
+    fix = "check that the graph has a way to that agent, and fail a transfer that it cannot follow."
+    return accuse_of_silence(action, to, severity, rows, fix, sight.due(action.step))
+
+
+def _is_followed(sight: Sight, action: Action, to: Address) -> bool:
+    return sight.stand_in(to.name, action.turn, action.step.start) is not None
 
 
 def _is_like_a_delegation(request: Request, action: Action) -> bool:
@@ -140,14 +175,12 @@ def _transfer(sight: Sight, action: Action, to: Address) -> Accusation | None:
     later = sight.after(step.start)
     # The receiver's spans may go by another name, and its machine by another time.
     early = (each for each in sight.after(step.start - _SKEW) if each.step.trace_id != step.trace_id)
-    if any(each.agent != turn.agent for each in later) or any(
-        core_name(e.agent) == core_name(to.name) for e in early
-    ):
+    if _is_followed(sight, action, to) or any(core_name(e.agent) == core_name(to.name) for e in early):
         return None
     if not step.parent_id or _was_answered_unseen(sight, later):
         return None
     result = fold(prose(action.result[:1000]))
-    if _goes_to_a_person(action, to) or _TAKEN_ELSEWHERE.search(result):
+    if _goes_to_a_person(sight, action, to) or _TAKEN_ELSEWHERE.search(result):
         return None
     went_on = bool(turn.calls) and turn.calls[-1].start > action.start
     if went_on and (
@@ -157,11 +190,12 @@ def _transfer(sight: Sight, action: Action, to: Address) -> Accusation | None:
     rows = [Evidence("came back", quote(action.result))] if action.result else []
     if later:
         asked = texts(later[0].exchanges[0].inputs, Role.USER)[-1:]
-        rows.append(Evidence("next message", quote("".join(asked)), f"answered by {turn.agent} again"))
+        rows.append(Evidence("next message", quote("".join(asked)), f"answered by {later[0].agent}"))
     is_seen = sight.would_be_seen(to.name) or not action.ran or step.transfer is not None
     # With no content, nothing tells a transfer tool that returns from an ordinary one.
     is_blind = went_on and not action.result and not step.transfer
     is_unsure = may_be_people(to.name) and not step.transfer and core_name(to.name) not in sight.last_seen
+    is_unsure = is_unsure and not is_taken_for_an_agent(action, to.name)
     severity = Severity.WARNING if is_seen and not is_blind and not is_unsure else Severity.INFO
     fix = "check that the receiver is registered and running, and that its spans carry this run's id."
     return accuse_of_silence(action, to, severity, rows, fix, sight.due(step))
@@ -173,14 +207,15 @@ def _was_answered_unseen(sight: Sight, later: list[Turn]) -> bool:
     return any(squash(text) not in sight.written for text in replayed)
 
 
-def _goes_to_a_person(action: Action, to: Address) -> bool:
+def _goes_to_a_person(sight: Sight, action: Action, to: Address) -> bool:
+    if sight.is_run_by_humans(to.name) or is_human(re.sub(_ANYBODY, "", action.result[:1000])):
+        return True
+    if is_taken_for_an_agent(action, to.name) or to.name.lower().endswith("agent"):
+        return False
     step = action.asked_by or action.turn.exchanges[0]
-    told = (each for text in texts(step.inputs, Role.SYSTEM) for each in sentences(text[:20_000]))
-    about = [each for each in told if core_name(to.name) in squash(each)]
-    said = " ".join([*about, *texts(step.outputs, Role.ASSISTANT), action.turn.answer, action.result])
-    # Instructions speak of users and customers whoever the receiver is.
+    said = " ".join([*sight.cast.about(to.name), *texts(step.outputs, Role.ASSISTANT), action.turn.answer])
     return bool(_WILL_FOLLOW.search(action.turn.answer[:1000])) or is_person(
-        re.sub(r"(?i)user|customer|client|caller|people|phone", "", said)
+        re.sub(_ANYBODY, "", f"{action.result[:300]} {said}")
     )
 
 
@@ -198,7 +233,7 @@ def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
         each.tool == action.tool and each.asked_by is not action.asked_by for each in later
     ):
         return None
-    if _is_followed(sight, action):
+    if _is_followed(sight, action, to):
         return None
     is_queued = len(action.result) <= _LONGEST_ACKNOWLEDGEMENT and _QUEUED.search(fold(action.result))
     is_queued_alone = is_queued and not _TAKEN_ELSEWHERE.search(fold(action.result))
@@ -210,7 +245,7 @@ def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
         has_peers = has_peers or any(
             e.step in sight.used for e in turn.asked_at[action.asked_by][: limits.PARTS]
         )
-        is_missed = has_peers or sight.has_peers(action) or _is_chased(sight, action)
+        is_missed = has_peers or sight.has_peers(action)
         severity = Severity.WARNING if is_missed and sight.would_be_seen(to.name) else Severity.INFO
         row = Evidence("came back", quote(action.result), "no answer followed")
     elif _is_nothing(action.result) and _shows_results(action):
@@ -219,13 +254,6 @@ def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
         return None
     fix = "treat a missing answer as a failure, and check that every agent that was sent for has answered."
     return accuse_of_silence(action, to, severity, [row], fix, sight.due(step))
-
-
-def _is_chased(sight: Sight, action: Action) -> bool:
-    later = (each for each in sight.run.requests[-limits.LOOK_BACK :] if each.turns[0].start > action.start)
-    said = (fold(text[:1000]) for each in later for text in each.said)
-    # Any call since then may have fetched the answer.
-    return sight.actions[-1].start <= action.turn.end and any(map(_CHASES.search, said))
 
 
 def _shows_results(action: Action) -> bool:

@@ -3,7 +3,7 @@
 from seamline.processor.runs import declared
 from seamline.processor.runs.actions import find_actions
 from seamline.processor.runs.declared import Link
-from seamline.processor.runs.handoffs import adopt_remote_turns, find_handoffs, mark_handovers
+from seamline.processor.runs.handoffs import adopt_remote_turns, find_handoffs, mark_handovers, queued_work
 from seamline.processor.runs.joining import Group
 from seamline.processor.runs.model import Request, Run, Turn
 from seamline.processor.runs.repair import repaired
@@ -50,7 +50,8 @@ def _declare(requests: list[Request], links: list[Link], goals: declared.Goals, 
 
 
 def _requests(turns: list[Turn], tree: Tree, links: list[Link]) -> list[Request]:
-    senders = {link.receiver: link.sender for link in links if link.sending.mode is not Mode.RETURN}
+    senders = queued_work(turns)
+    senders |= {link.receiver: link.sender for link in links if link.sending.mode is not Mode.RETURN}
     linked = {step.trace_id for step in tree.steps if step.links}
     requests: list[Request] = []
     outermost: list[Turn] = []

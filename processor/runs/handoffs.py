@@ -32,9 +32,7 @@ def adopt_remote_turns(turns: list[Turn]) -> bool:
         candidates = around[turn]
         echoed = by_result.get(squash(turn.answer)) if by_result and turn.answer else None
         for action in [*candidates, *([echoed] if echoed else [])]:
-            briefed = any(
-                len(p) >= _SHORTEST_BRIEF and turn.opening.quotes(p) for p in strings(action.arguments)
-            )
+            briefed = _is_briefed(turn, action)
             addressed = action in candidates and names(action, turn.agent)
             if (briefed or addressed) and action.turn.agent != turn.agent and not is_above(turn, action.turn):
                 turn.caller, turn.via = action.turn, action.step
@@ -73,6 +71,27 @@ def mark_handovers(turns: list[Turn]) -> None:
             named = agents.keys() & addressees(action) if may_route else ()
             addressed = any(agent != turn.agent for name in named for agent in agents[name])
             action.hands_over = addressed or action.step in used or action.step.transfer is not None
+
+
+def queued_work(turns: list[Turn]) -> dict[Turn, Turn]:
+    """Turns that begin a trace with the brief that an earlier call left for them, and who left it."""
+    senders = {}
+    for at, turn in enumerate(turns[1:], 1):
+        previous = turns[at - 1]
+        if turn.caller or turn.agent == previous.agent or turn.step.trace_id == previous.step.trace_id:
+            continue
+        earlier = (each for each in turns[max(0, at - _LOOK_BACK) : at] if each.agent != turn.agent)
+        for action in (action for each in earlier for action in each.last_actions):
+            if not action.hands_over and names(action, turn.agent) and _is_briefed(turn, action):
+                action.hands_over, senders[turn] = True, action.turn
+                break
+    return senders
+
+
+def _is_briefed(turn: Turn, action: Action) -> bool:
+    return any(
+        len(part) >= _SHORTEST_BRIEF and turn.opening.quotes(part) for part in strings(action.arguments)
+    )
 
 
 def find_handoffs(request: Request) -> list[Handoff]:
