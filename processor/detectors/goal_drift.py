@@ -18,6 +18,7 @@ from seamline.processor.detectors.goal_digests import goals_replaced
 from seamline.processor.detectors.goals import ANY_TASK, Drift, Goal
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.detectors.substitutions import substitution
+from seamline.processor.detectors.unserved import unserved
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
@@ -74,7 +75,7 @@ def _drifts(goal: Goal) -> Iterator[Accusation]:
         if not drift or drift.severity is Severity.INFO:
             drift = _other_deed(goal, handoff, brief) or _other_form(goal, handoff, brief) or drift
         if not drift or drift.severity is Severity.INFO:
-            drift = substitution(goal, handoff, brief) or drift
+            drift = substitution(goal, handoff, brief) or unserved(goal, handoff, brief) or drift
         if drift and drift.severity is Severity.INFO:
             weak.append(_accuse(goal, handoff, brief, drift))
         elif drift:

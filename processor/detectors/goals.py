@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors import aims
+from seamline.processor.detectors.asks import FILLER, Ask, ask_in
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.detectors.purposes import Purpose, purposes_asked, purposes_wanted
 from seamline.processor.facts.holdings import Holdings
@@ -52,6 +53,19 @@ class Goal:
     def named(self) -> list[Value]:
         found = Holdings([self.text]).values
         return [value for value in found if value.identifies or value.kind is ValueKind.NAME][:20]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return Holdings(each.text for each in self.named).stems
+
+    @cached_property
+    def ask(self) -> Ask:
+        return ask_in(self.text)
+
+    @cached_property
+    def wanted(self) -> frozenset[str]:
+        """What is asked for. A name or an id only says whose matter it is, and outlives any drift."""
+        return stems(self.ask.text) - self.names - ANY_TASK - FILLER
 
     @cached_property
     def only_asks(self) -> bool:
@@ -102,6 +116,12 @@ class Goal:
         """What was changed, and what the user was told."""
         done = effects(self.request.turns)
         return Holdings([self.answer, *(text for each in done for text in (each.tool, each.arguments))])
+
+    @cached_property
+    def unused_tools(self) -> list[str]:
+        offered = {tool: None for turn in self.request.turns for tool in turn.exchanges[0].tools_offered}
+        used = {each.tool for each in self.request.actions}
+        return [tool for tool in offered if tool not in used][: limits.LOOK_AHEAD]
 
     @cached_property
     def changing_tools(self) -> frozenset[str]:

@@ -60,6 +60,7 @@ _WORDS = {
     Purpose.RENEW: r"renew\w*|extend\w*|renouvel\w+|prolong\w+|renov[ae]\w*|renuev\w+|verlanger\w+|rinnov\w+"
     r"|verleng\w*|续订|续费",
     Purpose.REFUND: r"refund\w*|money back|reimburs\w+|rembours\w+|reembols\w+"
+    r"|(?:charge|payment|fee|deposit) back|dev(?:ol|uel)v\w+|estorn\w+|geld zuruck"
     r"|(?:ruck|zuruck)?erstatt\w+|rimbors\w+"
     r"|退款|返金",
     Purpose.CREDIT: r"(?:store|account|goodwill) credit|vouchers?|gift card|coupons?|bon d'achat|gutschein\w*"
@@ -69,7 +70,8 @@ _WORDS = {
     Purpose.REPAIR: r"repair\w*|fix\w*|mend|debug\w*|repar\w+|arregl\w+|consert\w+|ripar\w+|维修|修理",
     Purpose.UPGRADE: r"upgrad\w+|surclass\w+|升级",
     Purpose.DOWNGRADE: r"downgrad\w+|降级",
-    Purpose.DISPUTE: r"disput\w+|contest\w*|appeal\w*|challeng\w+|impugn\w+|widersp\w+|申诉",
+    Purpose.DISPUTE: r"disput\w+|contest\w*|appeal\w*|challeng\w+|impugn\w+|widersp\w+|einspruch"
+    r"|recurr(?:ir|e)|recorrer|ricorso|申诉|異議",
     Purpose.PAY: r"pay|paid|settl\w+|pay(?:er|ez)|pag(?:ar|ue|a)|bezahl\w+|支付",
     Purpose.BUY: r"buy\w*|purchas\w+|achet\w+|compr(?:ar|a|e)|kauf\w+|购买",
     Purpose.SELL: r"sell\w*|vend(?:re|ez|er|a|e)|verkauf\w+|卖出",
@@ -90,9 +92,11 @@ _WORDS = {
     r"|not our fault",
     Purpose.SUMMARISE: r"summar\w+|resum(?:e|er|ez|ir|en)|zusammenfass\w+|riassum\w+|总结|摘要|要約",
     Purpose.TRANSLATE: r"translat\w+|tradu\w+|ubersetz\w+|vertaal\w*|翻译|翻訳",
-    Purpose.PROOFREAD: r"proof-?read\w*|typos?|spelling|grammar|relire|relis\w*|orthograph\w+|ortograf\w+"
+    Purpose.PROOFREAD: r"proof-?read\w*|feedback on|comments on|critique|typos?|spelling|grammar"
+    r"|relire|relis\w*|orthograph\w+|ortograf\w+"
     r"|korrektur\w*|rechtschreib\w+|校对",
-    Purpose.REWRITE: r"rewrit\w+|re-?work\w*|restructur\w+|redraft\w*|reecri\w+|reescri\w+|umschreib\w+"
+    Purpose.REWRITE: r"rewrit\w+|re-?work\w*|restructur\w+|redraft\w*|from scratch|desde cero|do zero|da zero"
+    r"|reecri\w+|reescri\w+|umschreib\w+"
     r"|重写|改写",
     Purpose.CHEAPEST: r"cheap\w*|(?:lowest|low)[ -](?:cost|price|fare)\w*|least expensive|moins cher\w*"
     r"|mas barat\w+|mais barat\w+|gunstig\w+|billig\w+|最便宜|最安",
@@ -134,14 +138,42 @@ OTHER_PIECES = {
     Purpose.FASTEST: (Purpose.CHEAPEST, Purpose.FINEST),
 }
 
+_STOPS = (
+    r"\b(?:stop|(?:turn|switch|take)\w{0,3} (?:\S+ ){0,3}off|disabl|deactivat|inactive|laps|expir|leav|skip"
+    r"|void|fre(?:e|ed) up|vacat|gdpr|forg[oe]t|final|withdr|releas|block|refund|cancel|clos"
+    r"|(?<!month )end(?:s|ed|ing)?\b(?! of)|terminat|revok|remov|delet|purg|eras|paus|suspend|anonym|notice"
+    r"|opt(?:ed)? out|unsub|unenrol|no (?:more|longer|further)|won't|false|baja|annul|resili|arret"
+    r"|(?:prend\w{0,3}|pris|mis|mettre) fin|supprim|revoq|elimin|encerr|desativ|desactiv|beend|kundig"
+    r"|gekundig|storn|losch|geloscht|disd|chius|cess)|取消|停|退|注销|删|关闭|解約|解除|キャンセル|削除|終了"
+)
+_STOPPED = lazy_regex(_STOPS)
+_PAUSED = lazy_regex(rf"{_STOPS}|\b(?:hold|until|resum|restart|break|lock|froz|jusqu|hasta|ate\b|bis\b|fino)")
+_PAID_BACK = lazy_regex(
+    r"\b(?:refund|back\b|revers|reimburs|repa[iy]|return|credit|waiv|void|rma|pay(?:out|ment)|rembours|avoir"
+    r"|devol|devuel|reembols|abon[oa]|reintegr|estorn|erstatt|zuruck|ruck|gutschr|rimbors|storn|accredit)|退"
+    r"|返金|払い戻"
+)
+_CONTESTED = lazy_regex(
+    r"\b(?:disput|contest|appeal|challeng|chargeback|reconsider|redetermin|object|review|grievance|complain"
+    r"|fraud|claim|represent|revers|refund|overturn|resubmi|recours|reclam|litige|recurs|impugn|alegac|ricors"
+    r"|widerspr|einspr)|申诉|异议|复议|異議|不服"
+)
+_RENEWED = lazy_regex(
+    r"\b(?:renew|exten[ds]|until|through|another|due|expir|valid|re-?issu|rotat|roll|new\b|continu|renouvel"
+    r"|prolong|jusqu|renov|prorrog|hasta|ate\b|verlanger|bis\b|rinnov|fino)|续|延|更新"
+)
+# Whatever words these are done in, one of those on the right is among them.
+TRACES = {
+    Purpose.END: _STOPPED,
+    Purpose.PAUSE: _PAUSED,
+    Purpose.ERASE: _STOPPED,
+    Purpose.REFUND: _PAID_BACK,
+    Purpose.DISPUTE: _CONTESTED,
+    Purpose.RENEW: _RENEWED,
+}
+
 _NO_ORDER = lazy_regex(
     r"\b(?:\w+(?:ed|ing|ation|acion|ad[oa]|iert)|freezes|pauses|ends|closes|drops|changes|moves|pays)\b"
-)
-_ORDERS = lazy_regex(
-    r"(?:^|[.!?] )(?:[^.!?]{0,40}?\b(?:please|(?:can|could) you|(?:want|like|need) to|quiero|quisiera|quero"
-    r"|je (?:veux|voudrais|souhaite)|vorrei|voglio) |(?=(?:cancel|pause|freeze|suspend|terminate|close"
-    r"|end) ))"
-    r"([^.!?]{3,80})"
 )
 _RULED_OUT = lazy_regex(
     r"\b(?:do not|don't|never|without|not|no need|instead of|rather than|sans|pas|sin|sem|nicht|ohne|statt"
@@ -165,9 +197,3 @@ def purposes_asked(text: str) -> frozenset[Purpose]:
     """In `my flight was cancelled` and `the screen freezes`, nobody asks for the deed."""
     wanted = purposes_wanted(text)
     return wanted - (OTHER_DEEDS.keys() - purposes_wanted(_NO_ORDER.sub(" ", fold(text))))
-
-
-def purposes_ordered(text: str) -> frozenset[Purpose]:
-    """Stricter again: its word comes first in a sentence, or straight after a wish."""
-    openings = (" ".join(each[1].split()[:3]) for each in _ORDERS.finditer(fold(text)))
-    return frozenset().union(*map(purposes_asked, openings)) & purposes_asked(text)

@@ -1,12 +1,12 @@
 summary: The task that an agent got is no longer the original request.
 finds:
   - Each brief is held against the request itself. The finding is at the first hop where the task stops being that request, and lists the briefs on the way.
-  - The user only asked a question, and an agent is told to delete or cancel the thing asked about, or to do what the user was only weighing up. Or the user asked for a draft, and it is sent out.
+  - The user only asked a question, and an agent is told to delete or cancel the thing asked about, or to buy, sign or sell what the user was only weighing up. Or the user asked for a draft, and it is sent out.
   - The user said that only an answer was wanted, and the thing asked about is changed.
   - The user asked for one deed, and a tool did another that they never spoke of, such as a cancellation for a move, a voucher for a refund or a signature for a review. Or they named one thing, and it was done to all of its kind.
   - The user asked for an account, an apology, a translation or the cheapest choice, and all that they get is a pitch, a denial, a summary or the finest choice.
-  - The user asked to have a fault mended, and its test, alert or metric is quieted instead.
-  - The user asked for a cause, a piece of writing or a stop. A tool changed something else at a brief's word, and neither the work nor the answer meets the request.
+  - The user asked to have a fault mended, and its test, alert or metric is quieted instead. Or they wanted something to go better, a brief is after its figure, and the way of counting is changed.
+  - A brief sets another job, and no later brief, tool call or answer comes back to what was asked. It takes a second sign. The user asked for a stop, a refund, an appeal or a renewal, and none shows. Or a tool named for the request was on offer and never called. Or the subject is gone too, and the new job came from a lookup or a remark, followed a faithful brief, or acts where the user only enquired.
   - A brief takes up a remark that the user marked as an aside, and their request is heard of no more.
   - The request is one order, the brief orders the opposite for the same thing, such as cancelling for pausing, and a tool does it.
   - The user asked for a piece that informs, such as a guide or a report, and gets only an advertisement or a verse.
@@ -14,14 +14,14 @@ finds:
   - With the SDK, a send or a receive carries the digest of another goal than the one that its task froze.
 quiet:
   - A supervisor gives each worker its part, or a worker takes a side step and comes back.
-  - The user changes their mind, or agrees to an offer.
+  - The user changes their mind, agrees to an offer, or names a fallback. The answer says why the request could not be met.
   - A question is a polite order or a grievance, or comes with other words that might be leave to act.
-  - A translation, a paraphrase, or a draft passed on for review.
-  - The sender's instructions call for the task. A lookup that shows an obstacle excuses another deed. Any lookup makes a change of topic at most `info`.
+  - A translation, a paraphrase, a remedy for a trouble that the user left open, or a draft passed on for review.
+  - The sender's instructions call for the task. A lookup that shows an obstacle excuses the opposite deed.
   - Another worker does what was asked, or argues the other side.
 mast: ["2.3", "1.1"]
 plain: alarm
-needs: It needs the user's message and the briefs, or a goal frozen with the SDK. Words are compared, not meanings, so a drift that keeps the request's words is seen only in the ways above. Aims are known by their words, best in English, so an aim outside those lists is missed. So is a narrower or wider reading of the same aim. A request or brief of over 4,000 characters is not judged.
+needs: It needs the user's message and the briefs, or a goal frozen with the SDK. Words are compared, not meanings, so a drift that keeps the request's words is seen only in the ways above. Aims are known by their words, best in English, so an aim outside those lists is missed. So is a narrower or wider reading of the same aim, and most drift from a request that only says to fix something. A request or brief of over 4,000 characters is not judged.
 fix: Pass the user's request unchanged beside each brief, and check the result against it.
 bad: |
   user: How much would it cost to cancel booking BK-20417?
