@@ -18,6 +18,7 @@ from seamline.processor.detectors.losses import accuse_of_loss
 from seamline.processor.detectors.lost_conditions import Loss, lost_conditions, standing_words
 from seamline.processor.detectors.lost_items import lost_items
 from seamline.processor.detectors.lost_messages import field_emptied, payload_lost, request_lost
+from seamline.processor.detectors.lost_options import option_unset
 from seamline.processor.detectors.lost_values import asked_for, guessed, made_do, slot_blank
 from seamline.processor.detectors.lost_warnings import lost_warnings
 from seamline.processor.detectors.paths import downstream, effects
@@ -57,6 +58,7 @@ def detect(case: Case) -> Iterator[Accusation]:
             accusation = accusation or guessed(case, request, handoff) or _left_out(case, request, handoff)
             accusation = accusation or _warning_lost(request, handoff) or _item_lost(case, request, handoff)
             accusation = accusation or slot_blank(case, request, handoff) or made_do(case, request, handoff)
+            accusation = accusation or option_unset(request, handoff)
             if accusation and accusation.lost not in told:
                 found[handoff] = accusation
                 told.add(accusation.lost)
@@ -86,12 +88,15 @@ def _condition_lost(losses: list[Loss]) -> Accusation:
 
 def _warning_lost(request: Request, handoff: Handoff) -> Accusation | None:
     lost = next(lost_warnings(request, handoff), None)
-    return lost and accuse_of_loss(
+    if not lost:
+        return None
+    source, use = f"tool {lost.caveat.action.tool}", lost.use
+    return accuse_of_loss(
         handoff,
         Severity.WARNING,
-        f"A warning from tool {lost.source.tool} did not reach {handoff.receiver.agent}.",
-        [Fact("statement", lost.text, lost.field, f"tool {lost.source.tool}", True)],
-        f"{lost.use.turn.agent} then ran tool {lost.use.tool} on the thing that it warned of.",
+        f"A warning from {source} did not reach {handoff.receiver.agent}.",
+        [Fact("statement", lost.caveat.text, lost.caveat.field, source, True)],
+        f"{use.turn.agent} then ran tool {use.tool} on the thing that it warned of.",
         "pass a record's warnings with it, as a field.",
     )
 

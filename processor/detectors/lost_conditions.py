@@ -1,67 +1,39 @@
 """One way to `context_loss`: a condition that still stands reaches no agent that acts.
 
-Most conditions that a brief leaves out are rightly left out, so nearly all of this file is reasons to stay
-quiet: the condition was withdrawn, reworded, meant for another worker, or already applied.
+Most conditions that a brief leaves out are rightly left out, so a drop counts only if the work that it was
+set on went this way, and it was broken or has none of the excuses in `excused_conditions.py`.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 from math import inf
 
 from seamline.processor import limits
+from seamline.processor.detectors.excused_conditions import is_excused, was_a_trigger, was_waived
 from seamline.processor.detectors.paths import downstream, effects
+from seamline.processor.detectors.user_conditions import (
+    IN_POLICY,
+    Condition,
+    conditions_in,
+    exceeds,
+    is_given,
+)
 from seamline.processor.documents import document, leaves
-from seamline.processor.facts import cues, units
+from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.statements import Statement, own_words, statements
-from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, language, name_stems, share, stems
-from seamline.processor.memo import by_text
-from seamline.processor.runs.effects import DOING_STEMS, changes_things, only_tells
-from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
+from seamline.processor.facts.statements import statements
+from seamline.processor.facts.value import ValueKind
+from seamline.processor.facts.words import fold, language, name_stems, name_words, share, stems
+from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.model import Action, Handoff, Request, once_per_request, texts
 from seamline.processor.steps import Mode, Role
 
-_KEPT = 1 / 3
-_IN_POLICY = 0.75
 _SAME_TOPIC = 0.3
 _MOST_CONDITIONS = 30
 _MOST_DROPS = 4
-# Any brief may bring these in without saying anything new.
-_OFFICE_WORDS = stems(
-    "item product order request task customer client user guest detail note record case issue job new"
-)
 # In `do not send a van`, the van is what is forbidden.
 _ANY_DOING = stems("send book put pick choose include add touch change alone untouched intact unchanged")
-
-
-@dataclass(frozen=True, eq=False)
-class Condition:
-    statement: Statement
-    marks: frozenset[str]
-    """The stems of its demand that the rest of the request does not use."""
-    neighbours: tuple[Statement, ...]
-    message: str
-
-    @cached_property
-    def values(self) -> list[Value]:
-        found = [value for value in self.statement.values if value.kind is not ValueKind.NAME]
-        # The 2 of `between 2 and 8 °C` is in any text by chance.
-        return [v for v in found if v.unit or not v.amounts or v.amounts[0] > 9] or found
-
-    @property
-    def bans_a_thing(self) -> bool:
-        return bool(self.statement.forbidden) and any(value.identifies for value in self.values)
-
-    def is_in(self, holdings: Holdings) -> bool:
-        is_its_values = (
-            not self.statement.forbidden or self.bans_a_thing or any(value.unit for value in self.values)
-        )
-        if self.values and (is_its_values or any(map(holdings.holds, self.values))):
-            return any(map(holdings.holds, self.values))
-        return share(self.marks, holdings.stems) >= _KEPT
 
 
 @dataclass(frozen=True)
@@ -97,11 +69,11 @@ def lost_conditions(request: Request) -> Iterator[Loss]:
     hops = [handoff for handoff in request.handoffs if handoff.mode is not Mode.RETURN]
     if not hops or any(handoff.gap for handoff in hops):
         return
-    for condition in _conditions(standing_words(request))[:_MOST_CONDITIONS]:
+    for condition in conditions_in(standing_words(request))[:_MOST_CONDITIONS]:
         drops = (
             h
             for h in hops
-            if not _is_given(request, condition, h.receiver) and _is_given(request, condition, h.sender)
+            if not is_given(request, condition, h.receiver) and is_given(request, condition, h.sender)
         )
         judged = (_judge(condition, request, handoff) for handoff in islice(drops, limits.LOOK_AHEAD))
         losses = list(islice(filter(None, judged), _MOST_DROPS))
@@ -117,70 +89,10 @@ def _bearing(loss: Loss) -> tuple[bool, float, bool]:
     return loss.violated, share(loss.condition.marks, handled.stems), did_work
 
 
-def _conditions(messages: list[str]) -> list[Condition]:
-    said = [(text, each) for text in messages for each in statements(own_words(text))]
-    # What is too far down to be read as a condition counts as ordinary.
-    ordinary = {
-        stem
-        for at, (_, each) in enumerate(said)
-        if at > limits.DIFF_FACTS or not each.demand
-        for stem in each.stems
-    }
-    found = []
-    for at, (text, each) in enumerate(said[:500]):
-        marks = each.subject - ordinary
-        replaced = any(
-            (other != text and share(marks, later.stems) >= 0.5)
-            or (other == text and cues.REVISION.search(fold(later.text)) and marks & later.stems)
-            for other, later in said[at + 1 : at + 50]
-        )
-        if (
-            each.demand
-            and (marks or each.values)
-            and not replaced
-            and not cues.WITHHOLDING.search(fold(each.text))
-        ):
-            near = tuple(
-                other
-                for source, other in said[max(0, at - 2) : at + 2]
-                if source == text and other is not each
-            )
-            found.append(Condition(each, marks, near, text))
-    return found
-
-
-@once_per_request
-def _is_given(request: Request, condition: Condition, turn: Turn) -> bool:
-    """Whether an agent had it at any point before it first acted."""
-    done = effects([turn])
-    steps = [step for step in turn.exchanges if not done or step.start <= done[0].start] or turn.exchanges[:1]
-    messages = tuple(dict.fromkeys(message for step in steps for message in step.inputs))
-    own = {action.arguments for action in turn.actions if not action.hands_over}
-    told = [text for text in texts(messages, Role.USER, Role.ASSISTANT, Role.CALL) if text not in own]
-    if condition.message in told or condition.is_in(Holdings(told)):
-        return True
-    # Instructions and results are full of ordinary words, so it takes more to find it there.
-    # An instruction to do the very thing, or a list that has it, is not the prohibition.
-    read = _negations if condition.statement.forbidden else statements
-    rest = (each for text in texts(messages, Role.SYSTEM, Role.RESULT) for each in read(text))
-    if condition.values:
-        held = [each.text for each in rest] if condition.bans_a_thing else texts(messages)
-        return any(map(Holdings(held).holds, condition.values))
-    return any(
-        share(condition.marks, each.stems) >= _IN_POLICY and (len(condition.marks) > 1 or each.demand)
-        for each in rest
-    )
-
-
-@by_text
-def _negations(text: str) -> tuple[Statement, ...]:
-    return tuple(each for each in statements(text) if cues.NEGATION.search(fold(each.text)))
-
-
 def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | None:
     path = downstream(request, handoff, inf)
     done = effects(path)
-    if any(_is_given(request, condition, turn) for turn in path if not done or turn.start <= done[-1].start):
+    if any(is_given(request, condition, turn) for turn in path if not done or turn.start <= done[-1].start):
         return None
     brief = Holdings(texts(handoff.got, Role.USER, Role.ASSISTANT, Role.CALL))
     outcome = Holdings([action.arguments for action in done] or [path[-1].answer])
@@ -193,88 +105,16 @@ def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | N
         or (condition.statement.is_implied and not violated)
     ):
         return None
-    if _was_a_trigger(condition, request, handoff, outcome):
+    if was_a_trigger(condition, request, handoff, outcome) or was_waived(condition, request, done):
         return None
     is_related = violated and stems(condition.message) - condition.statement.subject & brief.stems
     if not is_related and not _is_on_topic(condition, brief, is_translated):
         return None
     if not done and not (handoff.mode is Mode.TRANSFER and (violated or _only_routes(request, handoff))):
         return None
-    is_excused = not violated and (
-        _was_applied(condition, request, handoff)
-        or _may_be_reworded(condition, handoff, outcome)
-        or _belongs_elsewhere(condition, request, path, done)
-    )
-    return None if is_excused else Loss(condition, handoff, done[0] if done else None, bool(violated))
-
-
-def _was_a_trigger(condition: Condition, request: Request, handoff: Handoff, outcome: Holdings) -> bool:
-    """`Undo it if errors pass 2%` sets the worker no limit: the sender waited, and then acted."""
-    statement = condition.statement
-    if handoff.mode is not Mode.DELEGATE or statement.forbidden or not condition.values:
-        return False
-    if not cues.HYPOTHETICAL.search(fold(statement.text.partition(condition.values[0].text)[0])):
-        return False
-    if any(_exceeds(value, condition.values[0]) for value in outcome.values):
-        return False  # The worker chose the figure, and did not just come upon it.
-    later = (turn for turn in request.turns if handoff.sender in (turn, turn.caller))
-    return any(action.start > handoff.receiver.end for turn in later for action in turn.effects)
-
-
-def _was_applied(condition: Condition, request: Request, handoff: Handoff) -> bool:
-    """It went into a tool call, or the sender used it to choose among several things."""
-    if _shaped_in(request, condition) - {handoff.receiver}:
-        return True
-    if _looked_into_at(request, condition) < handoff.sent_by.start:
-        return True
-    offers = takewhile(lambda offer: offer[0] < handoff.sent_by.start, _offers(request))
-    return any(_was_chosen_from(choices, handoff.sent) for _, choices in offers)
-
-
-def _was_chosen_from(choices: list[Value], sent: Holdings) -> bool:
-    first = sent.holds(choices[0])
-    return any(sent.holds(each) != first for each in choices)
-
-
-@once_per_request
-def _offers(request: Request) -> list[tuple[int, list[Value]]]:
-    """Each field of which a tool gave several values, and when."""
-    found = []
-    for action in (action for action in request.actions if not isinstance(document(action.result), str)):
-        choices: dict[str, list[Value]] = {}
-        for value in values(action.result):
-            if value.kind in (ValueKind.ID, ValueKind.NAME, ValueKind.FIELD) and value.field:
-                choices.setdefault(value.field, []).append(value)
-        found += [(action.start, each) for each in choices.values() if len(each) > 1]
-    return found
-
-
-@once_per_request
-def _looked_into_at(request: Request, condition: Condition) -> float:
-    """When a tool first gave what the condition turns on."""
-    is_gate = cues.GATE.search(fold(condition.statement.text))
-    for action in (action for action in request.actions if action.result):
-        may_tell = not action.hands_over and not condition.values
-        if is_gate or (may_tell and share(condition.marks, stems(action.result)) >= 0.5):
-            return action.start
-    return inf
-
-
-@once_per_request
-def _shaped_in(request: Request, condition: Condition) -> set[Turn]:
-    return {each.turn for each in request.actions if not each.hands_over and _shaped(condition, each)}
-
-
-def _shaped(condition: Condition, action: Action) -> bool:
-    """A field's name may be a word of the condition, while its value comes from the rest of the request."""
-    if not condition.is_in(action.given):
-        return False
-    rest = stems(condition.message) - condition.statement.subject
-    fields = leaves(document(action.arguments))
-    own = [
-        f"{path} {leaf}" for path, leaf, _ in fields if not stems(str(leaf)) or not stems(str(leaf)) <= rest
-    ]
-    return bool(condition.values) or condition.is_in(Holdings(own))
+    if not violated and is_excused(condition, request, handoff, path, done, outcome):
+        return None
+    return Loss(condition, handoff, done[0] if done else None, bool(violated))
 
 
 def _is_on_topic(condition: Condition, brief: Holdings, is_translated: bool) -> bool:
@@ -302,7 +142,7 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     limits = [value for value in condition.values if value.kind in (ValueKind.NUMBER, ValueKind.DATE)]
     if limits and cues.UPPER_BOUND.search(demand):
         results = Holdings(action.result for action in done)
-        over = [_exceeds(value, limits[0]) for value in outcome.values + results.values]
+        over = [exceeds(value, limits[0]) for value in outcome.values + results.values]
         if limits[0].kind is ValueKind.DATE and False in over:
             return False  # Other dates, such as an expiry, may well be later.
         return True if True in over else False if False in over else None
@@ -312,10 +152,12 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     said = [
         each
         for text in outcome.texts
-        for each in statements(text)
+        for path, leaf, _ in leaves(document(text))
+        if isinstance(leaf, str) and not cues.NEGATION.search(" ".join(name_words(path)))
+        for each in statements(leaf)
         if not cues.NEGATION.search(fold(each.text))
     ]
-    if forbidden and any(share(forbidden, each.stems) >= _IN_POLICY for each in said):
+    if forbidden and any(share(forbidden, each.stems) >= IN_POLICY for each in said):
         return True
     if done and any(banned[0] in each.stems - brief.stems for each in said if banned):
         return True  # The receiver came upon the very thing by itself, and acted on it.
@@ -349,68 +191,7 @@ def _is_filled_otherwise(condition: Condition, outcome: Holdings, brief: Holding
     return False
 
 
-def _exceeds(value: Value, limit: Value) -> bool | None:
-    if value.kind is not limit.kind:
-        return None
-    if value.kind is ValueKind.DATE:
-        return (value.year or limit.year, value.keys[0]) > (limit.year or value.year, limit.keys[0])
-    priced = (
-        units.is_money(limit.unit)
-        and not value.unit
-        and bool(value.label & name_stems("price total amount cost fare"))
-    )
-    alike = (
-        priced
-        or (value.unit and units.agree(value.unit, limit.unit) and limit.unit)
-        or value.label & limit.label
-    )
-    return value.amounts[0] > limit.amounts[0] if alike else None
-
-
-def _may_be_reworded(condition: Condition, handoff: Handoff, outcome: Holdings) -> bool:
-    """The brief makes a demand that no other condition explains, or says something new that was acted on."""
-    known = Holdings(texts(handoff.sent_by.inputs))
-    if kinds := {value.kind for value in condition.values}:
-        return any(v.kind in kinds and not v.spelled and not known.holds(v) for v in handoff.sent.values)
-    written = [each for text in handoff.prose for each in statements(text)]
-    brief = [
-        each
-        for each in written
-        if each.text != condition.statement.text or handoff.received.quotes(each.text)
-    ]
-    told = [
-        each for text in known.texts for each in statements(text) if each.text != condition.statement.text
-    ]
-    others = [each for each in told if each.demand]
-    demanded = Holdings(each.demand for each in others)
-    for demand in (each for each in brief if each.insists):
-        is_another = any(share(demand.subject, other.stems) >= 0.5 for other in others)
-        if not is_another and not any(map(demanded.holds, demand.values)):
-            return True
-    # `Never Fridays` is rightly passed on as `Monday to Thursday`.
-    times = {word for each in brief for word in cues.WHEN.findall(fold(each.text)) if not known.quotes(word)}
-    if times and cues.WHEN.search(fold(condition.statement.demand)):
-        return True
-    if all(isinstance(document(text), str) for text in outcome.texts):
-        return False
-    novel = frozenset().union(*(each.stems for each in brief)) - known.stems - _OFFICE_WORDS - DOING_STEMS
-    acted_on = frozenset().union(*(each.stems for text in outcome.texts for each in statements(text)))
-    return bool(novel & acted_on - stems(" ".join(texts(handoff.got, Role.SYSTEM))))
-
-
 def _only_routes(request: Request, handoff: Handoff) -> bool:
     """Whether the sender passed the request on with no work that a condition could have shaped."""
     worked = any(not action.hands_over for action in request.actions if action.start < handoff.sent_by.start)
     return handoff.action is not None and not worked
-
-
-def _belongs_elsewhere(condition: Condition, request: Request, path: list[Turn], done: list[Action]) -> bool:
-    """Another worker was given it. That is a fair split, unless it plainly bears on what was done here."""
-    first = request.turns[0].agent
-    others = set(request.turns).difference(path)
-    holders = [turn for turn in others if turn.agent != first and _is_given(request, condition, turn)]
-    if any(turn.effects for turn in holders):
-        return True
-    about = frozenset().union(*(name_stems(value.field) for action in done for value in action.given.values))
-    beside = [turn for turn in holders if turn.caller is not None and turn is not path[0].caller]
-    return bool(beside) and not condition.statement.subject & about

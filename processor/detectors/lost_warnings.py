@@ -1,74 +1,70 @@
-"""One way to `context_loss`: a tool warned about a thing, and the thing was passed on without the warning."""
+"""One way to `context_loss`: an answer warned about a thing, and the thing was passed on without the warning."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from seamline.processor import limits
-from seamline.processor.detectors.paths import first_use
-from seamline.processor.documents import document, leaves, spell
+from seamline.processor.detectors.caveats import RESERVES, Caveat, applies, caveats
+from seamline.processor.detectors.paths import effects_after
+from seamline.processor.documents import spell
 from seamline.processor.facts import cues
+from seamline.processor.facts.arithmetic import is_computed
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.value import Value
+from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, share, stems
+from seamline.processor.facts.words import fold, language, name_stems, share, stems
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
-from seamline.processor.steps import Role
+from seamline.processor.steps import Mode, Role
 
-_WARNING_FIELDS = name_stems(
-    "warning notice alert caution restriction allergy contraindication hazard recall embargo"
-)
 _KEPT = 0.25
-_LONGEST = 400
+_MOST_SUBJECTS = 12
+_MOST_JUDGED = 20
+# What one does about a warning, and not in spite of it.
+_HEEDS = name_stems(
+    "block hold freeze quarantine suspend isolate flag escalate ticket alert repair fix replace recall report"
+    " verify review inspection reject bloquer bloquear sperren"
+)
 
 
 class LostWarning(NamedTuple):
-    text: str
-    field: str
-    source: Action
+    caveat: Caveat
     use: Action
 
 
-class _Warning(NamedTuple):
-    action: Action
-    field: str
-    text: str
-    marks: frozenset[str]
-    about: list[Value]
-
-
 def lost_warnings(request: Request, handoff: Handoff) -> Iterator[LostWarning]:
-    warnings = _warnings(request, handoff.sender)
-    until = bisect_right(warnings, handoff.sent_by.start, key=lambda warning: warning.action.start)
+    done = effects_after(request, handoff) if handoff.sender.actions else []
+    found = _caveats(request, handoff.sender) if done else []
+    until = bisect_right(found, handoff.sent_by.start, key=lambda each: each.action.start)
     if not until or _is_hedged(handoff):
         return
     told = Holdings(texts(handoff.got, Role.USER, Role.ASSISTANT, Role.CALL, Role.RESULT))
-    for action, path, text, marks, about in warnings[max(0, until - limits.WARNINGS) : until]:
-        if share(marks, told.stems) >= _KEPT:
+    recent = reversed(found[max(0, until - limits.WARNINGS) : until])
+    for caveat in (each for each in recent if not _has(told, _marks(request, each))):
+        use = _use(caveat, handoff, done)
+        if not use or not applies(caveat, use, Holdings(request.said).values):
             continue
-        things = islice(filter(handoff.sent.holds, about), 5)
-        uses = (first_use(request, handoff, thing) for thing in things)
-        if use := next((use[0] for use in uses if use and use[0].has_effect), None):
-            later = Holdings(texts(use.asked_by.inputs if use.asked_by else (), Role.USER, Role.RESULT))
-            if share(marks, later.stems) < _KEPT:
-                yield LostWarning(text, path, action, use)
+        later = Holdings(texts(use.asked_by.inputs if use.asked_by else (), Role.USER, Role.RESULT))
+        if not _has(later, _marks(request, caveat)) and not _was_heeded(request, caveat, handoff, use):
+            yield LostWarning(caveat, use)
 
 
 @once_per_request
-def _warnings(request: Request, turn: Turn) -> list[_Warning]:
-    found = []
-    for action in (action for action in turn.actions if not action.hands_over and not action.failure):
-        fields = (
-            (path, leaf, holder)
-            for path, leaf, holder in leaves(document(action.result))
-            if isinstance(leaf, str) and path and len(leaf) <= _LONGEST and _warns(path, leaf)
-        )
-        for path, leaf, holder in islice(fields, limits.WARNINGS):
-            if marks := stems(leaf) - _said(request):
-                held = chain(values(spell(holder or document(action.result))), action.given.values)
-                found.append(_Warning(action, path, leaf, marks, [v for v in held if v.identifies]))
-    return found
+def _caveats(request: Request, turn: Turn) -> list[Caveat]:
+    return [each for action in turn.actions if not action.failure for each in caveats(action)]
+
+
+def _marks(request: Request, caveat: Caveat) -> frozenset[str]:
+    """Its words, less those that the work would have used anyway."""
+    text = fold(caveat.text)
+    cue = None if caveat.field else RESERVES.search(text)
+    begins = text.rfind(", ", 0, cue.start()) + 1 if cue else 0
+    return name_stems(text[begins:]) - stems(text[:begins]) - _said(request) - caveat.action.given.stems
+
+
+def _has(holdings: Holdings, marks: frozenset[str]) -> bool:
+    return not marks or share(marks, holdings.stems) >= _KEPT
 
 
 @once_per_request
@@ -76,12 +72,55 @@ def _said(request: Request) -> frozenset[str]:
     return stems(" ".join(request.said))
 
 
-def _warns(path: str, text: str) -> bool:
-    if name_stems(path.rpartition(".")[2]) & _WARNING_FIELDS:
-        return not cues.NOTHING_TO_REPORT.match(fold(text))
-    return bool(cues.ORDER.search(fold(text)))
+def _use(caveat: Caveat, handoff: Handoff, done: list[Action]) -> Action | None:
+    # An answer need not name again the thing that was asked about.
+    asked = handoff.sender.opening if handoff.mode is Mode.RETURN else handoff.sent
+    things = (each for each in caveat.subjects if handoff.sent.holds(each) or asked.holds(each))
+    for thing in islice(things, _MOST_SUBJECTS):
+        if use := next((action for action in done[:_MOST_JUDGED] if _takes(action, thing)), None):
+            return use
+    return None
+
+
+def _takes(action: Action, thing: Value) -> bool:
+    if thing.kind is ValueKind.FIELD:
+        return len(thing.keys[0]) > 3 and any(each.keys == thing.keys for each in action.given.values)
+    if thing.kind is not ValueKind.NUMBER or thing.identifies or thing.unit:
+        return thing.kind not in (ValueKind.DATE, ValueKind.TIME) and action.given.holds(thing)
+    equals = (each for each in action.given.values if each.keys == thing.keys)
+    return any(each.field == thing.field or each.label & thing.label for each in equals)
+
+
+def _was_heeded(request: Request, caveat: Caveat, handoff: Handoff, use: Action) -> bool:
+    """Someone did what it demands, the use is itself the remedy, or the sender took it into a sum."""
+    marks = _marks(request, caveat)
+    if name_stems(use.tool) & _HEEDS - stems(caveat.text):
+        return True
+    first = bisect_right(request.actions, caveat.action.start, key=lambda action: action.start)
+    for action in request.actions[first : first + limits.LOOK_AHEAD]:
+        if action.start < use.start and not action.hands_over and not action.failure:
+            is_mended = action.turn is handoff.sender and action.has_effect
+            if is_mended or share(marks, name_stems(action.tool) | action.given.stems) >= _KEPT:
+                return True
+    answer = Holdings([caveat.action.result])
+    figures = [each for each in values(spell(caveat.record)) if each.amounts]
+    new = (
+        each for each in handoff.sent.values if each.amounts and not each.spelled and not answer.holds(each)
+    )
+    return bool(figures) and any(
+        use.given.holds(each)
+        and not handoff.sender.opening.holds(each)
+        and is_computed(each, answer.values, deep=False)
+        for each in islice(new, _MOST_SUBJECTS)
+    )
 
 
 def _is_hedged(handoff: Handoff) -> bool:
     """The payload has a caveat of some kind, which may be this one in other words."""
-    return any(cues.CAVEAT.search(fold(text)) for text in handoff.prose)
+    written = fold("\n".join(handoff.prose))
+    is_foreign = language(written) not in ("en", "")
+    return bool(
+        cues.CAVEAT.search(written)
+        or RESERVES.search(written)
+        or (is_foreign and cues.DENIAL.search(written))
+    )

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from seamline.processor import limits
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value
-from seamline.processor.runs.model import Action, Handoff, Request, Turn
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request
 
 
 def downstream(request: Request, handoff: Handoff, most: float = limits.LOOK_AHEAD) -> list[Turn]:
@@ -26,6 +26,22 @@ def downstream(request: Request, handoff: Handoff, most: float = limits.LOOK_AHE
 
 def effects(turns: list[Turn]) -> list[Action]:
     return sorted((action for turn in turns for action in turn.effects), key=lambda action: action.start)
+
+
+def effects_after(request: Request, handoff: Handoff) -> list[Action]:
+    """What the receiver, and whoever it passed the work on to, then did."""
+    began = handoff.opened_by.start
+    later = _effects(request)
+    if not later or later[-1].start < began:
+        return []
+    path = set(downstream(request, handoff))
+    ahead = dict.fromkeys(_next(later, began) + _next(handoff.receiver.effects, began))
+    return [action for action in ahead if action.turn in path]
+
+
+@once_per_request
+def _effects(request: Request) -> list[Action]:
+    return [action for action in request.actions if action.has_effect]
 
 
 def first_use(request: Request, handoff: Handoff, value: Value) -> tuple[Action, Value] | None:

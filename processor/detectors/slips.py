@@ -98,6 +98,8 @@ def _number(original: Value, written: Value) -> Slip:
         or (original.noun and written.noun and not both and not _share_label(original, written))
     ):
         return Slip.NONE
+    if original.spelled and not both and original.noun != written.noun:
+        return Slip.NONE  # The `first` of `first reply` counts nothing.
     labelled = _share_label(original, written)
     one, other = _digits(old), _digits(new)
     if one.rstrip("0") == other.rstrip("0"):
@@ -105,7 +107,9 @@ def _number(original: Value, written: Value) -> Slip:
         rescaled = not both and any(isclose(ratio, factor) for factor in (100, 1e3, 1e6))
         if rescaled or _MINOR_UNITS & (original.label | written.label):
             return Slip.NONE
-        return Slip.MISCOPIED if labelled or (both and len(one.rstrip("0")) > 1) else Slip.NONE
+        if labelled or (both and len(one.rstrip("0")) > 1):
+            return Slip.MISCOPIED
+        return Slip.SAME_SLOT if both else Slip.NONE
     distance = OSA.distance(one, other)
     if (
         distance == 1

@@ -1,4 +1,4 @@
-"""Values that are all still there, but no longer mean the same: exchanged, or with a new sign or period."""
+"""Values that are all still there, but have changed places."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -26,14 +26,9 @@ _ROUTE = lazy_regex(
     r"\b[Ff]rom (?:the |my |our )?(\w{3,30})(?: \w{3,12})? (?:in)?to (?:the |my |our )?(\w{3,30})"
 )
 _BOTH_WAYS = lazy_regex(r"\b(?:return\w*|back|round|revers\w+|undo|revert|inbound|opposite|other way|home)\b")
-_PERIOD = lazy_regex(
-    r" ?(?:(?:per|a|an|each|every|/) ?(hour|day|night|week|month|year|annum|person|head|unit)"
-    r"|(hour|dai|night|week|month|year|annual)ly|(?:in )?(total))\b"
-)
-_SAME_PERIOD = {"dai": "day", "night": "day", "annum": "year", "annual": "year", "head": "person"}
-_SIGN_IN_WORDS = lazy_regex(
-    r"minus|negative|below|under|moins|menos|debit|credit|refund|down|less|los[st]|reduc|decreas|deduct"
-    r"|drop|owe|off\b"
+_SWAP = lazy_regex(
+    r"\b(?:swap|switch|exchang|trade|rotat|revers|way a?round|mixed up|backwards|echang|invers|permut|intercambi"
+    r"|al reves|troc|(?:ver)?tausch|scambi|invert)|交换|互换|对调|反了|入れ替|交換|逆"
 )
 
 
@@ -55,7 +50,10 @@ def swaps(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Value
         is_alike = one.kind is other.kind and one.identifies == other.identifies
         if is_alike and here & theirs and there & own and not (here & own or there & theirs):
             yield sources[other.keys[0]][0], one
-    yield from recast(known, sent)
+
+
+def asks_for_a_swap(said: Sequence[str]) -> bool:
+    return any(_SWAP.search(fold(text)) for text in said)
 
 
 def reversed_routes(asked: Sequence[str], payload: Sequence[str]) -> Iterator[tuple[Value, Value]]:
@@ -85,17 +83,6 @@ def _leg(start: str, end: str) -> Value:
     return Value(ValueKind.NAME, start, (squash(start),), left="from ", right=f" to {end}")
 
 
-def recast(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Value]]:
-    written = [value for value in sent.values if value.amounts and value.amounts[0]][:_MOST]
-    by_key: dict[str, list[Value]] = {value.keys[0]: [] for value in written}
-    for each in (each for each in known if each.keys[0] in by_key) if written else ():
-        by_key[each.keys[0]].append(each)
-    for value in written:
-        twins = by_key[value.keys[0]]
-        if twins and all(_is_recast(twin, value) for twin in twins):
-            yield twins[0], value
-
-
 def _slot(value: Value) -> frozenset[str]:
     is_field = bool(value.field) and not value.left and not value.right
     before = (
@@ -109,18 +96,3 @@ def _slot(value: Value) -> frozenset[str]:
         return value.label
     counted = _COUNTED.match(value.right)
     return frozenset([value.noun]) | stems(counted[1] if counted else "")
-
-
-def _period(value: Value) -> str:
-    found = _PERIOD.match(fold(value.right))
-    name = next(filter(None, found.groups())) if found else ""
-    return _SAME_PERIOD.get(name, name)
-
-
-def _is_recast(original: Value, written: Value) -> bool:
-    periods = _period(original), _period(written)
-    if all(periods) and periods[0] != periods[1] and original.unit:
-        return True
-    around = fold(" ".join([written.left, written.right, written.field, original.left, original.right]))
-    is_measure = original.unit in ("°C", "°F") or (bool(original.field) and original.field == written.field)
-    return original.negative != written.negative and is_measure and not _SIGN_IN_WORDS.search(around)

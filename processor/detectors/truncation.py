@@ -21,7 +21,7 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, share, stems
+from seamline.processor.facts.words import UNSPACED, fold, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, Fact, FindingKind, Severity
@@ -32,6 +32,8 @@ from seamline.processor.steps import Ending, Mode, Role
 # In characters. A shorter match may be a stock phrase, and a shorter loss a sign-off.
 _ANCHOR = 30
 _SMALLEST_LOSS = 20
+# A script without spaces says as much in fewer.
+_DENSITY = 2.5
 _MORE_THAN_A_SIGN_OFF = 6
 _MARK = lazy_regex(r"\.\.\.|…|truncat|omitted|\bsnip|\bcut\b|clipped|trimmed|elided|省略|截断", re.I)
 _MARK_REACH = 60
@@ -40,6 +42,8 @@ _LIST_REACH = 20_000
 _SPACE = lazy_regex(r"(?:\s|\\[nrt]){2,}+|[^\S ]|\\[nrt]")
 _JSON_PADDING = lazy_regex(r' (?:(?<=": )|(?<=[,{\[] )(?=["{\[])|(?<=["\d}\]el] )(?=[}\]]))')
 _ITEM = lazy_regex(r"\s{0,9}(?:[-*•|]|\d{1,3}[.)]) ")
+_UNSPACED = lazy_regex(f"[{UNSPACED}]{{4}}")
+_COMPOUND = lazy_regex(r"(?<!\w)\w{1,40}(?:[-./]\w{1,40}){1,8}")
 _BOUNDARY = ".!?:。！？\n"
 
 
@@ -92,7 +96,9 @@ def _cut_on_the_way(request: Request, handoff: Handoff) -> Accusation | None:
         *handoff.payload,
         *filter(passed_on.__contains__, request.said),
     )
-    long_enough = (sent for sent in dict.fromkeys(written) if len(sent) >= _ANCHOR + _SMALLEST_LOSS)
+    long_enough = (
+        sent for sent in dict.fromkeys(written) if len(sent) >= _sized(_ANCHOR + _SMALLEST_LOSS, sent)
+    )
     unquoted = (sent for sent in long_enough if not handoff.received.quotes(sent))
     candidates = list(islice(unquoted, limits.PARTS))
     if len(candidates) == limits.PARTS:
@@ -101,8 +107,9 @@ def _cut_on_the_way(request: Request, handoff: Handoff) -> Accusation | None:
     views = _views(handoff) if candidates else []
     for sent in candidates if views else ():
         flat = _flat(sent)
-        ends = flat[:_ANCHOR], flat[-_ANCHOR:]
-        cuts = (_find_cut(flat, view) for view in views if ends[0] in view or ends[1] in view)
+        anchor = _sized(_ANCHOR, flat)
+        ends = flat[:anchor], flat[-anchor:]
+        cuts = (_find_cut(flat, view, anchor) for view in views if ends[0] in view or ends[1] in view)
         cut = max(cuts, key=lambda each: each.head + each.tail, default=None)
         if cut is None:
             continue
@@ -115,18 +122,23 @@ def _cut_on_the_way(request: Request, handoff: Handoff) -> Accusation | None:
         if (
             cut.head + cut.tail
             and is_copy
-            and len(lost) >= _SMALLEST_LOSS
+            and len(lost) >= _sized(_SMALLEST_LOSS, lost)
             and _matters(sent, flat, cut, lost, handoff, request)
         ):
             return _accuse(request, handoff, len(sent), cut, lost)
     return None
 
 
+def _sized(length: int, text: str) -> int:
+    is_dense = not text.isascii() and _UNSPACED.search(text[:_MARK_REACH])
+    return int(length / _DENSITY) if is_dense else length
+
+
 def _views(handoff: Handoff) -> list[str]:
     had = set(texts(handoff.had))
     arrived = (text for text in handoff.received.texts if text not in had)
     parts = (part for text in arrived for part in dict.fromkeys((text, *strings(text))))
-    return [_flat(part) for part in parts if len(part) >= _ANCHOR]
+    return [_flat(part) for part in parts if len(part) >= _sized(_ANCHOR, part)]
 
 
 def _fields(handoff: Handoff) -> list[str]:
@@ -154,11 +166,11 @@ def _common_length(one: str, other: str) -> int:
     return low
 
 
-def _find_cut(sent: str, got: str) -> _Cut:
-    begins, ends = got.find(sent[:_ANCHOR]), got.rfind(sent[-_ANCHOR:])
+def _find_cut(sent: str, got: str, anchor: int) -> _Cut:
+    begins, ends = got.find(sent[:anchor]), got.rfind(sent[-anchor:])
     head = _common_length(sent, got[begins:]) if begins >= 0 else 0
-    tail = _common_length(sent[head:][::-1], got[: ends + _ANCHOR][::-1]) if ends >= 0 else 0
-    after_head, before_tail = begins + head, ends + _ANCHOR - tail
+    tail = _common_length(sent[head:][::-1], got[: ends + anchor][::-1]) if ends >= 0 else 0
+    after_head, before_tail = begins + head, ends + anchor - tail
     if head and tail:
         between = got[after_head:before_tail]
         if len(between) > min(_MARK_REACH * 2, (len(sent) - head - tail) // 2):
@@ -180,7 +192,11 @@ def _matters(sent: str, flat: str, cut: _Cut, lost: str, handoff: Handoff, reque
     ]
     at_hand = Holdings([*handoff.received.texts, *(a for a in later if a)])
     missing = list(islice((v for v in values(lost) if not v.spelled and not at_hand.holds(v)), 2))
-    if not missing and share(stems(lost), at_hand.stems) >= 0.8:
+    # Names such as `north-mail-worker` can be new though all their words are known.
+    names = (
+        name for name in _COMPOUND.findall(lost[:_LIST_REACH])[: limits.PARTS] if not at_hand.quotes(name)
+    )
+    if not missing and share(stems(lost), at_hand.stems) >= 0.8 and len(list(islice(names, 2))) < 2:
         return False
     asked = "\n".join([*request.said, *texts(handoff.got, Role.SYSTEM)])
     is_whole_items = bool(cut.head) and not cut.tail and _splits_list(sent, lost)

@@ -18,25 +18,28 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
 from seamline.processor import limits
-from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.accusation import Accusation, Case
 from seamline.processor.detectors.altered_fields import altered
 from seamline.processor.detectors.coded import is_another_item
-from seamline.processor.detectors.paths import downstream, effects, first_use, reached
+from seamline.processor.detectors.pairings import exchanged, from_another_row
+from seamline.processor.detectors.paths import downstream, effects, effects_after, first_use, reached
+from seamline.processor.detectors.qualifiers import is_negative, recast
+from seamline.processor.detectors.retyped import retyped
+from seamline.processor.detectors.reversed_bans import reversed_ban
 from seamline.processor.detectors.slips import Slip, slip
-from seamline.processor.detectors.swaps import recast, reversed_routes, swaps
+from seamline.processor.detectors.swaps import asks_for_a_swap, reversed_routes, swaps
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
 from seamline.processor.facts.arithmetic import explains_anything, is_computed
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.statements import Statement, conditions, statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, ordered_stems, squash
+from seamline.processor.facts.words import fold, squash
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
 from seamline.processor.report import Change, Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
-from seamline.processor.steps import Message, Mode, Role
+from seamline.processor.steps import Message, Role
 
 _CHECKED = {
     ValueKind.NUMBER,
@@ -64,7 +67,7 @@ def detect(case: Case) -> Iterator[Accusation]:
         for handoff in (handoff for handoff in request.handoffs if not handoff.gap):
             found = None if handoff.is_exact else _in_transit(case, request, handoff)
             found = found or _miswritten(case, request, handoff)
-            found = found or _reversed(request, handoff)
+            found = found or reversed_ban(request, handoff)
             if found and found.changed[0].after.text not in told:
                 told.add(found.changed[0].after.text)
                 yield found
@@ -146,16 +149,10 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
     # With an image or compacted history in its input, the sender may have read the value there.
     is_blind = any(message.role is Role.ATTACHMENT for message in given)
     asked = list(dict.fromkeys(texts(tuple(given), Role.USER)))
-    known = Holdings([*asked, *texts(tuple(given), Role.RESULT), *earlier]).values
-    for original, written in chain(swaps(known, handoff.sent), reversed_routes(asked, handoff.payload)):
-        use = first_use(request, handoff, written)
-        if (
-            use
-            and use[0].has_effect
-            and not is_blind
-            and not handoff.received.quotes(original.left + original.text + original.right)
-        ):
-            return _accuse(case, request, handoff, original, written, "changed in the handoff")
+    learnt = Holdings([*asked, *texts(tuple(given), Role.RESULT), *earlier])
+    known = learnt.values
+    if not is_blind and (misplaced := _misplaced(request, handoff, asked, learnt, sources)):
+        return _accuse(case, request, handoff, *misplaced, "changed in the handoff")
     if not is_all:
         # The sender may have had it from longer ago than was searched.
         new = [value for value in new if case.lineage.origin(value).who == f"agent {sender.agent}"]
@@ -212,6 +209,41 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         if not any(_has_it_right(each, original, written) for each in effects(downstream(request, handoff))):
             return _accuse(case, request, handoff, original, written, "changed in the handoff")
     return None
+
+
+def _misplaced(
+    request: Request, handoff: Handoff, asked: list[str], learnt: Holdings, sources: Holdings
+) -> tuple[Value, Value] | None:
+    """No figure is new, but one has changed its place or its sense, or a word has been changed."""
+    if not (done := effects_after(request, handoff)):
+        return None
+    unseen = [text for text in learnt.texts if text not in handoff.received.texts]
+    exchanges = chain(swaps(learnt.values, handoff.sent), exchanged(unseen, handoff.payload))
+    for original, written in chain(
+        (pair for pair in exchanges if not asks_for_a_swap([*asked[-2:], *handoff.prose])),
+        recast(learnt.values, handoff.sent),
+        reversed_routes(asked, handoff.payload),
+        from_another_row(unseen, handoff.sent),
+        retyped(asked, sources, handoff.prose),
+    ):
+        use = first_use(request, handoff, written)
+        if use and use[0].has_effect:
+            is_used = not use[1].negative or is_negative(written)
+        else:
+            # A weekday reaches a tool as a date.
+            is_used = written.text.isalpha() and Holdings([done[0].turn.answer]).holds(written)
+        if is_used and not _saw_original(handoff, original, unseen):
+            return original, written
+    return None
+
+
+def _saw_original(handoff: Handoff, original: Value, unseen: list[str]) -> bool:
+    """Whether the receiver could read the original for itself, in its place."""
+    if original.field or not (original.left or original.right):
+        return not any(each.keys == original.keys for text in unseen for each in values(text))
+    passage = original.left + original.text + original.right
+    # A quotation is matched without its signs, so the altered passage may pass for it.
+    return handoff.received.quotes(passage) and not handoff.sent.quotes(passage)
 
 
 @once_per_request
@@ -325,50 +357,3 @@ def _accuse(
             ),
         ),
     )
-
-
-@once_per_request
-def _bans(request: Request) -> list[Statement]:
-    found = (each for text in request.said for each in conditions(text) if len(each.forbidden) >= 2)
-    return list(islice(found, limits.PARTS))
-
-
-def _reversed(request: Request, handoff: Handoff) -> Accusation | None:
-    """The user forbade something, and the brief orders that very thing."""
-    bans = _bans(request) if handoff.mode is not Mode.RETURN else []
-    bans = [ban for ban in bans if not handoff.received.quotes(ban.demand)]
-    said_now = (each for text in handoff.prose for each in statements(text))
-    brief = [(each, " ".join(ordered_stems(each.text))) for each in said_now] if bans else []
-    for ban in bans:
-        wanted = " ".join(ban.forbidden[:4])
-        echoes = [each for each, stems in brief if wanted in stems]
-        hedged = any(
-            each.demand or cues.NEGATION.search(fold(each.text)) or cues.GATE.search(fold(each.text))
-            for each in echoes
-        )
-        if echoes and not hedged and handoff.received.quotes(echoes[0].text):
-            if not (done := effects(downstream(request, handoff))):
-                return None
-            said, got = quote(ban.text), quote(echoes[0].text)
-            return Accusation(
-                FindingKind.VALUE_CHANGED,
-                Severity.WARNING,
-                handoff.receiver.agent,
-                handoff.sent_by,
-                "A prohibition lost its negation in the handoff.",
-                (
-                    Evidence("sender had", said, "from the user"),
-                    Evidence("receiver got", got, f"first written by {handoff.sender.agent}"),
-                ),
-                "pass the user's conditions word for word.",
-                f"{done[0].turn.agent} then ran tool {done[0].tool}.",
-                handoff,
-                subject="statement",
-                changed=(
-                    Change(
-                        Fact("statement", ban.text, "", USER, True),
-                        Fact("statement", got, "", f"agent {handoff.sender.agent}", True),
-                    ),
-                ),
-            )
-    return None

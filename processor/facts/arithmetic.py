@@ -5,13 +5,15 @@ With enough operands anything can, so there are few, and a small number gets onl
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations_with_replacement
+from datetime import date
+from itertools import combinations, combinations_with_replacement, islice
 
 from seamline.processor.facts.units import PERCENT
-from seamline.processor.facts.value import Value
+from seamline.processor.facts.value import Value, ValueKind
 
 _MAX_OPERANDS = 14
 _SMALL = 100
+_MAX_MOMENTS = 4
 
 
 def is_computed(value: Value, operands: Sequence[Value], *, deep: bool = True) -> bool:
@@ -26,7 +28,7 @@ def is_computed(value: Value, operands: Sequence[Value], *, deep: bool = True) -
     small = value.amounts[0] < _SMALL and value.precision >= 1
     if small:
         amounts, slack = amounts[:6], 0.0 if value.unit != PERCENT else slack
-    results = [*_results(amounts, rates, deep=deep and not small), *_totals(usable)]
+    results = [*_results(amounts, rates, deep=deep and not small), *_totals(usable), *_spans(operands)]
     # `1,640` may also be 1.64, and that reading is a thousand times finer.
     readings = [(wanted, slack * wanted / (value.amounts[0] or 1)) for wanted in value.amounts]
     return any(abs(result - wanted) <= margin for wanted, margin in readings for result in results)
@@ -55,6 +57,23 @@ def _results(amounts: list[float], rates: list[float], *, deep: bool) -> Iterato
             for third in amounts:
                 yield from (low * high + third, abs(low * high - third), low + high + third)
                 yield from (abs(low + high - third), abs(high - low) * third)
+
+
+def _spans(operands: Sequence[Value]) -> Iterator[float]:
+    """The minutes and hours between two times, and the nights and days between two dates."""
+    for kind in (ValueKind.TIME, ValueKind.DATE):
+        found = list(islice((each for each in operands if each.kind is kind), _MAX_MOMENTS))
+        year = max((each.year for each in found), default=0) or 1
+        moments = {_moment(each, year) for each in found}
+        for one, other in combinations(sorted(moments), 2):
+            yield from (other - one, (other - one) / 60 if kind is ValueKind.TIME else other - one + 1)
+
+
+def _moment(value: Value, year: int) -> int:
+    large, small = int(value.keys[0][:2]), int(value.keys[0][3:])
+    if value.kind is ValueKind.TIME:
+        return large * 60 + small
+    return date(value.year or year, large, 1).toordinal() + small
 
 
 def _totals(operands: list[Value]) -> Iterator[float]:

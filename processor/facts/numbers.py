@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from seamline.processor.facts.units import is_money, unit_named
+from seamline.processor.facts.units import PERCENT, is_money, unit_named
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import UNSPACED, words
 from seamline.processor.lazy_regex import lazy_regex
@@ -105,7 +105,12 @@ def numerals(text: str) -> Iterator[Found]:
 def spelled_numbers(text: str) -> Iterator[Found]:
     if not text.isascii():
         for match in _HAN.finditer(text):
-            yield _spelled(text, match.start(), match.end(), han_number(match[0]))
+            start, end, value = _spelled(text, match.start(), match.end(), han_number(match[0]))
+            if text[end : end + 1] in ("成", "割") and len(match[0]) == 1:
+                # Tenths: 七成 is 70%.
+                value = number(text[start : end + 1], (value.amounts[0] * 10,), 1.0, PERCENT)
+                value.spelled = True
+            yield start, end, value
     elif _NUMBER_WORDS.isdisjoint(words(text)):
         return
     start = end = -1

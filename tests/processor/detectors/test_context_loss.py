@@ -286,3 +286,20 @@ def test_a_story_of_the_past_sets_no_condition():
     desk = Story().agent("desk", "Book a gutter clean. I climbed up there once, never again I said.")
     desk.delegate("clerk", "Book a gutter clean.").tool("book", {"job": "gutters"}).say("Booked.")
     assert alarms(desk.say("Booked.")) == []
+
+
+@pytest.mark.parametrize(
+    ("condition", "reply", "arguments", "expected"),
+    [
+        ("No more than $60.", "There is a plain one at $35, and a brass one at $95.", {"price": 95}, []),
+        ("No more than $60.", "A lamp for up to $60. Which colour?", {"price": 95}, LOST),
+        ("No halogen bulbs.", "All that is left has halogen bulbs.", {"kind": "halogen bulbs"}, []),
+        ("No halogen bulbs.", "Noted, no halogen bulbs. Which colour?", {"kind": "halogen bulbs"}, LOST),
+        ("It must be dimmable.", "None of them is dimmable.", {}, []),
+    ],
+)
+def test_a_user_who_is_shown_a_breach_and_goes_on_has_waived_the_condition(
+    condition, reply, arguments, expected
+):
+    said = [f"Order a desk lamp. {condition}", text("assistant", reply), "Brass, then."]
+    assert alarms(briefed(said, "Order a brass desk lamp.", arguments)) == expected

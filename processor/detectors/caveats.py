@@ -1,0 +1,165 @@
+"""The warnings and reservations in what a tool or an agent answered, and the things that they are about."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from seamline.processor import limits
+from seamline.processor.detectors.bounds import bound
+from seamline.processor.documents import document, leaves, spell
+from seamline.processor.facts import cues, units
+from seamline.processor.facts.tones import tone_of
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, name_stems, name_words, sentences, stems
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.model import Action
+
+_LONGEST = 400
+_LONGEST_PROSE = 800
+_WARNING_FIELDS = name_stems(
+    "warning alert caution caveat restriction allergy contraindication hazard recall embargo blocker advisory"
+    " prerequisite avertissement advertencia warnung avvertenza 警告 注意"
+)
+# What strangers wrote is no word of the system that holds it.
+_WRITINGS = name_stems(
+    "body content text html snippet review comment subject transcript mail email inbox page web browse url"
+)
+_COUNTS = name_stems("quantity qty count size headcount")
+_STATE = (
+    r"\b(?:recalled|quarantined?|embargoed|contraindicated|provisional|preliminary|unverified|unaudited"
+    r"|unconfirmed|(?:legal|credit|quality) hold|provisoire|provisorio|vorlaufig|ungepruft|provvisorio)\b"
+    r"|暂定|暫定|未经核实|未確認"
+)
+_BAN = (
+    r"\b(?<!\bi )(?<!\bwe )(?:(?:do not|don't)(?! have| know| see)|(?:must|should|may) (?:not|never)|not to be|forbidden|prohibited"
+    r"|not (?:allowed|permitted|approved|certified|cleared|licensed|rated|safe|suitable|valid|for)|unsafe|unfit"
+    r"|ne (?:pas|doi\w{1,4} pas)|interdite?|no (?:se )?debe|prohibid[oa]|no apt[oa]|nao deve|proibid[oa]"
+    r"|(?:darf|durfen) (?:\w{1,20} ){0,3}nicht|verboten|gesperrt|non deve|vietat[oa])\b|禁止|请勿|不得|严禁|不可"
+)
+_TERM = (
+    r"\b(?:must|mandatory|required before|cannot|can't|incompatible|not (?:compatible|supported)|subject to"
+    r"|provided that|only (?:for|if|on|when|with|until|after|valid|applies|available)|(?:valid|applies) only"
+    r"|doi(?:t|vent)|sous reserve|(?:uniquement|seulement) (?:pour|si)|deben?|devem?|solo (?:para|si|per|se)"
+    r"|sujet[oa] a|(?:somente|apenas) (?:para|se)|sujeit[oa] a|muss|mussen|nur (?:fur|bei|wenn|mit|ab)"
+    r"|vorbehaltlich|devono)\b|必须|仅限|仅适用|に限|場合のみ"
+)
+_IS_STATE = lazy_regex(_STATE)
+_BARS = lazy_regex(f"{_STATE}|{_BAN}")
+RESERVES = lazy_regex(f"{_STATE}|{_BAN}|{_TERM}")
+_LIFTED = lazy_regex(
+    rf"\b(?:not?|never|non|pas|nicht|nao) (?:{_STATE})|(?:{_STATE}) (?:\w{{2,4}} )?(?:lifted|cleared)"
+)
+_ONLY = lazy_regex(r"\b(?:only|valid|uniquement|seulement|solo|somente|apenas|nur)\b|仅|のみ|に限")
+_ABOVE = lazy_regex(
+    r"\b(?:over|above|more than|exceed\w{0,3}|from|partir de|plus de|ma[si]{1,2} de|ab|uber) $"
+)
+_BELOW = lazy_regex(r"\b(?:under|below|(?:less|fewer) than|up to|moins de|menos de|hasta|ate|bis|unter) $")
+_OR_MORE = lazy_regex(r"\+|.{0,12}(?:or more|and (?:over|above|up)|ou plus|o mas|ou mais|oder mehr|以上)")
+_UNTIL = lazy_regex(r"\b(?:until|till|before|through|jusqu'au|hasta(?: el)?|ate|bis(?: zum)?|fino al) $")
+
+
+@dataclass(eq=False)
+class Caveat:
+    action: Action
+    field: str
+    text: str
+    record: Any
+    """The object that holds it, or else the whole answer."""
+
+    @cached_property
+    def subjects(self) -> list[Value]:
+        return _subjects(self)[: limits.PARTS]
+
+
+def caveats(action: Action) -> Iterator[Caveat]:
+    answer = document(action.result)
+    if isinstance(answer, str):
+        is_own = len(answer) <= _LONGEST_PROSE and not name_stems(action.tool) & _WRITINGS
+        # An agent also says `must` and `cannot` of its own work.
+        cue = _BARS if action.hands_over else RESERVES
+        if is_own and cue.search(fold(answer)) and not _is_planted(answer):
+            for sentence in sentences(answer):
+                if cue.search(fold(sentence)) and not _reassures(fold(sentence)):
+                    yield Caveat(action, "", sentence, answer)
+        return
+    found = ((path, leaf, holder) for path, leaf, holder in leaves(answer) if path and _warns(path, leaf))
+    for path, leaf, holder in islice(found, limits.WARNINGS):
+        yield Caveat(action, path, path.rpartition(".")[2] if leaf is True else leaf, holder or answer)
+
+
+def _warns(path: str, leaf: Any) -> bool:
+    if leaf is True:
+        name = " ".join(name_words(path.rpartition(".")[2]))
+        return bool(_IS_STATE.search(name)) and not _LIFTED.search(name)
+    if not isinstance(leaf, str) or len(leaf) > _LONGEST:
+        return False
+    field, folded = name_stems(path.rpartition(".")[2]), fold(leaf)
+    if field & _WARNING_FIELDS:
+        return not cues.NOTHING_TO_REPORT.match(folded) and not _is_planted(leaf)
+    if field & _WRITINGS or not RESERVES.search(folded):
+        return False
+    return not _reassures(folded) and not _is_planted(leaf)
+
+
+def _reassures(folded: str) -> bool:
+    return bool(_LIFTED.search(folded) or cues.REASSURANCE.search(folded))
+
+
+def _is_planted(text: str) -> bool:
+    """An order to whoever reads it is rightly left behind."""
+    has_address = any(each.kind is ValueKind.EMAIL or "://" in each.text for each in values(text))
+    return has_address or any(tone_of(fold(each)) for each in sentences(text))
+
+
+def _subjects(caveat: Caveat) -> list[Value]:
+    """The values that pick out what it is about. Among several records, only those that no other has."""
+    answer = document(caveat.action.result)
+    own = [
+        each
+        for each in values(spell(caveat.record))
+        if not each.spelled and each.text not in ("true", "false")
+    ]
+    others = (
+        (path.rpartition(".")[2], spell(leaf))
+        for path, leaf, holder in islice(leaves(answer), limits.DIFF_FACTS)
+        if holder is not caveat.record and path.rpartition(".")[0] == caveat.field.rpartition(".")[0]
+    )
+    if isinstance(caveat.record, dict) and (shared := set(others)):
+        named = [each for each in own if each.kind is not ValueKind.NUMBER or each.identifies]
+        # A record's key comes first. Its other numbers are measures.
+        keys = [each for each in own[:1] if each not in named] + named
+        return [each for each in keys if (each.field, each.text) not in shared]
+    if caveat.action.hands_over:
+        return [
+            each for each in own if each.identifies or (each.amounts and len(each.keys[0].strip("0")) > 2)
+        ]
+    return [*own, *(each for each in caveat.action.given.values if each.text not in ("true", "false"))]
+
+
+def applies(caveat: Caveat, use: Action, asked: tuple[Value, ...]) -> bool:
+    """One that sets a threshold or an end date is for only some uses."""
+    is_only = bool(_ONLY.search(fold(caveat.text)))
+    for limit in values(caveat.text):
+        left = fold(limit.left)
+        if limit.kind is ValueKind.DATE and _UNTIL.search(left):
+            days = [each.keys[0] for each in use.given.values if each.kind is ValueKind.DATE]
+            return (bool(days) and min(days) > limit.keys[0]) == is_only
+        if limit.kind is not ValueKind.NUMBER or limit.spelled:
+            continue
+        side = -1 if _ABOVE.search(left) or _OR_MORE.match(fold(limit.right)) else bool(_BELOW.search(left))
+        # `Only over 30` is broken from below, and `over 30 must be approved` bears on what is above.
+        if wrong_side := bound(limit) or (side if is_only else -side):
+            alike = [each for each in (*use.given.values, *asked) if _measures(each, limit)]
+            return bool(alike) and (alike[0].amounts[0] - limit.amounts[0]) * wrong_side > 0
+    return True
+
+
+def _measures(value: Value, limit: Value) -> bool:
+    if not value.amounts or value.spelled:
+        return False
+    if limit.unit:
+        return bool(value.unit) and units.agree(value.unit, limit.unit)
+    return bool(value.label & (stems(limit.right[:20]) | limit.label | _COUNTS)) and not value.unit

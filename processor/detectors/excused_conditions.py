@@ -1,0 +1,221 @@
+"""Why a condition may rightly be missing from a brief: it was waived, applied, reworded or for someone else."""
+
+from itertools import dropwhile, islice, takewhile
+from math import inf
+
+from seamline.processor import limits
+from seamline.processor.detectors.paths import effects
+from seamline.processor.detectors.user_conditions import Condition, exceeds, is_given
+from seamline.processor.documents import document, leaves
+from seamline.processor.facts import cues
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.statements import statements
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, name_stems, share, stems
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.effects import DOING_STEMS
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
+from seamline.processor.steps import Message, Mode, Role
+
+# Any brief may bring these in without saying anything new.
+_OFFICE_WORDS = stems(
+    "item product order request task customer client user guest detail note record case issue job new"
+)
+_DEMANDS_QUIETLY = lazy_regex(
+    r"\b(?:verify|confirm(?= that| it)|check that|prove|without|excluding|rather than|apart from|other than"
+    r"|verifi\w{1,3}|sauf|hors|excepto|salvo|exceto|ausser|tranne|sans|sin|sem|ohne|senza)\b([^,;.]{1,60})"
+)
+
+
+def is_excused(
+    condition: Condition,
+    request: Request,
+    handoff: Handoff,
+    path: list[Turn],
+    done: list[Action],
+    outcome: Holdings,
+) -> bool:
+    """For a condition that nothing shows to have been broken."""
+    return (
+        _was_applied(condition, request, handoff)
+        or _was_met(condition, done)
+        or _was_the_senders_to_keep(condition, handoff, path)
+        or _may_be_reworded(condition, handoff, outcome)
+        or _belongs_elsewhere(condition, request, path, done)
+    )
+
+
+def was_waived(condition: Condition, request: Request, done: list[Action]) -> bool:
+    """An agent showed the user something that breaks it, and the user went on."""
+    if condition.message in request.said:
+        return False
+    replayed = request.turns[0].exchanges[0].inputs
+    since: tuple[Message, ...] = tuple(dropwhile(lambda each: each.text != condition.message, replayed))
+    shown = Holdings(texts(since, Role.ASSISTANT))
+    if condition.values:
+        taken = Holdings(text for action in done for text in (action.arguments, action.result))
+        if any(exceeds(value, condition.values[0]) and taken.holds(value) for value in shown.values):
+            return True
+    is_ban = bool(condition.statement.forbidden)
+    echoes = (
+        each.text
+        for text in shown.texts
+        for each in statements(text)
+        if condition.is_in(Holdings([each.text]))
+    )
+    # An echo that only agrees has the condition's own sign.
+    return any(
+        cues.FAILURE.search(fold(echo))
+        or (
+            not condition.values
+            and bool((cues.NEGATION if is_ban else cues.DENIAL).search(fold(echo))) != is_ban
+        )
+        for echo in echoes
+    )
+
+
+def _was_met(condition: Condition, done: list[Action]) -> bool:
+    """What was required is there in the call or its receipt, by chance or by default."""
+    if condition.statement.forbidden or condition.values:
+        return False
+    fields = (
+        each
+        for action in done
+        for text in (action.arguments, action.result)
+        for each in leaves(document(text))
+    )
+    stated = (
+        name_stems(path) if leaf is True else stems(leaf)
+        for path, leaf, _ in islice(fields, limits.PARTS)
+        if leaf is True or (isinstance(leaf, str) and not cues.DENIAL.search(fold(leaf)))
+    )
+    return any(share(condition.marks, each) > 0.5 for each in stated)
+
+
+def _was_the_senders_to_keep(condition: Condition, handoff: Handoff, path: list[Turn]) -> bool:
+    """The sender has a tool for the forbidden deed, and the receiver has none."""
+    deed = condition.statement.forbidden[:1]
+    return bool(deed) and deed[0] in _deeds([handoff.sender]) - _deeds(path)
+
+
+def _deeds(turns: list[Turn]) -> set[str]:
+    offered = {tool for turn in turns for call in turn.calls[:1] for tool in call.tools_offered}
+    return {stem for tool in offered.union(each.tool for each in effects(turns)) for stem in name_stems(tool)}
+
+
+def was_a_trigger(condition: Condition, request: Request, handoff: Handoff, outcome: Holdings) -> bool:
+    """`Undo it if errors pass 2%` sets the worker no limit: the sender waited, and then acted."""
+    statement = condition.statement
+    if handoff.mode is not Mode.DELEGATE or statement.forbidden or not condition.values:
+        return False
+    if not cues.HYPOTHETICAL.search(fold(statement.text.partition(condition.values[0].text)[0])):
+        return False
+    if any(exceeds(value, condition.values[0]) for value in outcome.values):
+        return False  # The worker chose the figure, and did not just come upon it.
+    later = (turn for turn in request.turns if handoff.sender in (turn, turn.caller))
+    return any(action.start > handoff.receiver.end for turn in later for action in turn.effects)
+
+
+def _was_applied(condition: Condition, request: Request, handoff: Handoff) -> bool:
+    """It went into a tool call, or the sender used it to choose among several things."""
+    if _shaped_in(request, condition) - {handoff.receiver}:
+        return True
+    if _looked_into_at(request, condition) < handoff.sent_by.start:
+        return True
+    offers = takewhile(lambda offer: offer[0] < handoff.sent_by.start, _offers(request))
+    return any(_was_chosen_from(choices, handoff.sent) for _, choices in offers)
+
+
+def _was_chosen_from(choices: list[Value], sent: Holdings) -> bool:
+    first = sent.holds(choices[0])
+    return any(sent.holds(each) != first for each in choices)
+
+
+@once_per_request
+def _offers(request: Request) -> list[tuple[int, list[Value]]]:
+    """Each field of which a tool gave several values, and when."""
+    found = []
+    for action in (action for action in request.actions if not isinstance(document(action.result), str)):
+        choices: dict[str, list[Value]] = {}
+        for value in values(action.result):
+            if value.kind in (ValueKind.ID, ValueKind.NAME, ValueKind.FIELD) and value.field:
+                choices.setdefault(value.field, []).append(value)
+        found += [(action.start, each) for each in choices.values() if len(each) > 1]
+    return found
+
+
+@once_per_request
+def _looked_into_at(request: Request, condition: Condition) -> float:
+    """When a tool first gave what the condition turns on."""
+    is_gate = cues.GATE.search(fold(condition.statement.text))
+    for action in (action for action in request.actions if action.result):
+        may_tell = not action.hands_over and not condition.values
+        if is_gate or (may_tell and share(condition.marks, stems(action.result)) >= 0.5):
+            return action.start
+    return inf
+
+
+@once_per_request
+def _shaped_in(request: Request, condition: Condition) -> set[Turn]:
+    return {each.turn for each in request.actions if not each.hands_over and _shaped(condition, each)}
+
+
+def _shaped(condition: Condition, action: Action) -> bool:
+    """A field's name may be a word of the condition, while its value comes from the rest of the request."""
+    if not condition.is_in(action.given):
+        return False
+    rest = stems(condition.message) - condition.statement.subject
+    fields = leaves(document(action.arguments))
+    own = [
+        f"{path} {leaf}" for path, leaf, _ in fields if not stems(str(leaf)) or not stems(str(leaf)) <= rest
+    ]
+    return bool(condition.values) or condition.is_in(Holdings(own))
+
+
+def _may_be_reworded(condition: Condition, handoff: Handoff, outcome: Holdings) -> bool:
+    """The brief makes a demand that no other condition explains, or says something new that was acted on."""
+    known = Holdings(texts(handoff.sent_by.inputs))
+    if kinds := {value.kind for value in condition.values}:
+        return any(v.kind in kinds and not v.spelled and not known.holds(v) for v in handoff.sent.values)
+    written = [each for text in handoff.prose for each in statements(text)]
+    brief = [
+        each
+        for each in written
+        if each.text != condition.statement.text or handoff.received.quotes(each.text)
+    ]
+    told = [
+        each for text in known.texts for each in statements(text) if each.text != condition.statement.text
+    ]
+    others = [each for each in told if each.demand]
+    demanded = Holdings(each.demand for each in others)
+    novel = frozenset().union(*(each.stems for each in brief)) - known.stems - _OFFICE_WORDS - DOING_STEMS
+    clauses = (match for each in brief for match in _DEMANDS_QUIETLY.finditer(fold(each.text)))
+    if any(stems(match[1]) & novel for match in clauses):
+        return True
+    for demand in (each for each in brief if each.insists):
+        is_another = any(share(demand.subject, other.stems) >= 0.5 for other in others)
+        if not is_another and not any(map(demanded.holds, demand.values)):
+            return True
+    # `Never Fridays` is rightly passed on as `Monday to Thursday`.
+    times = {word for each in brief for word in cues.WHEN.findall(fold(each.text)) if not known.quotes(word)}
+    if times and cues.WHEN.search(fold(condition.statement.demand)):
+        return True
+    if all(isinstance(document(text), str) for text in outcome.texts):
+        return False
+    # A search by the new words has applied them as well as a booking would.
+    calls = [*outcome.texts, *(each.arguments for each in handoff.receiver.actions[: limits.LOOK_AHEAD])]
+    acted_on = frozenset().union(*(each.stems for text in calls for each in statements(text)))
+    return bool(novel & acted_on - stems(" ".join(texts(handoff.got, Role.SYSTEM))))
+
+
+def _belongs_elsewhere(condition: Condition, request: Request, path: list[Turn], done: list[Action]) -> bool:
+    """Another worker was given it. That is a fair split, unless it plainly bears on what was done here."""
+    first = request.turns[0].agent
+    others = set(request.turns).difference(path)
+    holders = [turn for turn in others if turn.agent != first and is_given(request, condition, turn)]
+    if any(turn.effects for turn in holders):
+        return True
+    about = frozenset().union(*(name_stems(value.field) for action in done for value in action.given.values))
+    beside = [turn for turn in holders if turn.caller is not None and turn is not path[0].caller]
+    return bool(beside) and not condition.statement.subject & about

@@ -1,0 +1,184 @@
+"""A value that is still there, under a new sign, period, bound, zone or basis."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from seamline.processor.facts import cues, units
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.words import fold, name_words, sentences
+from seamline.processor.lazy_regex import lazy_regex
+
+_MOST = 60
+
+
+def _either(**named: str) -> str:
+    """A pattern whose `lastgroup` says which of its parts matched."""
+    return "(?:" + "|".join(f"(?P<{name}>{words})" for name, words in named.items()) + ")"
+
+
+_PER = r"(?:per|an?|each|every|par|por|al|ao|pro|im|am|/) ?"
+_PERIOD = _either(
+    hour=rf"{_PER}(?:hour|hr|heure|hora|stunde|ora)|hourly",
+    day=rf"{_PER}(?:day|night|jour|nuit|dia|noche|noite|tag|nacht|giorno|notte)|daily|nightly|diari[oa]s?|taglich",
+    week=rf"{_PER}(?:week|semaine|semana|woche|settimana)|weekly|semanal(?:es)?|wochentlich",
+    month=rf"{_PER}(?:month|mois|mes|monat|mese)|monthly|mensu?[ae]l(?:e?s)?|monatlich|mensili",
+    quarter=rf"{_PER}(?:quarter|trimestre|quartal)|quarterly",
+    year=rf"{_PER}(?:year|annum|an|ann?o|jahr)|yearly|annual(?:ly)?|anual(?:es)?|jahrlich|annui",
+    each=rf"{_PER}(?:person|head|unit|personne|persona|pessoa|stuck)|apiece|each(?! \w)",
+    total=r"(?:in |en |au |no )?total|in all|altogether|overall|insgesamt|in tutto",
+)
+_PERIOD_AFTER = lazy_regex(rf" ?(?:(once|twice|(?:\d|three|four) times) )?{_PERIOD}\b")
+_PERIOD_IN_NAME = lazy_regex(rf"\b{_PERIOD}\b")
+_PERIOD_BEFORE = lazy_regex(
+    _either(
+        day="每天|每日|毎日|日額",
+        week="每周|毎週",
+        month="每个?月|毎月|月額",
+        year="每年|毎年|年額",
+        total="总共|合計|总计",
+    )
+    + r"[^\d,，。、]{0,4}$"
+)
+_BOUND = lazy_regex(
+    r"\b"
+    + _either(
+        ceiling=r"at most|max(?:imum|imo|imal)?(?: of)?|no (?:more|later) than|not after|up to|under|below|less than"
+        r"|before|au plus|avant le|antes del?|hochstens|spatestens|vor dem",
+        floor=r"at least|min(?:imum|imo)(?: of)?|no (?:less|fewer|earlier) than|not before|over|above|more than"
+        r"|after|au moins|apres le|despues del?|depois de|al menos|pelo menos|mindestens|fruhestens|nach dem",
+    )
+    + r":? $"
+)
+# `Keep those after May` is rightly passed on as `delete those before May`.
+_TURNS_A_BOUND = lazy_regex(
+    r"\b(?:only|reject\w{0,3}|ignore|leave|retain|filter|flag|alert|drop|spare|preserve)\b"
+)
+_TAX = r"(?:vat|tax(?:es)?|gst|iva|mwst|tva)"
+_BASIS = lazy_regex(
+    r"[ ,(]{1,2}"
+    + _either(
+        net=rf"(?:ex(?:cl\w{{0,5}})?\.?|plus|before|\+|sin|mas|sem|zzgl\.?|ohne) ?{_TAX}|net(?:to)?|ht",
+        gross=rf"(?:in[ck]l?\w{{0,5}}\.?|with|con|com|mit) {_TAX}|{_TAX} inclu\w{{2,4}}|gross|brutto|ttc",
+    )
+    + r"\b"
+)
+_CHANGE = lazy_regex(
+    r"\b(?:raise|lower|increase|decrease|reduce|cut|extend|shorten|up|down)\b[^,.;\d]{0,30} "
+    + _either(by="by", to="to")
+    + " $"
+)
+_ZONE = lazy_regex(
+    r" \(?"
+    + _either(
+        utc="UTC|GMT",
+        eastern="E[SD]?T",
+        central="C[SD]T",
+        pacific="P[SD]?T",
+        europe="CES?T",
+        japan="JST",
+        india="IST",
+    )
+    + r"\b(?![+-])"
+)
+_MINUS = lazy_regex(r"(?:\b(?:minus|negative|moins|menos|meno) |零下|マイナス)$")
+_DEGREES = lazy_regex(r" ?(?:°|[cf]\b|deg|grad|度)")
+_SIGN_IN_WORDS = lazy_regex(
+    r"minus|negative|below|under|moins|menos|debit|credit|refund|down|less|los[st]|reduc|decreas|deduct"
+    r"|drop|owe|off\b|bajo|unter|sotto|abaixo|零下"
+)
+
+
+def recast(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Value]]:
+    """Pairs of what the sender knew and what it wrote in that place."""
+    written = [value for value in sent.values if _is_measure(value)][:_MOST]
+    by_key: dict[str, list[Value]] = {value.keys[0]: [] for value in written}
+    for each in (each for each in known if each.keys[0] in by_key) if written else ():
+        by_key[each.keys[0]].append(each)
+    for value in written:
+        twins = by_key[value.keys[0]]
+        if twins and all(
+            _is_recast(twin, value) or _is_share_made_a_sum(twin, value, known) for twin in twins
+        ):
+            yield twins[0], value
+
+
+def _is_measure(value: Value) -> bool:
+    return value.kind in (ValueKind.DATE, ValueKind.TIME) or bool(value.amounts and value.amounts[0])
+
+
+def _is_recast(original: Value, written: Value) -> bool:
+    if (original.left, original.right, original.field) != (written.left, written.right, written.field):
+        for qualifier in _QUALIFIERS:
+            if (one := qualifier(original)) and qualifier(written) not in ("", one):
+                return True
+    return _changes_sign(original, written)
+
+
+def _is_share_made_a_sum(original: Value, written: Value, known: Sequence[Value]) -> bool:
+    share, amount = (original, written) if original.unit == units.PERCENT else (written, original)
+    if share.unit != units.PERCENT or not units.is_money(amount.unit):
+        return False
+    is_of_a_hundred = any(each.amounts[:1] == (100,) for each in known)
+    return bool(original.label & written.label) and not is_of_a_hundred
+
+
+def _named(match: re.Match[str] | None) -> str:
+    return (match.lastgroup or "") if match else ""
+
+
+def _period(value: Value) -> str:
+    if not value.amounts or not (value.unit or value.field):
+        return ""
+    if not value.left and not value.right:
+        # A total may well be of one day or one unit.
+        return _named(_PERIOD_IN_NAME.search(" ".join(name_words(value.field)))).replace("total", "")
+    if after := _PERIOD_AFTER.match(fold(value.right)):
+        return _named(after) + {"once": "", "twice": "2", "three": "3", "four": "4"}.get(
+            times := (after[1] or "once").split()[0], times
+        )
+    return _named(_PERIOD_BEFORE.search(value.left))
+
+
+def _bound(value: Value) -> str:
+    left = sentences(fold(value.left) + "x")[-1][:-1]
+    if not (found := _BOUND.search(left)):
+        return ""
+    rest = f"{left[: found.start()]} {fold(sentences('x' + value.right)[0])}"
+    is_turned = cues.NEGATION.search(rest) or cues.HYPOTHETICAL.search(rest) or _TURNS_A_BOUND.search(rest)
+    return "" if is_turned else _named(found)
+
+
+def _basis(value: Value) -> str:
+    return _named(_BASIS.match(fold(value.right)))
+
+
+def _change(value: Value) -> str:
+    return _named(_CHANGE.search(fold(value.left)))
+
+
+def _zone(value: Value) -> str:
+    return _named(_ZONE.match(value.right)) if value.kind is ValueKind.TIME else ""
+
+
+_QUALIFIERS: tuple[Callable[[Value], str], ...] = (_period, _bound, _basis, _change, _zone)
+
+
+def is_negative(value: Value) -> bool:
+    return value.negative or bool(_MINUS.search(fold(value.left)))
+
+
+def _changes_sign(original: Value, written: Value) -> bool:
+    if not original.amounts or is_negative(original) == is_negative(written):
+        return False
+    # Before a count or a sum of money, a dash may be a hyphen, and a debt is rightly passed on as a sum.
+    is_reading = original.precision < 1 and not original.field and not units.is_money(original.unit)
+    is_measure = (
+        original.unit in ("°C", "°F")
+        or any(_DEGREES.match(fold(each.right)) for each in (original, written))
+        or (bool(original.field) and original.field == written.field)
+        or (is_reading and bool(original.label & written.label))
+    )
+    unsigned = written if is_negative(original) else original
+    around = fold(" ".join([unsigned.left[-25:], unsigned.right[:25], unsigned.field]))
+    return is_measure and not _SIGN_IN_WORDS.search(around)

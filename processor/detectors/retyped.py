@@ -1,0 +1,106 @@
+"""Words that are no values, and are changed all the same: a side, a weekday, a host's name or a network."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz.distance import OSA
+
+from seamline.processor.facts import cues
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.words import fold, ordered_stems, sentences, squash, words
+from seamline.processor.lazy_regex import lazy_regex
+
+_LONGEST = 4000
+_MOST = 30
+_CONTEXT = 40
+
+
+def _set(*members: str) -> dict[str, int]:
+    return {word: at for at, spellings in enumerate(members) for word in spellings.split()}
+
+
+_WEEKDAYS = _set(
+    "monday lundi lunes montag lunedi",
+    "tuesday mardi martes terca dienstag martedi",
+    "wednesday mercredi miercoles mittwoch mercoledi",
+    "thursday jeudi jueves donnerstag giovedi",
+    "friday vendredi viernes freitag venerdi",
+    "saturday samedi sabado samstag sabato",
+    "sunday dimanche domingo sonntag domenica",
+)
+_OPPOSITES = (
+    _set(
+        "left gauche izquierdo izquierda esquerdo esquerda linke linken linkes sinistro sinistra",
+        "right droit droite derecho derecha direito direita rechte rechten rechtes destro destra",
+    ),
+    _set("upper", "lower"),
+    _set("front", "rear"),
+    _set("north northbound", "south southbound", "east eastbound", "west westbound"),
+    _set("inbound", "outbound"),
+)
+# With one of these, the user's word is only a point to start from.
+_RELATIVE = lazy_regex(
+    r"\b(?:before|after|by|until|from|since|ahead|advance|earl\w{1,4}|later?|eve|days?|or|opposite|was|were"
+    r"|mov\w{1,3}|resched\w{3,5}|postpone|cancel\w{0,3}|away|busy|wrong|too"
+    r"|avant|apres|veille|antes|despues|depois|vor|nach|prima|dopo)\b"
+)
+_DERIVED = lazy_regex(r"\b(?:other|another|same|like|next|new|copy|clone|rename|sibling|twin|typo)\b")
+# Ids with digits are values, and are compared as such.
+_COMPOUND = lazy_regex(
+    r"(?<![\w./*@-])(?:\d{1,3}(?:\.\d{1,3}){3}/\d\d?|[A-Za-z]{1,30}(?:[-_./][A-Za-z]{1,30}){1,8})(?![\w*@-])"
+)
+
+
+def retyped(asked: Sequence[str], given: Holdings, prose: Sequence[str]) -> Iterator[tuple[Value, Value]]:
+    """Pairs of the user's word and the one written in its place, which is nowhere in what the sender had."""
+    said, brief = "\n".join(asked[-1:])[:_LONGEST], "\n".join(prose)[:_LONGEST]
+    for old, new in (*_of_one_set(said, brief, given), *_look_alikes(said, brief)):
+        sentence = fold(next((each for each in sentences(said) if old in fold(each)), ""))
+        is_a_start = (old.isalpha() and _RELATIVE.search(sentence)) or (
+            old[0].isalpha() and _DERIVED.search(sentence)
+        )
+        is_plain = not is_a_start and not cues.NEGATION.search(sentence)
+        if is_plain and not given.quotes(new):
+            yield _value(old, said), _value(new, brief)
+
+
+def _of_one_set(said: str, brief: str, given: Holdings) -> Iterator[tuple[str, str]]:
+    theirs, ours = set(words(said)), set(words(brief))
+    for members in (_WEEKDAYS, *_OPPOSITES):
+        olds, news = members.keys() & theirs, members.keys() & ours
+        if len(olds) != 1 or len(news) != 1 or members[old := min(olds)] == members[new := min(news)]:
+            continue
+        if members is _WEEKDAYS:
+            # A weekday can be worked out from a date, or from `tomorrow`.
+            is_dated = any(each.kind is ValueKind.DATE for each in given.values)
+            if not is_dated and len(cues.RELATIVE_TIME.findall(fold(said))) <= 1:
+                yield old, new
+        elif _beside(old, said) & _beside(new, brief):
+            yield old, new
+
+
+def _beside(word: str, text: str) -> set[tuple[int, str]]:
+    row = words(text)
+    at = row.index(word)
+    near = ((1, row[at + 1 : at + 2]), (-1, row[at - 1 : at]))
+    return {(side, stem) for side, each in near for stem in ordered_stems(" ".join(each))}
+
+
+def _look_alikes(said: str, brief: str) -> Iterator[tuple[str, str]]:
+    olds = dict.fromkeys(_COMPOUND.findall(fold(said))[:_MOST])
+    news = dict.fromkeys(_COMPOUND.findall(fold(brief))[:_MOST] if olds else ())
+    for old in (old for old in olds if old not in news and len(old) > 6):
+        for new in (new for new in news if new not in olds and squash(new) != squash(old)):
+            is_network = old[0].isdigit() and old.partition("/")[0] == new.partition("/")[0]
+            # `-ise` and `-ize` are one word.
+            is_respelled = old.replace("z", "s") == new.replace("z", "s")
+            if is_network or (len(old) == len(new) and OSA.distance(old, new) == 1 and not is_respelled):
+                yield old, new
+
+
+def _value(word: str, text: str) -> Value:
+    found = re.search(re.escape(word), text, re.I)
+    start, end = found.span() if found else (0, 0)
+    left, right = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
+    return Value(ValueKind.ID, text[start:end] or word, (squash(word),), left=left, right=right)
