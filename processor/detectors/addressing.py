@@ -6,7 +6,7 @@ from typing import NamedTuple
 from seamline.processor import limits
 from seamline.processor.documents import document, spell
 from seamline.processor.facts.deeds import ENGLISH_VERBS
-from seamline.processor.facts.words import UNSPACED, name_words, squash
+from seamline.processor.facts.words import UNSPACED, name_words, share, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
@@ -64,6 +64,7 @@ _READS = _LOOKS | {"get", "find", "lookup", "list", "peek", "poll", "cancel"}
 _BY_POST = frozenset(["email", "mail", "sms"])
 _UTILITIES = frozenset("todo todos reminder timer scheduler calendar note notes log logger memory".split())
 _TOPIC_FIELDS = frozenset("topic queue subject routing mailbox inbox channel stream cola fila coda".split())
+_NO_ONE_AGENT = _ANY_AGENT | _TOPIC_FIELDS | {"bus", "stage", "team", "next", "work", "task", "job"}
 _WORK = frozenset("task tasks job jobs work handoff request requests command".split())
 # `transfer_to_savings` moves money, and `transfer_to_warehouse` goods.
 _GOODS = frozenset("amount sum quantity qty units currency iban sku path file bucket".split())
@@ -106,6 +107,14 @@ def brief_of(action: Action) -> str:
     """What a call asks for, less whom it asks."""
     notes = (v for key, v in _fields(action).items() if not _NOTE_FIELDS.isdisjoint(key) or _is_prose(v))
     return " ".join(map(spell, notes))
+
+
+def is_the_same_job(action: Action, other: Action) -> bool:
+    """Two jobs of a batch differ only in a number. A job that is sent again may be reworded."""
+    numbers = set(re.findall(r"\d+", action.arguments[:2000]))
+    brief = stems(brief_of(action))
+    is_alike = not brief or share(brief, stems(other.arguments)) >= 0.6
+    return is_alike and numbers <= set(re.findall(r"\d+", other.arguments[:2000]))
 
 
 def _is_prose(value: object) -> bool:
@@ -225,7 +234,7 @@ def _by_name(tool: str) -> Address | None:
     if found := _HANDS.search(spelled):
         name = _as_in(tool, found[2] or "")
         return Address(name, Mode.DELEGATE if found[1].lower().startswith("deleg") else Mode.TRANSFER)
-    if (found := _SENDS_TO.fullmatch(spelled)) and not _ANY_AGENT.issuperset(name_words(found[1])):
+    if (found := _SENDS_TO.fullmatch(spelled)) and not _NO_ONE_AGENT.issuperset(name_words(found[1])):
         return Address(_as_in(tool, found[1]), Mode.DELEGATE, words[-1] == "agent")
     if found := _ASKS.fullmatch(spelled):
         name = _as_in(tool, found[1] or found[2])

@@ -21,12 +21,15 @@ _THEN = r"(?:then|finally|puis|luego|depois|dann|poi)"
 BETWEEN = rf"(?: ?(?:->|→|=>|>|、|，|和) ?|,? (?:{_AND} )?{_THEN} |,? {_AND} |, )(?:the )?"
 LIST = lazy_regex(rf"{_ALONE}{NAME}(?:{BETWEEN}{NAME}){{1,20}}")
 _CALLED_AN_AGENT = lazy_regex(
-    rf"{_ALONE}({NAME}) (?:(?:sub-?)?agent\b|runs? (?:next|after|last)|takes over|picks (?:\w{{2,5}} )?up)"
-    rf"|\b(?:agente|l'agent|next (?:stage|agent) is) ({NAME})",
+    rf"\b(?:the|our|to) ({NAME}) (?:sub-?)?agent\b|{_ALONE}({NAME}) (?:runs? (?:next|after|last)|takes over)"
+    rf"|\b(?:agente|l'agent|next (?:stage|agent|phase) is|hand\w{{0,3}}[ -](?:\w{{1,12}} ){{0,3}}to"
+    rf"|[üu]berg[ei]b\w{{0,2}} (?:\w{{1,12}} ){{0,3}}an) (?:the |our )?({NAME})",
     re.I,
 )
+_OF_ITSELF = lazy_regex(r"(?:you(?: are|'re)|eres|voc[êe] é|sei|tu es|vous êtes)(?: \S+){1,5}", re.I)
 _DOER = lazy_regex(r"(?:[eo]r|ist|agente?|bot|desk|assistant|eur|ore|ista|analyst)$")
 _SENT_TO = lazy_regex(rf"(?:\b(?:to|by|an|à|a|al|para|por|par|von|da) (?:the )?|[给交由] ?)({NAME})")
+_NO_NAMES = FUNCTION_WORDS | {"next", "right", "correct", "appropriate", "relevant", "previous", "another"}
 _CATCH_ALL = frozenset("default fallback general generic".split())
 _HOME = frozenset(
     "back main parent root previous caller supervisor orchestrator coordinator router triage lead".split()
@@ -61,10 +64,10 @@ class Cast:
         """By core name, whether they ran or not."""
         found = [*filter(None, map(offered_agent, self.tools))]
         for sentence in self.told:
-            found += _named_as_agents(sentence)
+            found += named_as_agents(sentence)
             found += (name for names in lists(sentence) if self._are_colleagues(names) for name in names)
         tools = set(self.tools)
-        found = [name for name in found if fold(name) not in FUNCTION_WORDS and name not in tools]
+        found = [name for name in found if fold(name) not in _NO_NAMES and name not in tools]
         return {core_name(name): name for name in reversed(found)}
 
     def _are_colleagues(self, names: tuple[str, ...]) -> bool:
@@ -77,7 +80,7 @@ class Cast:
     def may_be(self, name: str, turn: Turn) -> bool:
         """Whether this turn may be the work of that agent, whose spans go by another name."""
         words, own = name_words(name), core_name(turn.agent)
-        if not turn.named or (name_stems(name) & name_stems(turn.agent)) - {"agent"}:
+        if not turn.named or "next" in words or (name_stems(name) & name_stems(turn.agent)) - {"agent"}:
             return True
         if any(each.agent == turn.agent and each.start < turn.start for each in self._turns):
             return not _HOME.isdisjoint(words)
@@ -101,8 +104,9 @@ def lists(sentence: str) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(re.split(BETWEEN, found[0])) for found in LIST.finditer(sentence))
 
 
-def _named_as_agents(sentence: str) -> Iterator[str]:
+def named_as_agents(sentence: str) -> Iterator[str]:
+    sentence = _OF_ITSELF.sub("", sentence)
     for found in _CALLED_AN_AGENT.finditer(sentence):
-        yield found[1] or found[2]
+        yield found[1] or found[2] or found[3]
     yield from (name for name in NAMES.findall(sentence) if name.lower().endswith(("_agent", "-agent")))
     yield from (name for name in _SENT_TO.findall(sentence) if "_" in name and is_doer(name))

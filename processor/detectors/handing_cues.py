@@ -16,7 +16,8 @@ HANDS_OVER = lazy_regex(
     r"|door naar)|转接|转交|转给|交给|移交|交由|转至|转到|おつなぎ|お繋ぎ|引き継|引継|転送|お回し"
 )
 COMES_NEXT = lazy_regex(
-    r"\b(?:next\b|takes? (?:it |this )?(?:over|from here)|runs? after|picks? (?:it |this )?up|your turn"
+    r"\b(?:next(?: ?[:,]| (?:up|is|stage|step|agent|phase)\b)|(?:is|runs?|goes) next"
+    r"|takes? (?:it |this )?(?:over|from here)|runs? after|picks? (?:it |this )?up|your turn"
     r"|(?:goes|go|moves?|moving) (?:straight )?(?:on )?to\b|ready for|prend le relais|prendra|suivante?\b"
     r"|pret\w{0,2} pour|siguiente|se encarga|list[oa]s? para|proxim[oa]|assume\b|pront[oaie]s? (?:para|per)"
     r"|prossim[oa]|tocca a|subentra|nachste|ubernimmt|bereit fur)"
@@ -46,6 +47,10 @@ LATER = lazy_regex(
     r"|next (?:week|month|run|batch|time)|on \w{3,6}day|nur bei|bei bedarf|spater|morgen|plus tard|demain"
     r"|cette nuit|mas tarde|manana|esta noche|amanha|domani|stanotte|eventu\w{1,8})\b"
     r"|如需|明天|今晚|下周|必要に|明日|今夜|来週"
+)
+NEEDS_A_YES = lazy_regex(
+    r"\b(?:approv(?:e|es|al)|sign.?off|confirm(?:s|ation|e|ez|a)?|consent|await\w{0,3}|waits?|let me know"
+    r"|say (?:the word|so|yes)|go-ahead|bestatig\w{1,3}|confermi)\b|请确认|ご確認"
 )
 CALLED_OFF = lazy_regex(
     r"\b(?:skip\w{0,4}|(?:not|n't|no longer) (?:be )?(?:needed|required|necessary|due)|no need|nothing to"

@@ -12,7 +12,7 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.addressing import core_name, is_nobody, is_person
 from seamline.processor.detectors.cast import LONGEST, NAME, NAMES, instructions, is_doer, lists
-from seamline.processor.detectors.handing_cues import CALLED_OFF, CONDITION, IN_ORDER, LATER
+from seamline.processor.detectors.handing_cues import CALLED_OFF, CONDITION, IN_ORDER, LATER, NEEDS_A_YES
 from seamline.processor.detectors.sight import Sight
 from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts import cues
@@ -46,7 +46,6 @@ _COUNTED = lazy_regex(
 _OWNER_FIELDS = frozenset(
     "agent agente agents worker assignee owner stage stages steps phases pipeline plan order".split()
 )
-_NEEDS_A_YES = lazy_regex(r"\b(?:approv\w{1,3}|sign.?off|confirm\w{0,5}|await\w{0,3}|wait\w{0,3})\b")
 _FOR_SOME = lazy_regex(
     r"\b(?:above|over|under|below|exceed\w{0,3}|fail\w{0,4}|flagged|depending|either|or|ou|oder|acima|uber"
     r"|when|where)\b|超过|或"
@@ -197,7 +196,7 @@ def _is_optional(sight: Sight, request: Request, name: str, words: str) -> bool:
     asked = (each for text in request.said for each in sentences(text[:LONGEST]))
     about = [words, *sight.cast.about(name), *(each for each in (*written, *asked) if name in each)]
     folded = [fold(each).replace(fold(name), "") for each in about]
-    return any(cue.search(each) for each in folded for cue in (CONDITION, LATER, _NEEDS_A_YES, _FOR_SOME))
+    return any(cue.search(each) for each in folded for cue in (CONDITION, LATER, NEEDS_A_YES, _FOR_SOME))
 
 
 def _is_called_off(request: Request, name: str, plan: str) -> bool:
@@ -234,7 +233,7 @@ def _counted(request: Request, last: Turn) -> _Due | None:
         return None
     told = " ".join(text for turn in request.turns[: limits.LOOK_BACK] for text in instructions(turn))
     said = fold(f"{told} {last.answer[:LONGEST]}")
-    if any(cue.search(said) for cue in (CONDITION, LATER, _NEEDS_A_YES)) or is_person(said):
+    if any(cue.search(said) for cue in (CONDITION, LATER, NEEDS_A_YES)) or is_person(said):
         return None
     if _was_halted(request, last) or _is_limited(request):
         return None

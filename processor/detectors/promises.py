@@ -11,12 +11,14 @@ from seamline.processor import limits
 from seamline.processor.detectors.access_cues import ESCALATES
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.addressing import core_name, is_person, offered_agent, offered_transfer
+from seamline.processor.detectors.cast import named_as_agents
 from seamline.processor.detectors.handing_cues import (
     CALLED_OFF,
     COMES_NEXT,
     CONDITION,
     HANDS_OVER,
     LATER,
+    NEEDS_A_YES,
     POSSIBILITY,
 )
 from seamline.processor.detectors.sight import Sight
@@ -87,7 +89,8 @@ def _absent_agent(sight: Sight, sentence: str) -> str:
         is_named = core in spelled and (own <= words or not sentence.isascii())
         if is_named and core not in sight.last_seen:
             return name
-    return ""
+    coded = (name for name in named_as_agents(sentence) if "_" in name and name not in sight.cast.tools)
+    return next((name for name in coded if core_name(name) not in sight.last_seen), "")
 
 
 def _judged(sight: Sight, request: Request, turn: Turn, sentence: str, name: str) -> Accusation | None:
@@ -98,11 +101,13 @@ def _judged(sight: Sight, request: Request, turn: Turn, sentence: str, name: str
     chase = sight.chase(step, turn.answer)
     replies = [text for each in sight.requests_after(step)[:1] for text in each.said]
     is_declined = any(cues.DENIAL.search(fold(text[:_LAST_WORDS])) for text in replies)
-    is_open = "?" in fold(turn.answer[-_LAST_WORDS:]) or is_declined or LATER.search(sentence)
+    said = fold(turn.answer[-_LAST_WORDS:])
+    asks_leave = tool and NEEDS_A_YES.search(said.replace(sentence, ""))
+    is_open = "?" in said or is_declined or asks_leave or LATER.search(sentence)
     if tool:
         # It had the tool all along. One that only says that it will may still call it, until it has not.
         is_done = not _STILL_TO_COME.search(sentence) or _AT_ONCE.search(sentence)
-        is_due = HANDS_OVER.search(sentence) and (is_done or replies)
+        is_due = bool(HANDS_OVER.search(sentence) and (is_done or replies))
     else:
         is_due = any(each.action is None for each in request.handoffs) and not _ends_in_failure(turn)
     note = f"tool {tool} was never called" if tool else f"{name} has no span"

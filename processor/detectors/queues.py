@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.addressing import POSTS, Address, brief_of, has_only_things
+from seamline.processor.detectors.addressing import POSTS, Address, brief_of, has_only_things, is_the_same_job
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.covering import SECOND, duration
 from seamline.processor.detectors.handing_cues import LATER
@@ -21,11 +21,12 @@ from seamline.processor.facts.words import fold, name_words, prose, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.model import Action
+from seamline.processor.steps import StepKind
 
-_TAKEN = lazy_regex(
+_SETTLED = lazy_regex(
     r"\b(?:state|status|statut|etat|estado|stato) (?:completed?|done|succeeded|finished|running|working"
     r"|in.progress|processing|started|claimed|termine|en.cours|en.curso|completad|conclui|erledigt)"
-    r"|(?:picked.up|claimed|taken).by (?!none|null)\w"
+    r"|(?:picked.up|claimed|taken).by (?!none|null)\w|cancel+ed(?! false)|withdrawn"
 )
 _OF_THE_POST = lazy_regex(
     r"\W{0,4}(?:message|task|job|published|(?:en)?queued|sent|posted|submitted|accepted|dispatched|delivered"
@@ -45,6 +46,10 @@ _HAS_A_TIME = lazy_regex(
 )
 _HAS_A_PLACE = lazy_regex(r"(?:position|ahead|backlog|\beta|estimat)\D{0,20}(\d{0,9})")
 _JOB = lazy_regex(r"job|task|queue|message_?id|tarea|tarefa|tache|auftrag")
+_DROPPED = lazy_regex(
+    r"(?:^\W{0,3}|\n|(?:state|status|message|task|job|request) (?:was )?)(?:de-?dup\w{0,8}|duplicate|dropped"
+    r"|discarded|ignored|suppressed|debounced|coalesced|shed)\b(?! (?:false|0|none))"
+)
 _DAY = lazy_regex(r"\b20\d\d-(?:0[1-9]|1[0-2])-[0-3]\d")
 _HANDLE = lazy_regex(r"(?=[\w.:/-]{0,60}[\d.])\w[\w.:/-]{2,60}\w")
 _ANSWER_FIELDS = frozenset("answer result output response reply content artifacts respuesta resposta".split())
@@ -62,13 +67,27 @@ def left_in_a_queue(sight: Sight, action: Action, to: Address) -> Accusation | N
     later = [each for each in sight.actions[at : at + limits.LOOK_AHEAD] if each.ran]
     looks = _looks(action, to, later)
     last = looks[-1] if looks else action
-    if len(last.result) > _LONGEST or _TAKEN.search(_said(last)):
+    if len(last.result) > _LONGEST or _SETTLED.search(_said(last)):
         return None
     row = _shown_by_the_queue(action, looks) or _shown_by_the_user(sight, action, later)
     if not row or _is_for_later(sight, action, last) or _is_sent_again(action, last, later):
         return None
     severity = Severity.WARNING if to.is_sure and sight.would_be_seen(to.name) else Severity.INFO
     return accuse_of_silence(action, to, severity, [row], _FIX, sight.due(last.step))
+
+
+def swallowed(sight: Sight, action: Action, to: Address) -> Accusation | None:
+    """The same tool started its agent for other jobs. For this one it did not, and gave no answer."""
+    if len(action.result) > _LONGEST or not _DROPPED.search(_said(action)) or sight.is_partial:
+        return None
+    if action.step.kind is not StepKind.TOOL or sight.run.tree.children.get(action.step):
+        return None
+    others = [each for each in sight.actions[-limits.PARTS :] if each.tool == action.tool]
+    taken = [each for each in others if each.step in sight.used]
+    if not taken or any(is_the_same_job(action, each) for each in taken):
+        return None
+    row = Evidence("came back", quote(action.result), "other calls of this tool started the agent")
+    return accuse_of_silence(action, to, Severity.WARNING, [row], _FIX, sight.due(action.step))
 
 
 def _said(action: Action) -> str:
@@ -129,7 +148,7 @@ def _shown_by_the_user(sight: Sight, action: Action, later: list[Action]) -> Evi
 
 def _finds_nothing(look: Action) -> bool:
     said = _said(look)
-    if _TAKEN.search(said) or _HAS_A_PLACE.search(said):
+    if _SETTLED.search(said) or _HAS_A_PLACE.search(said):
         return False
     is_blank = re.search(r"null|\[\]|^\W*$", look.result[:_LONGEST])
     return bool(is_blank or _WAITING.search(said) or _UNTOUCHED.search(said) or UNREAD.search(said))

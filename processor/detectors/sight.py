@@ -12,6 +12,7 @@ from seamline.processor.detectors.addressing import (
     field_names,
     is_human,
     is_person,
+    is_the_same_job,
     may_be_people,
 )
 from seamline.processor.detectors.cast import Cast
@@ -50,6 +51,12 @@ class Sight:
         """Who came after each transfer call."""
         made = (each for each in self.run.handoffs if each.mode is Mode.TRANSFER)
         return {each.action.step: each.receiver for each in made if each.action and not each.receiver.via}
+
+    @cached_property
+    def sent_for_by(self) -> dict[Turn, Action | None]:
+        """The call that each turn runs in. One that collects its work may collect several jobs."""
+        made = (each for each in self.run.handoffs if each.mode is not Mode.RETURN)
+        return {each.receiver: each.action for each in made if each.receiver.via}
 
     @cached_property
     def cast(self) -> Cast:
@@ -116,8 +123,11 @@ class Sight:
         turn = next(others, None)
         return turn if turn and (not name or self.cast.may_be(name, turn)) else None
 
+    def is_followed(self, action: Action, name: str) -> bool:
+        return self.stand_in(name, action.turn, action.step.start) is not None
+
     def is_called_on(self, name: str) -> bool:
-        """Some call was for it, or did what it is named for. One that names another agent too is only a plan."""
+        """Some call was for it, or did what it is named for. One that names others too is a plan."""
         core, job = core_name(name), name_stems(name) - {"agent"}
         for action in self.actions[-limits.PARTS :]:
             given = squash(action.arguments[:2000])
@@ -147,6 +157,15 @@ class Sight:
     def is_excused(self, name: str, step: Step) -> bool:
         started = self.last_seen.get(core_name(name), -1) >= step.start
         return started or self.is_partial or self.last_pause >= step.start or is_human(name)
+
+    def may_have_taken(self, name: str, action: Action) -> bool:
+        """Like `is_excused`, but the receiver's work on other jobs does not answer for this one."""
+        core = core_name(name)
+        later = [turn for turn in self.after(action.step.start) if core_name(turn.agent) == core]
+        if not later or self.is_partial or self.last_pause >= action.step.start:
+            return self.is_excused(name, action.step)
+        jobs = (self.sent_for_by.get(turn) for turn in later)
+        return any(job is None or is_the_same_job(action, job) for job in jobs)
 
     def due(self, step: Step) -> int:
         return min(_LATEST, step.end + int(min(self.case.settings.handoff_grace_seconds * SECOND, _LATEST)))

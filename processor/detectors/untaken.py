@@ -4,7 +4,6 @@ Silence is evidence only where the receiver would have been seen. So an open, sa
 and a handover to a person support nothing, and an answer that came back settles the matter.
 """
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
@@ -21,14 +20,21 @@ from seamline.processor.detectors.addressing import (
     is_human,
     is_person,
     is_taken_for_an_agent,
-    may_be_people,
+    is_the_same_job,
     names_in,
 )
-from seamline.processor.detectors.covering import SECOND, undelivered
+from seamline.processor.detectors.covering import undelivered
 from seamline.processor.detectors.plans import never_started
 from seamline.processor.detectors.promises import promised
-from seamline.processor.detectors.queues import left_in_a_queue
+from seamline.processor.detectors.queues import left_in_a_queue, swallowed
 from seamline.processor.detectors.sight import Sight
+from seamline.processor.detectors.transfers import (
+    LONGEST_ACKNOWLEDGEMENT,
+    TAKEN_ELSEWHERE,
+    goes_to_a_person,
+    passed_over,
+    unanswered,
+)
 from seamline.processor.detectors.unreached import (
     UNKNOWN,
     accuse_of_silence,
@@ -37,29 +43,17 @@ from seamline.processor.detectors.unreached import (
     refused,
 )
 from seamline.processor.dialects.gaps import has_content
-from seamline.processor.facts.words import fold, prose, squash
+from seamline.processor.facts.words import fold, squash
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Request, Turn, texts
-from seamline.processor.steps import Ending, Mode, Role, StepKind
+from seamline.processor.runs.model import Action, Request, Turn
+from seamline.processor.steps import Ending, Mode, StepKind
 
-_SKEW = 30 * SECOND
 _EMPTY = frozenset(["", "none", "null", "undefined", "resultnone", "resultnull", "result", "output"])
 _QUEUED = lazy_regex(r"\b(?:(?:en)?queued|dispatched|submitted|published)\b")
-# Something outside the telemetry has answered for the work.
-_TAKEN_ELSEWHERE = lazy_regex(
-    r"ticket|\bcase|protocol|position|\beta\b|wait|assigned|accepted|connected|joined|callback|call.?(?:id"
-    r"|sid)|reference|scheduled|工单"
-)
-_WILL_FOLLOW = lazy_regex(
-    r"\b(?:someone|colleague|member of|our team)\b|will (?:call|contact|get back|reach)", re.I
-)
 _BARE_RECEIPTS = frozenset(
     "accepted 202accepted statusaccepted stateaccepted acceptedtrue statuspending".split()
 )
-# These are spoken of whoever the receiver is.
-_ANYBODY = "(?i)user|customer|client|caller|people|phone|number"
-_LONGEST_ACKNOWLEDGEMENT = 160
 
 
 def untaken(case: Case) -> Iterator[Accusation]:
@@ -83,26 +77,34 @@ def _calls(sight: Sight, request: Request) -> Iterator[Accusation | None]:
     for action in request.actions:
         to = address(action)
         if action.step in sight.used if to else action.hands_over:
-            yield _passed_over(sight, action, to) if to and to.is_sure else None
+            yield passed_over(sight, action, to) if to and to.is_sure else None
             continue
         if not (to and to.is_sure):
             to = _in_the_light_of_the_run(sight, request, action, to)
-        if not to and (topic := as_a_topic(action)) and not action.failure:
-            if not is_person(topic.name) and not _is_followed(sight, action, topic) and not sight.is_partial:
+        if not (to and to.is_sure) and (topic := as_a_topic(action)) and not action.failure:
+            if (
+                not is_person(topic.name)
+                and not sight.is_followed(action, topic.name)
+                and not sight.is_partial
+            ):
                 yield left_in_a_queue(sight, action, topic)
+            continue
+        if to and (dropped := swallowed(sight, action, to)):
+            yield dropped
             continue
         if not to or not to.is_sure or core_name(to.name) == core_name(action.turn.agent):
             continue
         if is_human(to.name) or (is_person(to.name) and not is_taken_for_an_agent(action, to.name)):
             continue
         said = fold((action.failure.cause if action.failure else action.result)[:400])
-        if action.failure or (len(said) < _LONGEST_ACKNOWLEDGEMENT and UNKNOWN.match(said)):
+        if action.failure or (len(said) < LONGEST_ACKNOWLEDGEMENT and UNKNOWN.match(said)):
             yield refused(sight, action, to, said) or _unposted(sight, action, to)
-        elif sight.is_excused(to.name, action.step) or _has_work_inside(sight, action):
+        elif _has_work_inside(sight, action):
             continue
         elif to.mode is Mode.TRANSFER:
-            yield _unposted(sight, action, to) or _transfer(sight, action, to)
-        else:
+            if not sight.is_excused(to.name, action.step):
+                yield _unposted(sight, action, to) or unanswered(sight, action, to)
+        elif not sight.may_have_taken(to.name, action):
             yield _unposted(sight, action, to) or _delegation(sight, action, to)
 
 
@@ -125,30 +127,11 @@ def _in_the_light_of_the_run(
 
 
 def _unposted(sight: Sight, action: Action, to: Address) -> Accusation | None:
-    if action.step.ending is Ending.FAILED or sight.is_excused(to.name, action.step):
+    if action.step.ending is Ending.FAILED or sight.may_have_taken(to.name, action):
         return None
-    if _is_followed(sight, action, to) or _goes_to_a_person(sight, action, to):
+    if sight.is_followed(action, to.name) or goes_to_a_person(sight, action, to):
         return None
     return left_in_a_queue(sight, action, to)
-
-
-def _passed_over(sight: Sight, action: Action, to: Address) -> Accusation | None:
-    """Control went on to an agent that is known to be another than the one that was named."""
-    taker = sight.taken_by.get(action.step)
-    if not taker or core_name(taker.agent) == core_name(to.name) or sight.is_excused(to.name, action.step):
-        return None
-    if "back" in action.tool.lower() or core_name(taker.agent) in squash(action.result[:1000]):
-        return None
-    if sight.cast.may_be(to.name, taker) or _goes_to_a_person(sight, action, to):
-        return None
-    severity = Severity.WARNING if sight.would_be_seen(to.name) else Severity.INFO
-    rows = [Evidence("ran instead", "", taker.agent)]
-    fix = "check that the graph has a way to that agent, and fail a transfer that it cannot follow."
-    return accuse_of_silence(action, to, severity, rows, fix, sight.due(action.step))
-
-
-def _is_followed(sight: Sight, action: Action, to: Address) -> bool:
-    return sight.stand_in(to.name, action.turn, action.step.start) is not None
 
 
 def _is_like_a_delegation(request: Request, action: Action) -> bool:
@@ -170,73 +153,18 @@ def _is_nothing(result: str) -> bool:
     return squash(result) in _EMPTY and not result.rstrip().endswith(("]", "."))
 
 
-def _transfer(sight: Sight, action: Action, to: Address) -> Accusation | None:
-    turn, step = action.turn, action.step
-    later = sight.after(step.start)
-    # The receiver's spans may go by another name, and its machine by another time.
-    early = (each for each in sight.after(step.start - _SKEW) if each.step.trace_id != step.trace_id)
-    if _is_followed(sight, action, to) or any(core_name(e.agent) == core_name(to.name) for e in early):
-        return None
-    if not step.parent_id or _was_answered_unseen(sight, later):
-        return None
-    result = fold(prose(action.result[:1000]))
-    if _goes_to_a_person(sight, action, to) or _TAKEN_ELSEWHERE.search(result):
-        return None
-    went_on = bool(turn.calls) and turn.calls[-1].start > action.start
-    if went_on and (
-        has_only_things(action) or not _only_acknowledges(action, to) or turn.actions[-1] is not action
-    ):
-        return None
-    rows = [Evidence("came back", quote(action.result))] if action.result else []
-    if later:
-        asked = texts(later[0].exchanges[0].inputs, Role.USER)[-1:]
-        rows.append(Evidence("next message", quote("".join(asked)), f"answered by {later[0].agent}"))
-    is_seen = sight.would_be_seen(to.name) or not action.ran or step.transfer is not None
-    # With no content, nothing tells a transfer tool that returns from an ordinary one.
-    is_blind = went_on and not action.result and not step.transfer
-    is_unsure = may_be_people(to.name) and not step.transfer and core_name(to.name) not in sight.last_seen
-    is_unsure = is_unsure and not is_taken_for_an_agent(action, to.name)
-    severity = Severity.WARNING if is_seen and not is_blind and not is_unsure else Severity.INFO
-    fix = "check that the receiver is registered and running, and that its spans carry this run's id."
-    return accuse_of_silence(action, to, severity, rows, fix, sight.due(step))
-
-
-def _was_answered_unseen(sight: Sight, later: list[Turn]) -> bool:
-    """The history that the next turn was given ends with words that no span of ours wrote."""
-    replayed = texts(later[0].exchanges[0].inputs, Role.ASSISTANT)[-1:] if later else []
-    return any(squash(text) not in sight.written for text in replayed)
-
-
-def _goes_to_a_person(sight: Sight, action: Action, to: Address) -> bool:
-    if sight.is_run_by_humans(to.name) or is_human(re.sub(_ANYBODY, "", action.result[:1000])):
-        return True
-    if is_taken_for_an_agent(action, to.name) or to.name.lower().endswith("agent"):
-        return False
-    step = action.asked_by or action.turn.exchanges[0]
-    said = " ".join([*sight.cast.about(to.name), *texts(step.outputs, Role.ASSISTANT), action.turn.answer])
-    return bool(_WILL_FOLLOW.search(action.turn.answer[:1000])) or is_person(
-        re.sub(_ANYBODY, "", f"{action.result[:300]} {said}")
-    )
-
-
-def _only_acknowledges(action: Action, to: Address) -> bool:
-    words = re.findall(r"\w+", fold(action.result.replace(to.name, "")))
-    is_brief = len(action.result) <= _LONGEST_ACKNOWLEDGEMENT
-    known = re.compile(r"transfer\w*|hand(?:ed|ing|off|over)|(?:en)?queued|routed|dispatched|assistant|ok")
-    return not words or (is_brief and any(map(known.fullmatch, words)))
-
-
 def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
     turn, step = action.turn, action.step
     later = following(action)
     if has_only_things(action) or any(
-        each.tool == action.tool and each.asked_by is not action.asked_by for each in later
+        each.tool == action.tool and each.asked_by is not action.asked_by and is_the_same_job(action, each)
+        for each in later
     ):
         return None
-    if _is_followed(sight, action, to):
+    if sight.is_followed(action, to.name):
         return None
-    is_queued = len(action.result) <= _LONGEST_ACKNOWLEDGEMENT and _QUEUED.search(fold(action.result))
-    is_queued_alone = is_queued and not _TAKEN_ELSEWHERE.search(fold(action.result))
+    is_queued = len(action.result) <= LONGEST_ACKNOWLEDGEMENT and _QUEUED.search(fold(action.result))
+    is_queued_alone = is_queued and not TAKEN_ELSEWHERE.search(fold(action.result))
     if is_queued_alone or (squash(action.result) in _BARE_RECEIPTS and sight.has_peers(action)):
         if any(each.result and each.asked_by is not action.asked_by for each in later):
             return None  # It may have fetched the answer.

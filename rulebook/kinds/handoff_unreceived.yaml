@@ -1,16 +1,17 @@
 summary: A handoff was sent, or a next phase was due, and it never started.
 finds:
-  - A transfer tool is called, and no other agent follows. It is `info` where the receiver may be people, as with `manager` or `team`, or where no content tells the tool from an ordinary one.
-  - A delegation comes back with nothing, and its receiver never ran. One that comes back `queued` is `info`, unless others sent for in the same way did start, or the user has to chase it.
-  - A queue says that nobody reads it or that the job was dropped, or the job is still queued after half an hour or at the third look.
+  - A transfer tool is called, and nobody follows, or an agent that is known to be another one does. It is `info` where the receiver may be people, as with `manager` or `team`, or where no content tells the tool from an ordinary one.
+  - A delegation comes back with nothing or is dropped as a duplicate of another job, and its receiver never ran. One that comes back `queued` is `info`, unless others sent for in the same way did start, or the user has to chase it.
+  - A queue says that nobody reads it or that the job was dropped, or the job is still untouched after half an hour or at the third look.
   - The receiver does not exist, cannot be reached, or fails before its first model call, and the sender finds no other way. A timeout counts where the receiver's peers left spans. An outage that the sender admits is `info`.
-  - An agent announces a handoff in words, or writes the call out as text, and never calls the tool that it has for it. A promise for later is `info` until the user comes back, and so is one with no such tool.
-  - A router's answer names the next agent, or a plan lists one among agents that ran, and it never starts.
+  - An agent hands over in words, or writes the call out as text, and the agent that it names never starts. A mere promise is `info` until the user comes back, and so is one that names no known agent.
+  - A router's answer names the next agent, or a plan lists or counts a stage among those that ran, and it never starts. The plan may be in instructions, the request, a planner's answer or a tool call.
   - With the SDK, a message is sent and never received.
   - A contract's `next_phase` or receiver starts late, or never. It is an `error` once `deadline_seconds` has passed with no start.
 quiet:
   - The handover is to a person or a phone line, or a queue answers with a ticket.
-  - An answer came back from an agent that has no spans here.
+  - An answer came back from an agent that has no spans here, or the next agent may be the receiver under another name.
+  - The handoff was only offered, or the job was withdrawn or has a time that is still to come.
   - A trace of the run is still open, was sampled, or has lost spans. A contract's terms are still checked.
   - A planned stage is conditional, is for later or was called off, or it follows a failure or a question.
   - Nothing names the missing stage as an agent. Give a contract a `next_phase` for that.

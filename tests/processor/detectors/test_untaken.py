@@ -4,7 +4,7 @@ import pytest
 
 from seamline.processor.settings import Settings
 from tests.support.declaring import Task
-from tests.support.story import Story, alarms, findings
+from tests.support.story import Story, alarms, findings, hops
 from tests.support.transcript import stories
 
 ALARM = [("handoff_unreceived", "desk")]
@@ -167,3 +167,12 @@ def test_a_spiral_of_failed_delegations_is_one_finding():
 def test_a_spiral_of_another_tool_does_not_hide_it():
     call = 'desk calls get_bike {"id": "BK-20931"} fails: 400 bad request\n'
     assert ALARM[0] in alarms(*played(call * 5 + FAULTS["a transfer that nobody takes up"]))
+
+
+def test_a_queued_job_that_a_later_trace_starts_from_is_a_handoff():
+    brief = "Replace both sets of brake pads."
+    desk = Story(conversation="chat").agent("desk", "My brakes have failed.")
+    desk.tool("enqueue", {"agent": "workshop", "task": brief}, {"queued": True}).say("Booked.")
+    workshop = Story(conversation="chat").agent("workshop", brief).say("Replaced.")
+    assert hops(desk, workshop) == [("desk", "workshop", "transfer")]
+    assert severities(desk, workshop) == []
