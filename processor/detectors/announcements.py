@@ -27,23 +27,24 @@ from seamline.processor.runs.model import Action
 
 _LONGEST = 2000
 _RECENT = 8
-_REPLACES = (
+REPLACES = (
     r"replac(?:e[sd]|ing)|supersed\w+|t(?:aken|akes|ook) over|(?:covering|standing in) for|reassigned|renamed"
     r"|rescheduled|postponed|brought forward|corrected|revised|amended|changed|remplac\w+"
     r"|reporte\w*"
     r"|reemplaz\w+|sustitu\w+|substitu\w+|cambi(?:o|ad[oa]|at[oa])|mudou|alterad[oa]|remarcad[oa]|ersetzt"
-    r"|verschoben|geandert|ubernommen|ubernimmt|sostitui\w+|vervang\w+|gewijzigd"
+    r"|verschoben|verlegt|geandert|ubernommen|ubernimmt|sostitui\w+|vervang\w+|gewijzigd|deplace\w{0,2}"
+    r"|decale\w{0,2}|trasladad[oa]|aplazad[oa]|adiad[oa]|spostat[oa]|rinviat[oa]|corrige\w{0,2}|corregid[oa]"
 )
 _CHANGED = lazy_regex(
-    rf"\b(?:{_REPLACES}|change|new|moved|updated|delayed|raised|lowered|reduced|increased|now|desormais"
+    rf"\b(?:{REPLACES}|change|new|moved|updated|delayed|raised|lowered|reduced|increased|now|desormais"
     rf"|ahora|agora"
     rf"|jetzt)\b"
     r"|改为|改到|变更为|调整为|推迟到|替换|接替|に変更|交代"
 )
-_IS_REPLACED = lazy_regex(rf"\b(?:{_REPLACES})\b|改为|变更为|替换|接替|に変更|交代")
+_IS_REPLACED = lazy_regex(rf"\b(?:{REPLACES})\b|改为|变更为|替换|接替|に変更|交代")
 _NOW = lazy_regex(r"\b(?:now|desormais|ahora|agora|jetzt)\b")
 _A_SPAN = lazy_regex(r"\b(?:from|between|to|until|and|or|von|bis|de|desde|entre)\b|\d ?[-–] ?\d\d?:")
-_NOT_YET = lazy_regex(
+NOT_YET = lazy_regex(
     r"\b(?:will|would|may|might|could|propos\w+|request\w*|effective(?! (?:now|immediately|today))|starting"
     r"|(?:from|as of) (?:next|\w+day)|next (?:week|month|year)|new (?:customers|orders|bookings)|a partir"
     r"|ab dem"
@@ -59,7 +60,13 @@ _BEFORE_NEW = lazy_regex(
     r"|[为到至])"
     r"\W{0,3}(?:[a-z]+ )?$"
 )
-_OLD_FIELD = lazy_regex(r"(?:^|[._])(?:old|previous|prev|former|replaces|supersedes)(?:[._]|$)")
+_OLD_FIELD = lazy_regex(
+    r"(?:^|[._])(?:old|previous|prev|former|replaces|supersedes|anterior|antes|ancien(?:ne)?"
+    r"|precedente?|vorher|bisher)(?:[._]|$)|^[原旧]|変更前"
+)
+_MAY_HAVE_OLD_FIELD = lazy_regex(
+    r"old|pre[vc]|former|supersede|replace|ante[rs]|ancien|[rs]her|[原旧]|変更前"
+)
 _NEW_FIELD = lazy_regex(r"(?:superseded|replaced)_?by$")
 _PAGING = lazy_regex(r"page|cursor|url|link|close|month|year|week|day\b|period|quarter")
 
@@ -71,7 +78,7 @@ def announced(actions: list[Action]) -> Iterator[Replacement]:
         if len(action.result) > _LONGEST:
             continue
         folded, recent = fold(action.result), lookups[-_RECENT:][::-1]
-        pairs = list(_in_fields(action)) if re.search("old|prev|former|supersede|replace", folded) else []
+        pairs = list(_in_fields(action)) if _MAY_HAVE_OLD_FIELD.search(folded) else []
         if _CHANGED.search(folded):
             told = (each for text in strings(action.result)[: limits.PARTS] for each in sentences(text))
             pairs += filter(None, (_in_words(each, action, recent) for each in told))
@@ -95,7 +102,9 @@ def _in_fields(action: Action) -> Iterator[tuple[Value, Value]]:
         field = value.field.lower()
         is_old = _OLD_FIELD.search(field) and not _PAGING.search(field)
         # A lookup's previous invoice is still an invoice.
-        is_old = is_old and (action.has_effect or value.kind in CONTACTS or not re.search("prev", field))
+        is_old = is_old and (
+            action.has_effect or value.kind in CONTACTS or not re.search("pre[vc]|ante|her", field)
+        )
         if is_old or _NEW_FIELD.search(field):
             beside = found if is_old else [*found, *_telling(action.arguments)]
             others = {e.keys[0]: e for e in beside if are_alike(e, value) and not is_same(e, value)}
@@ -106,7 +115,7 @@ def _in_fields(action: Action) -> Iterator[tuple[Value, Value]]:
 
 def _in_words(sentence: str, action: Action, recent: list[Action]) -> tuple[Value, Value] | None:
     folded = fold(sentence)
-    if not _CHANGED.search(folded) or _NOT_YET.search(folded) or cues.HYPOTHETICAL.match(folded):
+    if not _CHANGED.search(folded) or NOT_YET.search(folded) or cues.HYPOTHETICAL.match(folded):
         return None
     found = _telling(sentence)
     for value in found:

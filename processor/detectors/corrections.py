@@ -7,21 +7,46 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Case
+from seamline.processor.detectors.announcements import REPLACES
 from seamline.processor.detectors.readings import (
     LONGEST,
     are_alike,
     is_same,
 )
 from seamline.processor.facts import cues
+from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold
+from seamline.processor.facts.words import fold, language, squash, stems, words
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.model import Request
 
 _CORRECTS = lazy_regex(
-    r"\b(?:make (?:it|that)|change (?:it|that|the \w+) to|(?:has|have|'s|'ve) (?:moved|changed)|(?:is|are"
-    r"|'s) now|wrong|errado|rather|not \W?\w*\d)"
+    rf"\b(?:{REPLACES}|make (?:it|that)|(?:change|move|switch|push|bump|raise|lower|cut"
+    r"|update)d? (?:\w+ ){0,4}to"
+    r"|(?:has|have|'s|'ve) (?:been )?moved|(?:is|are|'s|'re) now|(?:is|are|'s|'re) \S{1,30}(?: \w+)? now"
+    r"|(?:down|(?:gone|went|is|are|'re) up|dropped|grown|risen) to|wrong|errado|rather|instead|i meant"
+    r"|should (?:be|read)|typo|correction|plutot|mejor|invece|not \W?\w*\d"
+    r"|(?:tomb|pass|mont|descend)\w{1,4} a(?= \d)|desormais|plus que|ya no|ahora (?:es|son|somos)|al final"
+    r"|(?:baj|sub|pas)\w{1,5} a(?= \d)|agora (?:e|sao|somos)|afinal|(?:cai|pass|sub|mud)\w{1,4} (?:para|pra"
+    r"|pro)|nur noch"
+    r"|(?:sind|ist) (?:\w+ )?jetzt|statt|korrektur|anzi|(?:ora|adesso) (?:e|sono|siamo)|(?:scend"
+    r"|sal)\w{1,4} a(?= \d))\b"
+    r"|改[成为到]|変更|换成|变成|调整|[减增加降]到|になりました|ではなく|じゃなくて|訂正"
+)
+_IS_OFF = lazy_regex(
+    r"^\W{0,2}(?:\w+ ){0,2}(?:can't|cannot|won't|no longer|(?:isn't|is not) (?:available|free|possible)"
+    r"|fell through"
+    r"|is (?:off|out|full|closed|unavailable)|n(?:e \w+|'\w+) plus|non \w+ piu|ya no|nao \w+ mais|nicht mehr"
+    r"|fallt aus)\b|^.{0,4}(?:不行|取消|没有了|ではなく|じゃなく)"
+)
+_CUE_WORDS = stems(
+    "sorry actually oops mistake correct right finalement fait realidad perdon desculpa verdade"
+)
+_CAPITALISED = r"[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}"
+_A_NAME = lazy_regex(
+    rf"\b{_CAPITALISED}(?:[ -](?:(?:d[aeiou]s?|del|della|of|van|von) )?{_CAPITALISED}){{0,3}}\b"
 )
 _WEEKDAY = lazy_regex(
     r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes"
@@ -29,14 +54,15 @@ _WEEKDAY = lazy_regex(
 )
 GOES_BACK = lazy_regex(
     r"\b(?:first|keep|stick|after all|never ?mind|as (?:before|it was|i said)|initial\w*|leave it"
-    r"|scratch that"
+    r"|scratch that|(?:had|said|was|one) before|go(?:ing)? back|undo|revert|original\w*|zuruck|revenons"
+    r"|volv\w+|volt[ae]\w*"
     r"|(?:forget|ignore|disregard) (?:that|the|my|what)|al principio|primer[oa]?|como (?:estaba|antes|estava)"
     r"|dejal[oa]|manten\w*|olvid\w+|premiere?|au (?:debut|depart)|comme (?:avant|prevu)|gard(?:ez|ons|e)"
     r"|laissez|oubliez?|primeir[oa]|no inicio|deix[ae]|esquec\w+|erste[nmrs]?|ursprunglich\w*|wie (?:vorher"
     r"|zuerst|gehabt)|doch (?:bei|wieder)|bleib\w+|vergiss|prim[oa]|all'inizio|lasci\w+|eerste"
     r"|oorspronkelijk\w*)\b|还是|最初|一开始|算了|元に戻|やっぱり"
 )
-_ADDS = lazy_regex(
+ADDS = lazy_regex(
     r"\b(?:also|too|as well|another|second|both|add|plus|aussi|tambien|tambem|auch|anche)\b|也|还|再"
 )
 
@@ -48,39 +74,115 @@ class Correction(NamedTuple):
 
 
 def corrections(case: Case) -> Iterator[Correction]:
-    """A later message that corrects, and has one new value where the user had given one of that sort."""
+    """A later message that has a new value in the place of one that the user had given."""
     standing: list[Value] = []
+    told: list[Value] = []
     for request in case.run.requests if len(case.run.requests) > 1 else ():
         said = own_words("\n".join(request.said)[:LONGEST])
         folded = fold(said)
-        given = [each for each in values(said) if not each.spelled and each.kind is not ValueKind.NAME]
-        given += [
-            Value(ValueKind.FIELD, day[0], (day[0],), left=folded[max(0, day.start() - 16) : day.start()])
-            for day in islice(_WEEKDAY.finditer(folded), limits.PARTS)
-            if not standing
-            or len(folded.split()) < 6
-            or _is_in_its_place(folded[: day.start()], folded[day.end() :])
-        ]
-        names = (each for each in values(said) if each.kind is ValueKind.NAME)
-        given += [
-            each for each in names if not standing or _is_in_its_place(fold(each.left), fold(each.right))
-        ]
-        is_plain = cues.CORRECTION.search(folded) or cues.REVISION.search(folded) or _CORRECTS.search(folded)
+        given = _given(said, is_first=not standing)
         by_key = {key: old for old in standing for key in old.keys}
         fresh = [
             each
-            for each in given[: limits.PARTS]
+            for each in given
             if not any(is_same(each, by_key[key]) for key in each.keys if key in by_key)
         ]
-        for new in fresh if standing and is_plain and not _ADDS.search(folded) else ():
-            olds = {each.keys[0]: each for each in standing if are_alike(each, new)}
-            if len(olds) == 1 and sum(are_alike(each, new) for each in fresh) == 1:
-                (old,) = olds.values()
-                again = [each for each in given if is_same(each, old)]
-                if all(cues.NEGATION.search(fold(each.left[-16:])) for each in again):
-                    standing = [each for each in standing if not is_same(each, old)]
-                    yield Correction(request.turns[0].start, old, new)
+        for new in fresh if (standing or told) and not ADDS.search(folded) else ():
+            # Words that plainly correct may also be aimed at what the user was told.
+            is_own = any(are_alike(each, new) for each in standing)
+            old = _counterpart(new, standing if is_own or not _CORRECTS.search(folded) else told, said)
+            if not old or _counterpart(old, fresh, "") is not new:
+                continue
+            again = [each for each in given if is_same(each, old)]
+            if all(map(_is_taken_back, again)) and (again or _replaces(request, folded, old, new)):
+                standing = [each for each in standing if not is_same(each, old)]
+                yield Correction(request.turns[0].start, old, new)
         standing = [*standing, *fresh][-limits.PARTS :]
+        told = [
+            each
+            for each in _reply(request).values[: limits.LOOK_BACK]
+            if each.kind is not ValueKind.NAME and not each.spelled and not each.identifies
+        ]
+
+
+def _reply(request: Request) -> Holdings:
+    return Holdings([max(request.turns, key=lambda turn: turn.end).answer[:LONGEST]])
+
+
+def _given(said: str, *, is_first: bool) -> list[Value]:
+    folded = fold(said)
+    given = [each for each in values(said) if not each.spelled and each.kind is not ValueKind.NAME]
+    given += [each for each in _names(said) if not any(each.text in other.text for other in given)]
+    given += [
+        Value(
+            ValueKind.FIELD,
+            day[0],
+            (day[0],),
+            left=folded[: day.start()][-40:],
+            right=folded[day.end() :][:40],
+        )
+        for day in islice(_WEEKDAY.finditer(folded), limits.PARTS)
+        if is_first or len(folded.split()) < 6 or _is_in_its_place(folded[: day.start()], folded[day.end() :])
+    ]
+    return given[: limits.LOOK_BACK]
+
+
+def _names(said: str) -> Iterator[Value]:
+    """A place may be one word, or have a particle in it. German capitals do not mark a name."""
+    for found in islice(_A_NAME.finditer(said), limits.LOOK_BACK):
+        name, left = found[0], said[: found.start()][-40:]
+        is_bare = " " not in name and (left.strip()[-1:] in ("", ".", "!", "?") or language(said) == "de")
+        if (
+            not is_bare
+            and stems(name)
+            and not _WEEKDAY.search(fold(name))
+            and values(f"1 {name}")[0].kind is not ValueKind.DATE
+        ):
+            yield Value(ValueKind.NAME, name, (squash(name),), left=left, right=said[found.end() :][:40])
+
+
+def _counterpart(value: Value, others: list[Value], said: str) -> Value | None:
+    """The only one of its sort or, of several, the only one under its name or of its size."""
+    alike = list({each.keys[0]: each for each in others if are_alike(each, value)}.values())
+    named = [each for each in alike if each.label & value.label]
+    near = [each for each in alike if _are_near(each, value)]
+    recalled = [each for each in alike if each.kind is ValueKind.NAME and stems(each.text) & stems(said)]
+    return next((each[0] for each in (alike, recalled, named, near) if len(each) == 1), None)
+
+
+def _are_near(one: Value, other: Value) -> bool:
+    return (
+        bool(one.amounts and other.amounts) and one.amounts[0] / 2 <= other.amounts[0] <= one.amounts[0] * 2
+    )
+
+
+def _is_taken_back(old: Value) -> bool:
+    before = fold(old.left[-16:])
+    is_denied = re.search(
+        r"(?:\b(?:not|instead of|rather than|pas|no|nao|nicht|statt|non)|不是)\W{0,2}(?:\w+ )?$", before
+    )
+    return bool(is_denied or _IS_OFF.search(fold(old.right)))
+
+
+def _replaces(request: Request, folded: str, old: Value, new: Value) -> bool:
+    if new.kind is ValueKind.NAME:
+        is_its_turn = stems(old.text) & stems(folded) or words(old.left)[-1:] == words(new.left)[-1:]
+        return _is_in_its_place(fold(new.left), fold(new.right)) or bool(
+            is_its_turn and _CORRECTS.search(folded)
+        )
+    if _CORRECTS.search(folded):
+        return True
+    if "?" in folded and not old.label & new.label:
+        return False
+    if cues.CORRECTION.search(folded) or cues.REVISION.search(folded):
+        # `Sorry` and `go ahead` come with any message, so the value must have no name of its own.
+        return new.identifies or bool(old.label & new.label) or not new.label - _CUE_WORDS
+    # With no such word, it counts the same thing, and the agent repeats it alone and of nothing else.
+    reply = _reply(request)
+    echo = next((each for each in reply.values if is_same(each, new)), None)
+    if not echo or not old.noun or old.noun not in (new.noun, echo.noun) or reply.holds(old):
+        return False
+    return not (stems(echo.left + echo.right) & stems(folded)) - stems(old.left + old.right)
 
 
 def _is_in_its_place(before: str, after: str) -> bool:

@@ -9,6 +9,7 @@ Good: the same two rubrics, and the user asked what changed between them.
 """
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from itertools import combinations, islice
 
 from seamline.processor.detectors import meanings
@@ -18,15 +19,21 @@ from seamline.processor.detectors.conventions import conventions_apart
 from seamline.processor.detectors.definitions import Definition, Sort, may_be_one_thing
 from seamline.processor.detectors.editions import editions_apart
 from seamline.processor.detectors.holders import INSTRUCTIONS, Held, case_between, held_by
+from seamline.processor.detectors.masters import masters_apart
 from seamline.processor.detectors.memory_versions import FIX, versions_apart
+from seamline.processor.detectors.namesakes import are_their_own, are_two_things, edges, scope
+from seamline.processor.detectors.periods import periods_apart
 from seamline.processor.detectors.scales import scales_apart
-from seamline.processor.documents import strings
+from seamline.processor.detectors.yardsticks import rival_rules
+from seamline.processor.documents import canonical
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import fold, likeness, name_stems, share, stems
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, likeness, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Request, Turn, once_per_request
+from seamline.processor.steps import Mode
 
 _KIND = FindingKind.DEFINITION_CONFLICT
 _MOST_HOLDERS = 12
@@ -40,33 +47,54 @@ _COMPARES = lazy_regex(
 _OF_RULES = lazy_regex(
     r"\b(?:both|rules?|polic\w+|versions?|scenari\w+|negotiat\w+|defini\w+|regles?|regeln)\b"
 )
-_NUMBER = lazy_regex(r"\d+")
-_OWN_TO_EACH = name_stems("limit cap ceiling maximum max budget quota allowance target minimum")
-_OWN_SETTINGS = name_stems("price bid offer word token character retry confidence")
-_AUTHORITY = lazy_regex(
-    r"\b(?:approve|authori[sz]e|sign off|handle|issue|grant)\b.*\b(?:up to|under|below)\b"
+_TWO_MEANINGS = lazy_regex(
+    r"\bdefini[tczr]\w+|\bdefine[sd]?\b|not (?:directly )?comparable|like.for.like|口径|定[义義]"
 )
-_MARKED = lazy_regex(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
 
 
 def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         if len({turn.agent for turn in request.turns}) < 2:
             continue
-        ways = (editions_apart, calendars_apart, conventions_apart, scales_apart, _in_texts, versions_apart)
+        ways = (
+            editions_apart,
+            calendars_apart,
+            conventions_apart,
+            scales_apart,
+            masters_apart,
+            periods_apart,
+            _in_texts,
+            _in_any_words,
+            versions_apart,
+        )
         found = [each for way in ways for each in way(request)]
-        found = [each for each in found if not _is_asked_for(request, each)]
+        found = [_as_briefed(request, each) for each in found if not _is_asked_for(request, each)]
         # Two versions of a document differ in many things, and that is one fault.
         found.sort(key=lambda each: each.severity is not Severity.INFO)
         yield from {frozenset(each.edge or ()): each for each in found}.values()
 
 
+def _as_briefed(request: Request, conflict: Accusation) -> Accusation:
+    """Workers side by side get there in any order. The finding is at the one that was briefed later."""
+    ends = conflict.edge or ("", "")
+    briefs = {
+        h.receiver.agent: h for h in request.handoffs if h.mode is Mode.DELEGATE and h.receiver.agent in ends
+    }
+    if len(briefs) < 2 or briefs[ends[0]].sent_by is not briefs[ends[1]].sent_by:
+        return conflict
+    order = [(each.tool, canonical(each.text)) for each in briefs[ends[0]].sent_by.outputs]
+    written = [(call.tool, canonical(call.arguments)) for end in ends if (call := briefs[end].action)]
+    if sum(each in order for each in written) < 2 or order.index(written[0]) <= order.index(written[1]):
+        return conflict
+    return replace(conflict, agent=ends[0], edge=(ends[1], ends[0]), step=briefs[ends[0]].opened_by)
+
+
 def _is_asked_for(request: Request, conflict: Accusation) -> bool:
-    """In a comparison each worker has its own side. But an agent and its own worker need the same terms."""
+    """In a comparison each worker has its own side. But figures only compare in the same terms."""
     asked = fold(" ".join([*request.said, request.goal]))
     is_built_in = all(each[2] == f"from {INSTRUCTIONS}" for each in conflict.evidence[:2])
-    is_one_line = is_built_in and conflict.edge in _edges(request) and not _OF_RULES.search(asked)
-    return bool(_COMPARES.search(asked)) and not is_one_line
+    needs_one = conflict.subject == Sort.MEANING or (is_built_in and conflict.edge in edges(request))
+    return bool(_COMPARES.search(asked)) and not (needs_one and not _OF_RULES.search(asked))
 
 
 def _in_texts(request: Request) -> Iterator[Accusation]:
@@ -85,7 +113,7 @@ def _in_texts(request: Request) -> Iterator[Accusation]:
             if (
                 sees_both
                 or not _differ(one.definition, other.definition)
-                or _are_two_things(request, one, other)
+                or are_two_things(request, one, other)
             ):
                 continue
             if accusation := _judge(request, one, other):
@@ -116,8 +144,30 @@ def _reworded(request: Request, holders: list[Held]) -> Iterator[Accusation]:
             is_settled = Holdings([one.text]).holds(theirs.value) or Holdings([other.text]).holds(ours.value)
             if is_settled or not case_between(one, other):
                 continue
-        if not _are_two_things(request, one, other) and (accusation := _judge(request, one, other)):
+        if not are_two_things(request, one, other) and (accusation := _judge(request, one, other)):
             yield accusation
+            return
+
+
+def _in_any_words(request: Request) -> Iterator[Accusation]:
+    for one, other, is_one_word, names_the_figure in islice(rival_rules(request), _MOST_HOLDERS):
+        pair, has_case = (one, other), bool(case_between(one, other, request.said))
+        if are_their_own(request, one, other) or not all(each.is_used or each.is_a_window for each in pair):
+            continue
+        # Two counts with different windows do not compare, even if each is of its own shop.
+        is_measured = all(each.is_a_window for each in pair)
+        last = Holdings([_last_turn(request).answer])
+        if all(each.definition.value and last.holds(each.definition.value) for each in pair) and not has_case:
+            continue
+        if not is_measured and are_two_things(request, one, other):
+            continue
+        asked = stems(" ".join(request.said))
+        has_own_field = any(
+            asked & scope(a) - stems(b.text) for a, b in (pair, pair[::-1]) if a.origin == INSTRUCTIONS
+        )
+        is_shown = has_case or is_measured or (names_the_figure and not is_one_word and not has_own_field)
+        if is_shown and (accusation := _judge(request, one, other, is_shown=True)):
+            yield replace(accusation, subject=Sort.MEANING) if is_measured else accusation
             return
 
 
@@ -133,62 +183,9 @@ def _differ(one: Definition, other: Definition) -> bool:
     return meanings.differ(one, other)
 
 
-def _are_two_things(request: Request, one: Held, other: Held) -> bool:
-    if one.action and other.action:
-        if {*strings(one.action.arguments)} != {*strings(other.action.arguments)}:
-            return True
-        if [v.keys for v in one.action.given.values] != [v.keys for v in other.action.given.values]:
-            return True
-        # The same source, read again later, has been updated. That is for `stale_context` to judge.
-        if one.action.tool == other.action.tool:
-            return True
-    elif (action := one.action or other.action) and any(each.identifies for each in action.given.values):
-        return True  # One customer's own terms may well differ from the general rule.
-    if one.step.end <= _last_change(request, one.definition.name) <= other.step.start:
-        return True
-    marks = [
-        {fold(mark) for mark in _MARKED.findall(each.heading) if not units.unit_named(mark)}
-        for each in (one, other)
-    ]
-    if marks[0] - marks[1] and marks[1] - marks[0]:
-        return True
-    # The user named both: a flight and a hotel.
-    asked = stems(" ".join(request.said)) - one.definition.name
-    if asked & (_scope(one) - _scope(other)) and asked & (_scope(other) - _scope(one)):
-        return True
-    # Each was sent to its own edition or year.
-    ours, theirs = ({*_NUMBER.findall(each.heading)} for each in (one, other))
-    if all(
-        own & {*_NUMBER.findall(" ".join(each.asked.texts))}
-        for each, own in ((one, ours - theirs), (other, theirs - ours))
-    ):
-        return True
-    # Each text is about something that only its own agent was asked about.
-    return all(
-        (_scope(a) & a.asked.stems) - _scope(b) - b.asked.stems for a, b in ((one, other), (other, one))
-    )
-
-
-def _scope(held: Held) -> frozenset[str]:
-    return stems(held.heading) | (name_stems(held.action.tool) if held.action else frozenset())
-
-
-@once_per_request
-def _last_change(request: Request, name: frozenset[str]) -> int:
-    changes = (each for each in request.actions if each.has_effect)
-    return max(
-        (each.start for each in changes if name <= name_stems(each.tool) | each.given.stems), default=0
-    )
-
-
 @once_per_request
 def _last_turn(request: Request) -> Turn:
     return max(request.turns, key=lambda turn: turn.end)
-
-
-@once_per_request
-def _edges(request: Request) -> frozenset[tuple[str, str]]:
-    return frozenset(each.edge for each in request.handoffs)
 
 
 def _is_alarming(request: Request, one: Held, other: Held, *, has_case: bool) -> bool:
@@ -196,19 +193,15 @@ def _is_alarming(request: Request, one: Held, other: Held, *, has_case: bool) ->
     if not ours or not theirs:
         return one.definition.sort is Sort.MEANING
     if one.origin == other.origin == INSTRUCTIONS:
-        # An agent that passes a case up to one with a higher limit is escalating.
-        is_upward = ours.amounts < theirs.amounts and (one.turn.agent, other.turn.agent) in _edges(request)
-        both = name | other.definition.name
-        is_own = both & _OWN_TO_EACH or _AUTHORITY.search(fold(one.definition.sentence))
         is_vague = min(len(name), len(other.definition.name)) < 2 and not (one.definition.gist and has_case)
-        if is_vague or both & _OWN_SETTINGS or (is_upward and is_own):
+        if is_vague or are_their_own(request, one, other):
             return False
     if has_case:
         return one.is_used and other.is_used
     is_one_document = bool(stems(one.heading)) and likeness(stems(one.heading), stems(other.heading)) > 0.6
-    is_one_work = {(one.turn.agent, other.turn.agent), (other.turn.agent, one.turn.agent)} & _edges(request)
+    is_one_work = {(one.turn.agent, other.turn.agent), (other.turn.agent, one.turn.agent)} & edges(request)
     has_own_subjects = all(
-        (_scope(a) & a.made.stems) - _scope(b) - b.made.stems for a, b in ((one, other), (other, one))
+        (scope(a) & a.made.stems) - scope(b) - b.made.stems for a, b in ((one, other), (other, one))
     )
     is_shared = is_one_work and len(name) > 1 and not has_own_subjects and not (one.action or other.action)
     return (
@@ -216,7 +209,15 @@ def _is_alarming(request: Request, one: Held, other: Held, *, has_case: bool) ->
     )
 
 
-def _judge(request: Request, one: Held, other: Held) -> Accusation | None:
+def _tells_apart(answer: str, one: Held, other: Held) -> bool:
+    """The reader is given both meanings, or is told that there are two."""
+    said = Holdings([answer])
+    figures = [[v for v in values(each.definition.said) if not v.spelled] for each in (one, other)]
+    has_both = all(own and all(map(said.holds, own)) for own in figures)
+    return has_both or bool(_TWO_MEANINGS.search(fold(answer)))
+
+
+def _judge(request: Request, one: Held, other: Held, *, is_shown: bool = False) -> Accusation | None:
     pair, name = (one, other), one.definition.name
     ours, theirs = one.definition.value, other.definition.value
     if ours and theirs:
@@ -228,9 +229,12 @@ def _judge(request: Request, one: Held, other: Held) -> Accusation | None:
             return None
         if one.asked.holds(ours) and other.asked.holds(theirs):
             return None  # Each was sent to its own value.
+    elif one.definition.sort is Sort.MEANING and _tells_apart(_last_turn(request).answer, one, other):
+        return None
     between = case_between(one, other) if ours and theirs else None
-    is_at_issue = all(share(name, each.asked.stems | each.made.stems) > 0.5 for each in pair)
-    if not (between or is_at_issue or (one.is_applied and other.is_applied)):
+    is_at_issue = all(share(each.definition.term or name, each.worked_with) > 0.5 for each in pair)
+    is_at_issue = is_at_issue or meanings.splits_a_case(one, other)
+    if not (is_shown or between or is_at_issue or (one.is_applied and other.is_applied)):
         return None
     sort = one.definition.sort
     rows = [
@@ -244,7 +248,9 @@ def _judge(request: Request, one: Held, other: Held) -> Accusation | None:
     ]
     return Accusation(
         _KIND,
-        Severity.WARNING if _is_alarming(request, one, other, has_case=bool(between)) else Severity.INFO,
+        Severity.WARNING
+        if is_shown or _is_alarming(request, one, other, has_case=bool(between))
+        else Severity.INFO,
         other.turn.agent,
         other.step,
         f"{one.turn.agent} and {other.turn.agent} hold different {sort}s of one named thing.",

@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
 
+from seamline.processor.detectors.terms import Term, term_in
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
@@ -17,6 +18,7 @@ from seamline.processor.facts.words import (
     ordered_stems,
     sentences,
     stems,
+    word_count,
     words,
 )
 from seamline.processor.lazy_regex import lazy_regex
@@ -28,7 +30,7 @@ _MOST = 100
 _MOST_WORDS = 6
 _MEASURES = (ValueKind.NUMBER, ValueKind.DATE, ValueKind.TIME)
 # A thing with such a name is set by someone, and is the same for all. A price or a count is only observed.
-_RULE = lazy_regex(
+RULE = lazy_regex(
     r"\b(?:limit\w*|threshold|cap|ceiling|max\w*|min(?:imum|imo)?|cut-?off|deadline|window|period|rate|fee"
     r"|pass(?:ing)? (?:mark|score|grade)|allowance|quota|target|tolerance|sla|margin|discount|deductible"
     r"|notice|retention|budget|vat|tax|per diem|year (?:start|end)s?|seuil|plafond|delai|taux|tva|umbral"
@@ -40,45 +42,27 @@ _LINK = lazy_regex(
     r"| ?[:=|]|是|为|は)[ *]{0,4}$"
 )
 _CLAUSE = lazy_regex(r"[;,，；(]|: | - | (?:and|but|that) ")
-_MEANS = [
-    lazy_regex(pattern)
-    for pattern in (
-        r"^(.{3,60}?) (?:means|(?:is|are) (?:defined|calculated|computed|measured|counted) as|refers to"
-        r"|signifie"
-        r"|designe|significa|bedeutet|s'entend d\w+|se define como|=) (.{3,300})$",
-        r"^(.{3,60}?) (?:is|are|est|es|ist) ((?:one|any\w*|someone|those|an?|une?|una|aquel\w*|jede\w*"
-        r"|ein\w*)"
-        r"(?: \w+){0,2},? (?:who|that|which|whose|with|qui|que|der|die|das) .{3,300})$",
-        r"^(.{3,60}? (?:is|are|counts? as|est|esta|gilt als) (?:\S+ ){0,2}\S+?),? (?:only )?"
-        r"(?:when|once|if|as soon as|quand|des qu\w*|lorsqu\w*|cuando|quando|wenn|sobald)\b(.{3,300})$",
-        r"^(?:count|treat|consider) (.{3,60}? as \S+(?: \S+)?) (?:only )?(?:when|once|if) (.{3,300})$",
-        r"^(.{3,40}?) (?:is|are) (?:always |reported |quoted )?((?:gross|net|inclusive"
-        r"|exclusive)\b.{0,300})$",
-        r"^(?:glossary: |definitions?: )?([a-z]+(?:ed|ive|ent|due|ant)(?: \w+)?): (.{3,300})$",
-        r"^(?:by|define) (.{3,60}?),? (?:we mean|as) (.{3,300})$",
-        r"^(.{0,30}[\"“'][\w -]{3,40}[\"”'])(?: is| are|:) (.{3,300})$",
-    )
-]
 _VERSION = lazy_regex(
     r"^(.{3,80}?)[ ,(-]{1,3}(?:version|revision|rev\.?|edition|v) ?(\d[\d.-]{0,10}(?<![.-]))\b"
 )
-_PERSONAL = lazy_regex(r"\b(?:your?|my|votre|vous|tu|su|sua|seu|dein\w*|ihr\w*)\b|你|您")
+PERSONAL = lazy_regex(r"\b(?:your?|my|votre|vous|tu|su|sua|seu|dein\w*|ihr\w*)\b|你|您")
 _PAST = lazy_regex(r"\b(?:old|previous\w*|former\w*|was|were|until|example|e\.g|if|superseded|proposed)\b")
 _PADDING = stems("current standard company policy note remember applicable official")
 _MAY_DEFINE = lazy_regex(
-    r"[\d=:\"“]|mean|efine|refers|signifi|d[eé]signe|bedeutet|entend|\b(?:is|are|as|est|est[aá]|es|ist|gilt) "
+    r"[\d=:\"“]|mean|efin|refers|signifi|d[eé]signe|bedeutet|entend|onsid|[指为算]|と[はみ見]"
+    r"|\b(?:is|are|as|est|est[aá]|es|[eéè]|ist|als|como|runs|covers) "
 )
 _NOT_A_RULE = lazy_regex(r"\b(?:you|i|today|now|current|tu|vous|hoy|heute|aujourd|version|revision)\b|\?")
 _LINKING = stems("count considered treat glossary definition term gilt")
 # These say that there is a rule, and not what it is about.
-_RULE_WORDS = stems(
+RULE_WORDS = stems(
     "limit threshold cap ceiling window period maximum max minimum cutoff cut deadline allowed accept"
     " permitted within require eligible qualify above below least less made place receive customer item"
     " rule always allowance reject refuse decline deny reimburse"
 )
 _FLOOR = lazy_regex(r"\b(?:minim\w+|at least|au moins|al menos|mindest\w+)")
 _CEILING = lazy_regex(r"\b(?:max\w*|at most|limit|cap|up to|over|above|hochst\w+)")
-_SCOPE = lazy_regex(r"\b(?:for|per|in|on|pour|para|fur) [^.]*")
+SCOPE = lazy_regex(r"\b(?:for|per|in|on|pour|para|fur) [^.]*")
 _MARKUP = lazy_regex(r"<[^<>]{1,200}>")
 
 
@@ -97,14 +81,16 @@ class Definition(NamedTuple):
     sentence: str
     is_named: bool = True
     """It says that it lays something down. Otherwise only its shape suggests so."""
+    term: frozenset[str] = frozenset()
+    """Of a meaning, the part of the name that is being defined."""
 
     @property
     def gist(self) -> frozenset[str]:
-        return self.name - _RULE_WORDS
+        return self.name - RULE_WORDS
 
     @property
     def qualifiers(self) -> frozenset[str]:
-        scopes = (each.partition(",")[0] for each in _SCOPE.findall(fold(self.sentence)))
+        scopes = (each.partition(",")[0] for each in SCOPE.findall(fold(self.sentence)))
         return stems(" ".join(scopes)).union(ordered_stems(self.sentence)[:1])
 
 
@@ -116,7 +102,8 @@ def may_be_one_thing(one: Definition, other: Definition) -> bool:
     if any(_FLOOR.search(a) and _CEILING.search(b) for a, b in ((ours, theirs), (theirs, ours))):
         return False
     if one.sort is Sort.MEANING:
-        return len(one.name ^ other.name) == 1 and bool(one.name & other.name)
+        is_one_term = bool(one.term and other.term) and one.term <= other.name and other.term <= one.name
+        return is_one_term or (len(one.name ^ other.name) == 1 and bool(one.name & other.name))
     if one.gist == other.gist:
         return bool(one.gist)
     # Where each has words of its own, they may well name two things: meals and hotels.
@@ -130,7 +117,7 @@ def definitions(text: str) -> tuple[Definition, ...]:
     """Only names that the text gives one value. With more, it is a table or a history."""
     found: dict[tuple[Sort, frozenset[str]], list[Definition]] = {}
     for each in islice(_all(text), _MOST) if len(text) <= _LONGEST else ():
-        if 0 < len(each.name) <= _MOST_WORDS + (0 if each.is_named else 3):
+        if 0 < word_count(each.name) <= _MOST_WORDS + (0 if each.is_named else 3):
             found.setdefault(each[:2], []).append(each)
     return tuple(each[0] for each in found.values() if len({one.said for one in each}) == 1)
 
@@ -153,7 +140,7 @@ def _all(text: str) -> Iterator[Definition]:
 @by_text
 def _rule_named(field: str) -> str:
     name = " ".join(name_words(field))
-    return name if _RULE.search(name) and not _PAST.search(name) else ""
+    return name if RULE.search(name) and not _PAST.search(name) else ""
 
 
 def _in_prose(text: str) -> Iterator[Definition]:
@@ -161,12 +148,10 @@ def _in_prose(text: str) -> Iterator[Definition]:
         if len(sentence) > _LONGEST_SENTENCE or not _MAY_DEFINE.search(sentence):
             continue
         folded = fold(sentence).strip("-*#• ")
-        meant = next(filter(None, (each.match(folded) for each in _MEANS)), None)
-        if meant and not _PAST.search(meant[1]) and not _is_a_setting(meant):
-            term = re.split(r"[,:] ", meant[1])[-1]
-            # A tool's `Requested: ...` line is a field of its record. Only a rule book defines a term so.
-            is_named = meant.re.pattern in (each.pattern for each in _MEANS[:2])
-            yield Definition(Sort.MEANING, _name(term) - _LINKING, meant[2], None, sentence, is_named)
+        meant = term_in(folded)
+        if meant and not _PAST.search(meant.context) and not _is_a_setting(meant):
+            name, term = (name_of(each) - _LINKING for each in (meant.context, meant.name))
+            yield Definition(Sort.MEANING, name, meant.meaning, None, sentence, meant.is_outright, term)
             continue
         if _PAST.search(folded) or not any(map(str.isdigit, folded)):
             continue
@@ -175,39 +160,38 @@ def _in_prose(text: str) -> Iterator[Definition]:
         yield from [*_named_values(sentence)] or _unnamed_value(sentence)
 
 
-def _is_a_setting(meant: re.Match[str]) -> bool:
+def _is_a_setting(meant: Term) -> bool:
     """`Created: 3 May` and `limit = 5` give a value, and no meaning."""
-    link = meant.string[meant.end(1) : meant.start(2)].strip()
-    return link in ("=", ":") and (bool(_RULE.search(meant[1])) or len(words(meant[2])) < 3)
+    return meant.link in ("=", ":") and (bool(RULE.search(meant.context)) or len(words(meant.meaning)) < 3)
 
 
 def _unnamed_value(sentence: str) -> Iterator[Definition]:
     """As in `orders over $50 ship free`."""
     found = [each for each in values(sentence) if not each.spelled and each.kind is not ValueKind.NAME]
-    if len(found) != 1 or _NOT_A_RULE.search(fold(sentence)) or _PERSONAL.search(fold(sentence)):
+    if len(found) != 1 or _NOT_A_RULE.search(fold(sentence)) or PERSONAL.search(fold(sentence)):
         return
     (value,) = found
     if value.kind in _MEASURES and (
         value.unit or value.noun or value.kind is not ValueKind.NUMBER or _FLOOR.search(sentence)
     ):
         clause = next((each for each in sentence.split("; ") if value.text in each), sentence)
-        name = _name(fold(clause.replace(value.text, " ")))
+        name = name_of(fold(clause.replace(value.text, " ")))
         yield Definition(Sort.VALUE, name, value.text, value, sentence, is_named=False)
 
 
 def _named_values(sentence: str) -> Iterator[Definition]:
-    for value in values(sentence) if _RULE.search(fold(sentence)) else ():
+    for value in values(sentence) if RULE.search(fold(sentence)) else ():
         before = fold(sentence[: sentence.find(value.left + value.text) + len(value.left)])
         link = _LINK.search(before) if value.kind in _MEASURES and not value.spelled else None
         name = _CLAUSE.split(before[: link.start()])[-1] if link else ""
-        if link and _RULE.search(name) and not _PERSONAL.search(before):
+        if link and RULE.search(name) and not PERSONAL.search(before):
             # `For members, the limit is 5 per day` is not `the limit`.
             after = _CLAUSE.split(fold(value.right))[0]
-            scope = _SCOPE.findall(f"{before[: link.start()]}.{after}")
-            yield Definition(Sort.VALUE, _name(" ".join([name, *scope])), value.text, value, sentence)
+            scope = SCOPE.findall(f"{before[: link.start()]}.{after}")
+            yield Definition(Sort.VALUE, name_of(" ".join([name, *scope])), value.text, value, sentence)
 
 
-def _name(text: str) -> frozenset[str]:
+def name_of(text: str) -> frozenset[str]:
     """Stems leave out numbers and short words, and those tell `tier 1` from `tier 2`, or `UK` from `EU`."""
-    short = re.findall(r"\b(?:\w*\d\w*|uk|us|eu|[b-z])\b(?<!'s)", text)
+    short = re.findall(r"\b(?:\w*\d\w*|uk|us|eu|[b-df-np-xz])\b(?<!'s)", text)
     return stems(text).union(short) - _PADDING

@@ -17,7 +17,7 @@ from seamline.processor.facts.words import fold, likeness, name_stems, name_word
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Request, Turn
+from seamline.processor.runs.model import Action, Request, Turn
 
 _LONGEST = 20_000
 _MOST_COPIES = 12
@@ -27,11 +27,16 @@ _STATED = lazy_regex(
     rf"([^\n.:\]>]{{3,80}}?)[ ,(-]{{1,3}}(?:{_MARK}:? ?(\d[\w.-]{{0,10}}(?<![.-])|[A-Z])|(20\d\d) edition)\b"
 )
 _MARKED = lazy_regex(rf"[ ,(-](?:{_MARK}:? ?[\dA-Z]|20\d\d edition)")
+_ON_ITS_OWN_LINE = lazy_regex(rf"(?m)^\W{{0,4}}{_MARK}:? ?[\"']?(\d[\w.-]{{0,10}})")
+_SETTING = lazy_regex(r"(?m)^[ -]{0,8}(\w{3,40}) ?[:=] ?(\S.{0,100})$")
 _MAY_STATE = lazy_regex(r"(?i)vers|r[eé]v|dition|ausgabe|fassung|\bv ?\d")
 _VERSION_FIELDS = {"version", "revision", "rev", "edition"}
 _NOT_DOCUMENTS = stems("prompt agent model assistant python node api app")
 _DOCUMENTS = name_stems(
     "schema spec policy recipe handbook manual template drawing rubric standard glossary protocol"
+)
+_MANIFEST = lazy_regex(
+    r"(?i)package|project|cargo|chart|pom\.|setup|readme|changelog|manifest|compose|lock|config"
 )
 _NOTICES = lazy_regex(r"\b(?:changed|updated|revised|newer|latest|since|now)\b")
 _REVISES = name_stems("update edit revise save publish upload write amend")
@@ -55,6 +60,7 @@ def _edition(text: str) -> _Edition | None:
         return None
     marked = filter(_MARKED.search, strings(text))
     found = [_Edition(each[1], each[2] or each[3]) for part in marked for each in _STATED.finditer(part)]
+    found = found or [_Edition("", each) for each in _ON_ITS_OWN_LINE.findall(text)]
     for path, leaf, holder in leaves(document(text)):
         if _VERSION_FIELDS.intersection(name_words(path)[-1:]) and type(leaf) in (str, int, float):
             key, title = next(iter(holder.items()), ("", leaf))
@@ -86,8 +92,13 @@ def editions_apart(request: Request) -> Iterator[Accusation]:
 def _title(copy: _Copy) -> str:
     action = copy.source.action
     return copy.edition.title or (
-        " ".join([*name_words(action.tool)[1:], *strings(action.arguments)]) if action else ""
+        " ".join([*name_words(action.tool)[1:], *_file_names(action)]) if action else ""
     )
+
+
+def _file_names(action: Action) -> list[str]:
+    """Copies of a file keep its name."""
+    return [each.rpartition("/")[2] for each in strings(action.arguments)]
 
 
 def _is_one_document(one: _Copy, other: _Copy) -> bool:
@@ -104,17 +115,23 @@ def _is_meant(request: Request, one: _Copy, other: _Copy) -> bool:
     """It was revised in between, or somebody asked for that edition or spoke of both."""
     first, second = one.source, other.source
     if first.action and second.action and first.action.tool == second.action.tool:
-        if canonical(first.action.arguments) != canonical(second.action.arguments):
+        is_one_place = canonical(first.action.arguments) == canonical(second.action.arguments)
+        if not is_one_place and (not _is_a_copy(first.action, second.action)):
             return True
         # A record's version counts its changes, and the second agent may be right to have the newer.
         marks = [[int(each) for each in re.findall(r"\d+", copy.edition.mark)] for copy in (one, other)]
         is_newer = (marks[0], one.edition.mark) < (marks[1], other.edition.mark)
-        if is_newer and (
-            not name_stems(first.action.tool) & _DOCUMENTS or _NOTICES.search(fold(other.turn.answer))
+        if (
+            is_one_place
+            and is_newer
+            and (not name_stems(first.action.tool) & _DOCUMENTS or _NOTICES.search(fold(other.turn.answer)))
         ):
             return True
+    title = stems(f"{_title(one)} {_title(other)}") - stems("file")
     if any(
-        first.step.end <= each.start <= second.step.start and name_stems(each.tool) & _REVISES
+        first.step.end <= each.start <= second.step.start
+        and name_stems(each.tool) & _REVISES
+        and title & (name_stems(each.tool) | each.given.stems)
         for each in request.actions
     ):
         return True
@@ -123,6 +140,16 @@ def _is_meant(request: Request, one: _Copy, other: _Copy) -> bool:
         return True
     said = [*request.said, other.turn.answer, max(request.turns, key=lambda turn: turn.end).answer]
     return any(_names(text, one) and _names(text, other) for text in said)
+
+
+def _is_a_copy(one: Action, other: Action) -> bool:
+    """A file of the same name in another folder. Each package has its own manifest, though."""
+    names = _file_names(one)
+    return (
+        "/" in one.arguments + other.arguments
+        and names == _file_names(other)
+        and not _MANIFEST.search(" ".join(names))
+    )
 
 
 def _names(text: str, copy: _Copy) -> bool:
@@ -148,9 +175,10 @@ def _figures_apart(one: _Copy, other: _Copy) -> tuple[str, str] | None:
 
 def _fields(copy: _Copy) -> dict[str, str]:
     found = islice(leaves(document(copy.source.text)), _MOST_FIGURES)
-    return {
-        path: leaf for path, leaf, _ in found if path and isinstance(leaf, str) and leaf != copy.edition.mark
-    }
+    fields = [(path, leaf) for path, leaf, _ in found if path] or _SETTING.findall(copy.source.text)[
+        :_MOST_FIGURES
+    ]
+    return {path: leaf for path, leaf in fields if isinstance(leaf, str) and leaf != copy.edition.mark}
 
 
 def _own_figures(copy: _Copy, other: _Copy) -> list[Value]:

@@ -22,31 +22,42 @@ _SLACK = 5
 # A time with no zone is over everywhere this much later.
 _WESTMOST = 12 * _HOUR
 # Further back than this, the data's calendar may not be the spans': a replay, a test, an archive.
-_LATELY = 7 * 24 * _HOUR * SECOND
+_LATELY = 45 * 24 * _HOUR * SECOND
 
-_HINT = lazy_regex(r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|h[eo]ld|stale|vence|scad|有效|过期")
+_HINT = lazy_regex(
+    r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|h[eo]ld|stale|venc|scad|caduc|blauf|hift|ends|_by|有[效効]"
+    r"|过期|失效"
+)
 _WITHDRAWN = lazy_regex(r"(?:is_?)?(?:superseded|obsolete|withdrawn)(?:_?(?:by|on|at))?|replaced_?by", re.I)
 _UNTIL = (
     r"expir(?:es|y|ation|e|ed|a)(?: (?:at|on|date|time|le|em|el))?|(?:valid|good|held|hold|locked) (?:until"
     r"|till|to|through|thru)|valid[oa] (?:ate|hasta|fino al?)|valable jusqu.?au|gu?e?ltig bis|geldig tot"
-    r"|validade|有效期至?"
+    r"|validade|validite|vence(?: el| em)?|vencimi?ento|caduca|caducidad|scade(?:nza| il)?|ablauf(?:datum"
+    r"|zeit)?"
+    r"|(?:on.?call|on duty|guaranteed|firm|reserved) (?:until|till)|(?:shift|offer|hold|sale) ends?(?: at)?"
+    r"|(?:accept|book|use) by"
+    r"|有效期[至到]?|[过失][期效]时间|有効期限"
 )
-_UNTIL_FIELD = lazy_regex(rf"(?:\w+ )?(?:{_UNTIL})(?: utc)?")
+_UNTIL_FIELD = lazy_regex(rf"(?:\w+ ){{0,2}}(?:{_UNTIL}|until)(?: utc| local)?")
 _FOR_FIELD = lazy_regex(
     r"(?:\w+ )?(?:expires in|ttl|valid(?: for|ity)?|h[eo]ld(?: for)?(?= [smh]))(?: (s|sec|secs|seconds|min"
     r"|mins|minutes|hours|days))?"
 )
 _STAMP = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:z| utc|[+-]\d\d:\d\d)?)?"
 _UNTIL_PROSE = lazy_regex(rf"(?:{_UNTIL}):? ?({_STAMP})")
+_UNTIL_HOUR = lazy_regex(rf"(?:{_UNTIL}):? ?(\d\d?):(\d\d) ?(?:utc|gmt|z)\b")
+_FOR_UNSPACED = lazy_regex(r"(\d{1,5}) ?(秒|分|小时|時間)[钟間]?内?有[效効]|有效期:?(\d{1,5}) ?(秒|分|小时)")
+_ISSUED = lazy_regex(r"(?:quoted|issued|created|fetched|generated|retrieved) at|as of|timestamp|now")
 _FOR_PROSE = lazy_regex(
     r"\b(?:(?:valid|good|held|locked|guaranteed) for|expires in|valable(?: pendant)?|valid[oa] (?:por"
-    r"|durante|per)) (\d{1,5}) ?(sec|seg|min|h|day|dia)"
+    r"|durante|per)|gu?e?ltig(?: fur)?) (\d{1,5}) ?(sec|seg|min|h|day|dia|jour|giorn|tag|stund|or[ae])"
 )
-# A card or a contract that has run out is still a thing to work on. These are not.
+# All of such an answer lapses with it. Of a card or a contract, the holder and the terms live on.
 PERISHABLE = lazy_regex(
     r"quot|offer|hold|rate|price|fare|token|lock|lease|cache|coupon|promo|voucher|url|link|session|reserv"
-    r"|devis|cota[cz]|cotiz|angebot|报价"
+    r"|devis|cota[cz]|cotiz|angebot|报价|汇率|价格|見積"
 )
+_A_PERSON = lazy_regex(r"name|handle|user|login|owner|contact|on_?call|primary|assignee|engineer")
 
 
 class Lease(NamedTuple):
@@ -90,6 +101,12 @@ def _withdrawn(action: Action) -> Iterator[Lease]:
 
 def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool) -> Iterator[Lease]:
     if not PERISHABLE.search(fold(f"{action.tool} {text}")) and not (is_flagged and "stale" in term):
+        if ends > action.step.end and action.step.kind is not StepKind.RETRIEVAL:
+            yield from (Lease(each, action, ends, term, True, False) for each in _answers(action, text, term))
+        elif action.step.kind is not StepKind.RETRIEVAL and ends > action.step.end - _LATELY:
+            # The lookup found a thing that had run out already. Its id stands first.
+            own = (each for each in values(text)[:1] if each.identifies and not action.given.holds(each))
+            yield from (Lease(each, action, ends, term, True, is_flagged) for each in own)
         return
     is_sure = ends > action.step.end - _LATELY
     for value in values(text)[: limits.PARTS]:
@@ -110,13 +127,18 @@ def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool
             yield Lease(value, action, ends, term, is_sure, is_flagged)
 
 
+def _answers(action: Action, text: str, term: str) -> Iterator[Value]:
+    """Of any lookup that held when it was made, such as who is on duty, all that it found out."""
+    for value in values(text)[: limits.PARTS]:
+        is_telling = stands_out(value) or (value.kind is ValueKind.NAME or _A_PERSON.search(value.field))
+        is_when = value.kind in (ValueKind.DATE, ValueKind.TIME) or value.text in term
+        if is_telling and not is_when and not value.spelled and not action.given.holds(value):
+            yield value
+
+
 def _end(record: Any, read: int) -> tuple[int, str, bool] | None:
     if isinstance(record, str):
-        found = list(_UNTIL_PROSE.finditer(fold(record)))
-        ends = _moment(found[0][1]) if len(found) == 1 else None
-        if not found and len(found := list(_FOR_PROSE.finditer(fold(record)))) == 1:
-            ends = read + (int(found[0][1]) * _seconds_in(found[0][2]) + _SLACK) * SECOND
-        return (ends, found[0][0], False) if ends else None
+        return _end_in_words(fold(record), read)
     terms = []
     for path, leaf, _ in leaves(record):
         key = path.rpartition(".")[2]
@@ -127,15 +149,36 @@ def _end(record: Any, read: int) -> tuple[int, str, bool] | None:
             unit = _seconds_in(lasts[1] or "s")
             terms.append((read + int((leaf * unit + _SLACK) * SECOND), term, False))
         elif _UNTIL_FIELD.fullmatch(name) and (ends := _moment(leaf)):
-            terms.append((ends, term, False))
+            terms.append((_by_its_own_clock(record, leaf, ends, read), term, False))
         elif isinstance(leaf, str) and (remark := _end(leaf, read)):
             terms.append(remark)
     # With several, nothing says which value each is for.
     return max(terms, default=None)
 
 
+def _end_in_words(said: str, read: int) -> tuple[int, str, bool] | None:
+    if len(found := list(_UNTIL_PROSE.finditer(said))) == 1 and (ends := _moment(found[0][1])):
+        return ends, found[0][0], False
+    if not found and len(found := list(_UNTIL_HOUR.finditer(said))) == 1:
+        ahead = (int(found[0][1]) * _HOUR + int(found[0][2]) * 60 - read // SECOND) % (24 * _HOUR)
+        return read + (ahead + _SLACK) * SECOND, found[0][0], False
+    if not found and len(found := [*_FOR_PROSE.finditer(said), *_FOR_UNSPACED.finditer(said)]) == 1:
+        count, unit = filter(None, found[0].groups())
+        return read + (int(count) * _seconds_in(unit) + _SLACK) * SECOND, found[0][0], False
+    return None
+
+
+def _by_its_own_clock(record: Any, until: Any, ends: int, read: int) -> int:
+    """A record that says when it was made gives its lifetime, whatever its zone."""
+    made = (leaf for path, leaf, _ in leaves(record) if _ISSUED.fullmatch(" ".join(name_words(path))))
+    starts = next((_moment(each) for each in made if ":" in str(each) and ":" in str(until)), None)
+    return min(ends, read + ends - starts + _SLACK * SECOND) if starts and starts < ends else ends
+
+
 def _seconds_in(unit: str) -> int:
-    return {"m": 60, "h": _HOUR, "d": 24 * _HOUR}.get(unit[0], 1)
+    if unit == "stund" or unit[0] in "ho小時":
+        return _HOUR
+    return {"m": 60, "分": 60, "s": 1, "秒": 1}.get(unit[0], 24 * _HOUR)
 
 
 def _moment(leaf: Any) -> int | None:

@@ -7,18 +7,24 @@ from functools import cached_property
 from typing import NamedTuple
 
 from seamline.processor import limits
-from seamline.processor.detectors.definitions import Definition, definitions
+from seamline.processor.detectors.definitions import Definition, definitions, name_of
+from seamline.processor.detectors.readings import is_a_lookup
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value
-from seamline.processor.facts.words import fold, name_stems, name_words, stems
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, name_stems, prose, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Turn, texts
 from seamline.processor.steps import Role, Step
 
 INSTRUCTIONS = "its instructions"
+_LONGEST = 50_000
 _HEAD = 300
-_RULE_BOOKS = name_stems("policy rule handbook manual guideline terms wiki glossary procedure")
+_RULE_BOOKS = name_stems(
+    "policy rule handbook manual guideline terms wiki glossary procedure definition define"
+    " dictionary catalog metric kb knowledge docs"
+)
 _VERDICT = lazy_regex(
     r"\b(?:within|(?:under|over|below|above)(?= the| polic| \W?\d)|exceed\w*|(?:in)?eligible|qualif\w+"
     r"|approv\w+|reject\w*|refus\w+|den(?:y|ied)|allowed|accept\w+|pass(?:es|ed)?|declin\w+|outside|entitled"
@@ -56,14 +62,33 @@ class Held:
         return Holdings([self.turn.answer, *(each.arguments for each in self.turn.actions)])
 
     @cached_property
+    def worked_with(self) -> frozenset[str]:
+        return name_of(fold("\n".join(map(prose, (*self.asked.texts, *self.made.texts)))[:_LONGEST]))
+
+    @cached_property
     def is_applied(self) -> bool:
         return self.definition.value is not None and self.made.holds(self.definition.value)
+
+    @cached_property
+    def is_a_window(self) -> bool:
+        """Its figure is a length of time, and the agent only looked up a count of what it names."""
+        figure, turn = self.definition.value, self.turn
+        if not figure or not (
+            figure.noun[:1] == "日" or units.convert(1, figure.unit, units.unit_named("day"))
+        ):
+            return False
+        counts = (each for each in values(turn.answer) if each.amounts and not each.unit)
+        is_counted = any(share(self.definition.name, stems(each.left + each.right)) > 0.6 for each in counts)
+        return is_counted and bool(turn.actions) and all(map(is_a_lookup, turn.actions))
 
     @cached_property
     def is_used(self) -> bool:
         """Instructions hold many rules that a given request never calls on."""
         is_looked_up = self.origin != INSTRUCTIONS
-        has_decided = self.turn.effects or any(_VERDICT.search(fold(each)) for each in self.made.texts)
+        has_decided = self.turn.actions and self.definition.name <= self.made.stems
+        has_decided = (
+            has_decided or self.turn.effects or any(_VERDICT.search(fold(each)) for each in self.made.texts)
+        )
         return (
             is_looked_up
             or self.is_applied
@@ -85,9 +110,7 @@ def sources(turn: Turn) -> list[Source]:
     for step in dict.fromkeys([turn.exchanges[0], turn.exchanges[-1]]):
         found += [Source(text, INSTRUCTIONS, step) for text in texts(step.inputs, Role.SYSTEM)]
     for action in turn.actions[: limits.LOOK_AHEAD]:
-        # Opening a file changes nothing, though opening an account does.
-        is_read = not action.has_effect or name_words(action.tool)[:1] == ["open"]
-        if is_read and not action.hands_over and not action.failure:
+        if is_a_lookup(action):
             found.append(Source(action.result, f"tool {action.tool}", action.step, action))
     firsts: dict[str, Source] = {}
     for source in found:
@@ -95,31 +118,47 @@ def sources(turn: Turn) -> list[Source]:
     return list(firsts.values())
 
 
+def sets_rules(source: Source) -> bool:
+    """Any other tool reports what is so, and lays nothing down."""
+    action = source.action
+    return not action or bool(name_stems(action.tool) & _RULE_BOOKS) or '"definition"' in source.text
+
+
 def held_by(turn: Turn) -> Iterator[Held]:
     for source in sources(turn):
-        # Any other tool reports what is so, and lays nothing down.
-        sets_rules = not source.action or bool(name_stems(source.action.tool) & _RULE_BOOKS)
         yield from (
-            Held(turn, each, *source) for each in definitions(source.text) if sets_rules or each.is_named
+            Held(turn, each, *source)
+            for each in definitions(source.text)
+            if each.is_named or sets_rules(source)
         )
 
 
-def case_between(one: Held, other: Held) -> Value | None:
+def case_between(one: Held, other: Held, said: tuple[str, ...] = ()) -> Value | None:
     """A value of the work that one definition lets through and the other does not. Both agents have one."""
     ours, theirs = one.definition.value, other.definition.value
-    if not ours or not theirs:
-        return None
+    return figure_between(one, ours, other, theirs, said) if ours and theirs else None
+
+
+def figure_between(
+    one: Held, ours: Value, other: Held, theirs: Value, said: tuple[str, ...] = ()
+) -> Value | None:
     unit = ours.unit or theirs.unit
     low, high = sorted(_in_unit(each, unit) for each in (ours, theirs))
+    is_under = all(
+        re.search(r"(?:under|below|less than|younger than) \W?$", each.left) for each in (ours, theirs)
+    )
+
+    def is_on_the_line(value: Value) -> bool:
+        return is_under and _in_unit(value, unit) == low
 
     def case(held: Held) -> Value | None:
         looked_up = (
             each.result for each in held.turn.actions[: limits.LOOK_BACK] if each.result != held.text
         )
-        seen = (*held.asked.values, *Holdings(looked_up).values)
+        seen = (*held.asked.values, *Holdings([*said, *looked_up]).values)
         numbers = (v for v in seen if v.kind is ours.kind and not v.spelled and not v.identifies)
         alike = (v for v in numbers if _is_in_terms_of(v, unit))
-        return next((v for v in alike if low < _in_unit(v, unit) < high), None)
+        return next((v for v in alike if low < _in_unit(v, unit) < high or is_on_the_line(v)), None)
 
     return case(one) and case(other)
 

@@ -1,21 +1,24 @@
 """`stale_context` where a value was used after its time had run out."""
 
 from bisect import bisect_right
+from datetime import UTC, datetime
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.covering import SECOND, duration
-from seamline.processor.detectors.expiries import PERISHABLE
+from seamline.processor.detectors.expiries import PERISHABLE, Lease
 from seamline.processor.detectors.past import Past, Stale, source_of
 from seamline.processor.detectors.readings import (
     LONGEST,
     field_name,
+    is_dated_before,
     is_same,
     stands_out,
 )
+from seamline.processor.detectors.superseded import LOOKS_BACK
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.value import Value
+from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
@@ -25,24 +28,37 @@ from seamline.processor.runs.model import Action, Handoff
 _RENEWS = frozenset(
     "renew extend refresh reissue requote replace reactivate flag mark ticket update set".split()
 )
+_NOTES = frozenset("comment note".split())
 _MAKES = frozenset("create new request generate issue".split())
 _TOO_OLD = lazy_regex(
     r"expir|lapsed|stale|out.of.date|outdated|superseded|no longer valid|(?:version|etag"
     r"|revision).{0,12}(?:mismatch"
     r"|conflict)|\b412\b|caducad|vencid|abgelaufen|scadut|verlopen|过期|期限切れ"
 )
+_HAS_LAPSED = lazy_regex(
+    r"\b(?:expired|expiree|lapsed|r[au]n out|no longer valid|caducad|vencid|expirad|abgelaufen|scadut)"
+    r"|已过期|期限切れ"
+)
+_RENEWAL = lazy_regex(
+    r"expir|laps|renew|reinstat|renouvel|renov|rinnov|verlanger|erneuer|overdue|recalib|recertif|续|更新"
+)
 _A_VERSION = lazy_regex(r"version|etag|revision|if_?match|\b412\b")
 
 
-def expired(past: Past, action: Action, value: Value) -> Stale | None:
+def expired(past: Past, brief: Handoff | None, action: Action, value: Value) -> Stale | None:
     known = past.leased.get(value.keys[0], [])
     at = bisect_right(known, action.start, key=lambda each: each.action.step.end)
-    if not at or only_tells(action.tool) or not _RENEWS.isdisjoint(name_words(action.tool)):
+    if not at or not _RENEWS.isdisjoint(name_words(action.tool)):
         return None
     lease = known[at - 1]
     if lease.action is action or lease.ends >= action.start or not is_same(lease.value, value):
         return None
-    if not stands_out(value) and not value.identifies and field_name(value) != field_name(lease.value):
+    is_telling = stands_out(value) or value.identifies or value.kind is ValueKind.NAME
+    if not is_telling and field_name(value) != field_name(lease.value):
+        return None
+    if _is_known_to_be_over(past, lease, brief, action):
+        return None
+    if value.kind in (ValueKind.NAME, ValueKind.FIELD) and past.said_since(-1, action.start).holds(value):
         return None
     words = name_words(action.tool)
     if not _MAKES.isdisjoint(words[:1]) and words[-1:] == name_words(lease.action.tool)[-1:]:
@@ -56,6 +72,24 @@ def expired(past: Past, action: Action, value: Value) -> Stale | None:
         Evidence("expired", quote(lease.term), "the tool said so" if lease.is_flagged else late),
     )
     return Stale(value, lease.ends, rows, None, Severity.WARNING if lease.is_sure else Severity.INFO)
+
+
+def _is_known_to_be_over(past: Past, lease: Lease, brief: Handoff | None, action: Action) -> bool:
+    """The call is news of the lapse, or is about the time before it."""
+    words = [action.arguments, *(brief.prose if brief else ())]
+    said = fold(" ".join(words)[:LONGEST])
+    if _HAS_LAPSED.search(said) or not _NOTES.isdisjoint(name_words(action.tool)):
+        return True
+    if only_tells(action.tool) and (lease.is_flagged or LOOKS_BACK.search(said)):
+        return True
+    if lease.ends > lease.action.step.end or PERISHABLE.search(
+        fold(f"{lease.action.tool} {lease.value.field}")
+    ):
+        return False
+    words += past.said_since(-1, action.start).texts
+    day = datetime.fromtimestamp(max(0, lease.ends) // SECOND, UTC).date().isoformat()
+    is_its_subject = any(_RENEWAL.search(fold(each[:LONGEST])) for each in words)
+    return only_tells(action.tool) or is_its_subject or is_dated_before(words, day)
 
 
 def refused_as_old(past: Past, brief: Handoff | None, action: Action, value: Value) -> Stale | None:

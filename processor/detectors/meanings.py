@@ -1,10 +1,18 @@
 """Whether two meanings of a term differ. Other words alone may be a paraphrase, so it takes more."""
 
 from seamline.processor.detectors.definitions import Definition
+from seamline.processor.detectors.holders import Held, figure_between
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
 from seamline.processor.facts.words import stems, words
 from seamline.processor.lazy_regex import lazy_regex
 
+_PERIODS = {"fortnight": "14 days", "quarter": "3 months", "half an hour": "30 minutes"}
+_A_PERIOD = lazy_regex(
+    r"\b(?:(?:an?|the|that) (?:[a-z]+ed |same |last |past )?|(?=half))(half an hour|fortnight|quarter|hour"
+    r"|day|week|month|year)\b"
+)
 _CONTRARY = [
     (frozenset(one.split()), frozenset(other.split()))
     for one, other in (
@@ -42,8 +50,7 @@ _EVENTS = [
 
 
 def differ(one: Definition, other: Definition) -> bool:
-    measures = [[v for v in Holdings([each.said]).values if v.amounts and v.unit] for each in (one, other)]
-    if all(measures) and not any(map(Holdings([one.said]).holds, measures[1])):
+    if _figures_differ(one, other):
         return True
     ours, theirs = (_events(each) for each in (one, other))
     if ours - theirs and theirs - ours:
@@ -57,6 +64,42 @@ def differ(one: Definition, other: Definition) -> bool:
         (a & only_first and b & only_second) or (b & only_first and a & only_second)
         for a, b in (_CONTRARY if is_otherwise_alike else _CONTRARY[:1])
     )
+
+
+def splits_a_case(one: Held, other: Held) -> bool:
+    """Both agents were given a figure that one meaning takes in and the other leaves out."""
+    figures = _figures(one.definition), _figures(other.definition)
+    if any(len(each) != 1 for each in figures) or not _are_at_odds(figures[0][0], figures[1][0]):
+        return False
+    return bool(figure_between(one, figures[0][0], other, figures[1][0]))
+
+
+def _figures(definition: Definition) -> list[Value]:
+    said = _A_PERIOD.sub(lambda found: _PERIODS.get(found[1], f"1 {found[1]}"), definition.said)
+    found = values(said)
+    return [
+        each
+        for each in found
+        if each.kind in (ValueKind.DATE, ValueKind.TIME) or (each.amounts and (each.unit or not each.spelled))
+    ]
+
+
+def _figures_differ(one: Definition, other: Definition) -> bool:
+    """Each has a figure that the other has not, and the two measure the same."""
+    ours, theirs = _figures(one), _figures(other)
+    first, second = (Holdings(each.text for each in figures) for figures in (ours, theirs))
+    only_ours, only_theirs = (
+        [e for e in ours if not second.holds(e)],
+        [e for e in theirs if not first.holds(e)],
+    )
+    return any(_are_at_odds(a, b) for a in only_ours for b in only_theirs)
+
+
+def _are_at_odds(one: Value, other: Value) -> bool:
+    if one.kind is not other.kind or bool(one.unit) != bool(other.unit):
+        return False
+    # `Under 13` is `12 or younger`.
+    return bool(one.unit) or not one.amounts or abs(one.amounts[0] - other.amounts[0]) != 1
 
 
 def _events(definition: Definition) -> set[int]:

@@ -1,6 +1,7 @@
 """`stale_context` with no contract: a value went into an action after it had been replaced, or had expired.
 
-This file walks the actions and places the finding. `superseded.py` and `lapses.py` judge each value.
+This file walks the actions and places the finding. `superseded.py`, `revised.py` and `lapses.py`
+judge each value.
 """
 
 from collections.abc import Iterator
@@ -15,9 +16,11 @@ from seamline.processor.detectors.paths import reached
 from seamline.processor.detectors.readings import (
     LONGEST,
     PAST,
+    is_a_deed,
     stands_out,
 )
-from seamline.processor.detectors.superseded import corrected, outlived, replaced
+from seamline.processor.detectors.revised import corrected
+from seamline.processor.detectors.superseded import outlived, replaced
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import ValueKind
@@ -30,11 +33,12 @@ REPLACED = "a replaced value"
 
 _RECENT = 8
 _UNDOES = frozenset(
-    """cancel delete remove release revoke rollback revert restore undo refund void archive free unassign
+    """cancel delete remove revoke rollback revert restore undo refund void archive free unassign
     deactivate disable purge retire log audit close expire invalidate stop terminate destroy drain
     decommission detach unsubscribe backup copy clone deletion removal cancellation receipt return credit
     reimburse annuler cancelar stornieren""".split()
 )
+_HELD = frozenset("hold lock lease slot seat room reservation booking ip address stock funds".split())
 
 
 def outdated(case: Case) -> Iterator[Accusation]:
@@ -46,43 +50,42 @@ def outdated(case: Case) -> Iterator[Accusation]:
     worked = (a for each in requests for a in each.actions if a.ran and not a.hands_over and not a.failure)
     past = Past(case, sorted(worked, key=lambda action: action.step.end))
     was_refused = any(each.failure for request in requests for turn in request.turns for each in turn.effects)
-    if not (
-        past.replaced
-        or past.corrected
-        or past.leased
-        or past.ended
-        or past.recollections.matter
-        or was_refused
-    ):
+    if not past.has_changes and not was_refused:
         return
     told: set[str] = set()
     for request in requests:
         briefs = {each.receiver: each for each in request.handoffs if each.mode is not Mode.RETURN}
         for position, action in enumerate(request.actions):
-            if not action.has_effect or not _UNDOES.isdisjoint(name_words(action.tool)):
+            if not is_a_deed(action) or _undoes(action):
                 continue
             if (ended := after_its_end(past, briefs.get(action.turn), action)) and ended.used.keys[
                 0
             ] not in told:
                 told.add(ended.used.keys[0])
                 yield _accuse(briefs, action, ended)
-            for value in action.given.values[: limits.PARTS]:
+            for value in past.used_in(action):
                 if value.keys[0] in told or value.spelled or PAST.search(value.field.lower()):
                     continue
                 found = (
                     replaced(past, request, briefs.get(action.turn), action, value)
-                    or corrected(past, request, action, value)
-                    or expired(past, action, value)
+                    or corrected(past, action, value)
+                    or expired(past, briefs.get(action.turn), action, value)
                     or outlived(past, request, briefs.get(action.turn), action, value)
                     or refused_as_old(past, briefs.get(action.turn), action, value)
                 )
                 if found and not _was_put_right(
                     request.actions[position + 1 : position + 1 + limits.LOOK_AHEAD], action, found
                 ):
-                    told.update(each.keys[0] for each in action.given.values)
+                    told.update(each.keys[0] for each in past.used_in(action))
                     yield _accuse(briefs, action, found)
         if not told and past.replaced:
             yield from islice(_told_to_the_user(past, request, briefs), 1)
+
+
+def _undoes(action: Action) -> bool:
+    """To release a hold is to let it go. To release a report is to publish it."""
+    words = name_words(action.tool)
+    return not _UNDOES.isdisjoint(words) or ("release" in words and not _HELD.isdisjoint(words))
 
 
 def _told_to_the_user(past: Past, request: Request, briefs: dict[Turn, Handoff]) -> Iterator[Accusation]:

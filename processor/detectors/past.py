@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Case
+from seamline.processor.detectors.amendments import Amendments
 from seamline.processor.detectors.announcements import announced
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.corrections import corrections
@@ -14,11 +15,13 @@ from seamline.processor.detectors.expiries import Lease, leases
 from seamline.processor.detectors.readings import (
     LONGEST,
     Replacement,
+    is_a_phrase,
+    is_update,
     replacements,
 )
 from seamline.processor.detectors.recollections import Recollections
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.value import Value
+from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
@@ -49,6 +52,9 @@ class Past:
             self.replaced.setdefault(each.old.keys[0], []).append(each)
         self.corrected = {each.old.keys[0]: each for each in corrections(case)}
         self.recollections = Recollections(case.run, done)
+        self.amendments = Amendments(self.recollections.sources)
+        self.is_a_conversation = len(case.run.requests) > 1
+        self.updates = [each for each in done if each.has_effect and is_update(each.tool)]
         self.leased: dict[str, list[Lease]] = {}
         retrieved = [
             Action(turn, step.store or "retrieval", step, None, "", text)
@@ -59,6 +65,27 @@ class Past:
         self.ended = dict(_endings(done))
         for lease in leases(sorted([*done, *retrieved], key=lambda action: action.step.end)):
             self.leased.setdefault(lease.value.keys[0], []).append(lease)
+
+    @property
+    def has_changes(self) -> bool:
+        by_tools = self.replaced or self.leased or self.ended or self.amendments.news
+        by_user = self.corrected or (self.is_a_conversation and self.updates)
+        return bool(by_tools or by_user or self.recollections.matter)
+
+    def used_in(self, action: Action) -> list[Value]:
+        """A call's values, and the replaced names that it has among other words."""
+        given = action.given.values[: limits.PARTS]
+        known = {each.keys[0] for each in given}
+        quoted = (
+            each for each in self._names if each.keys[0] not in known and action.given.quotes(each.text)
+        )
+        return [*given, *(each.in_field("", "") for each in quoted)]
+
+    @cached_property
+    def _names(self) -> list[Value]:
+        replaced = (each[-1].old for each in self.replaced.values() if is_a_phrase(each[-1].old))
+        corrected = (each.old for each in self.corrected.values() if each.old.kind is ValueKind.NAME)
+        return [*replaced, *corrected][-limits.LOOK_BACK :]
 
     @cached_property
     def holders(self) -> dict[str, list[tuple[Action, Value]]]:
@@ -94,6 +121,12 @@ def _endings(done: list[Action]) -> Iterator[tuple[str, tuple[Action, Value, Act
         live = [each for each in states_seen if not _ENDED.fullmatch(each[1].keys[0])]
         if live and live[-1] is not states_seen[-1]:
             yield key, (*live[-1], *states_seen[-1])
+
+
+def never_saw(action: Action, value: Value) -> bool:
+    """All that the agent was given is known, and the value is not in it."""
+    step = action.asked_by or action.turn.exchanges[0]
+    return bool(step.inputs) and not step.gap and not Holdings(texts(step.inputs)).holds(value)
 
 
 def source_of(action: Action, value: Value) -> str:

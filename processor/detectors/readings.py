@@ -5,30 +5,35 @@ tells them apart. A read replaces a read only from a like-named tool: two source
 """
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.attempts import arguments_of, targets
-from seamline.processor.documents import canonical, document, spell
+from seamline.processor.documents import canonical, document, leaves, spell
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import same
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import name_stems, name_words, stems
+from seamline.processor.facts.words import name_stems, name_words, squash, stems, word_count
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action
 
 LONGEST = 20_000
 CONTACTS = (ValueKind.ADDRESS, ValueKind.PHONE, ValueKind.EMAIL)
+_IN_A_NAME = (ValueKind.NAME, ValueKind.NUMBER, ValueKind.ID)
+_LONGEST_PHRASE = 60
 _RECORDS = 50
 _LOOK_BACK = 8
 _UPDATES = frozenset(
     """update set change apply modify edit patch put reschedule move reprice amend adjust rotate rename
     correct reassign rebook revise replace override save modifier changer actualizar cambiar atualizar
-    alterar andern aktualisieren aggiorna wijzig""".split()
+    alterar andern aktualisieren aggiorna modifica modificar jour wijzig""".split()
 )
 _NEW_EACH_TIME = frozenset("next new generate random sample pop receive draw allocate roll now time".split())
 _READS = stems(
@@ -47,7 +52,10 @@ A_STATE = lazy_regex(
     r"|revision|rev|etag|primary|leader|owner|assignee|endpoint|host|ip|expires|eta)(?:_|$)"
 )
 _CHOOSES = frozenset("search find list".split())
-PAST = lazy_regex(r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected)(?:[._]|$)")
+PAST = lazy_regex(
+    r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected"
+    r"|anterior|antes|ancien(?:ne)?|avant|precedente?|vorher|bisher|alte?)(?:[._]|$)|^[原旧]|変更前"
+)
 
 
 @dataclass(eq=False)
@@ -85,9 +93,14 @@ def are_alike(one: Value, other: Value) -> bool:
     if one.kind is not other.kind:
         return False
     if one.kind is ValueKind.NUMBER:
-        nouns_agree = bool(one.unit) or not (one.noun and other.noun) or one.noun == other.noun
+        nouns_agree = bool(one.unit) or not (one.noun and other.noun) or _counted(one) == _counted(other)
         return units.agree(one.unit, other.unit) and nouns_agree and one.identifies == other.identifies
     return one.kind is not ValueKind.ID or _shape(one) == _shape(other)
+
+
+def _counted(value: Value) -> str:
+    """In a script without spaces, the counter is the first character."""
+    return value.noun if value.noun.isascii() else value.noun[0]
 
 
 def _shape(value: Value) -> str:
@@ -98,6 +111,35 @@ def _shape(value: Value) -> str:
 
 def is_update(tool: str) -> bool:
     return not _UPDATES.isdisjoint(name_words(tool)) and not PAST.search(tool)
+
+
+def is_a_lookup(action: Action) -> bool:
+    """A tool with no verb in its name is taken to act if its answer is short. It may as well have read."""
+    if action.hands_over or action.failure:
+        return False
+    if not action.has_effect:
+        return True
+    # Opening a file changes nothing, though opening an account does.
+    may_read = name_words(action.tool)[:1] == ["open"] or not changes_things(
+        action.tool, action.arguments, "[]"
+    )
+    return may_read and action.step.side_effect is None
+
+
+def is_a_deed(action: Action) -> bool:
+    """It has an effect, or is a turn's last call and has no word of reading in its name."""
+    if action.has_effect or action.hands_over or not action.ran or action.step.side_effect is not None:
+        return action.has_effect
+    return action is action.turn.actions[-1] and changes_things(action.tool, action.arguments, "ok")
+
+
+def phrases(text: str) -> Iterator[Value]:
+    """Fields of a few words, such as a venue, in which `values` finds only a part."""
+    for path, leaf, _ in islice(leaves(document(text)), limits.PARTS):
+        if path and isinstance(leaf, str) and len(leaf) < _LONGEST_PHRASE and word_count(stems(leaf)) > 0.9:
+            found = values(leaf)
+            if found and all(each.text != leaf and each.kind in _IN_A_NAME for each in found):
+                yield Value(ValueKind.FIELD, leaf, (squash(leaf),), field=path)
 
 
 def field_name(value: Value) -> str:
@@ -112,7 +154,19 @@ def _slots(text: str) -> dict[str, Value]:
             continue
         name = name or " ".join(sorted(value.label))
         found.setdefault(f"{name} {value.kind}", []).append(value)
-    return {slot: held[0] for slot, held in found.items() if len(held) == 1}
+    slots = {slot: held[0] for slot, held in found.items() if len(held) == 1}
+    # A place may be spelled as a name at one time and as a code at another.
+    whole = (
+        each
+        for each in values(text)[: limits.PARTS]
+        if each.kind is ValueKind.NAME and not each.left + each.right
+    )
+    named = [each for each in (*phrases(text), *whole) if each.field and not PAST.search(each.field.lower())]
+    counts = Counter(map(field_name, named))
+    for each in named:
+        if counts[name := field_name(each)] == 1 and not _ABOUT_THE_READING.search(name):
+            slots.setdefault(f"{name} {ValueKind.FIELD}", each)
+    return slots
 
 
 def records(parsed: Any, depth: int = 0) -> Iterator[dict[Any, Any]]:
@@ -157,8 +211,19 @@ def replacements(actions: list[Action]) -> Iterator[Replacement]:
             for earlier in dict.fromkeys(each for key in keys for each in seen.get(key, [])[-_LOOK_BACK:]):
                 if earlier.text != reading.text or reading.is_update:
                     yield from _compared(earlier, reading)
-            for key in keys:
+            for key in {*keys, *_own_id(reading)}:
                 seen.setdefault(key, []).append(reading)
+
+
+def _own_id(reading: Reading) -> list[str]:
+    """A thing that was looked up by its name is then changed by the id that its record starts with."""
+    first = values(reading.text)[:1] if not reading.ids else ()
+    named = (each.text for each in first if each.field and each.identifies)
+    return [
+        key
+        for text in named
+        for key in targets(Action(reading.action.turn, "", reading.action.step, None, text))
+    ]
 
 
 def _left_behind(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterator[Replacement]:
@@ -239,5 +304,27 @@ def _have_other_ids(earlier: Reading, later: Reading) -> bool:
 def stands_out(value: Value) -> bool:
     """Meeting it again, under whatever name, is no coincidence."""
     if value.kind is ValueKind.NUMBER:
-        return bool(value.unit) or len(re.sub(r"\D", "", value.text).strip("0")) >= 3
+        digits = re.sub(r"\D", "", value.text).lstrip("0")
+        return bool(value.unit) or (len(digits) >= 3 and len(digits.rstrip("0")) >= 2)
     return value.kind not in (ValueKind.FIELD, ValueKind.NAME)
+
+
+def is_a_phrase(value: Value) -> bool:
+    return (
+        value.kind in (ValueKind.FIELD, ValueKind.NAME)
+        and not value.text.islower()
+        and word_count(stems(value.text)) > 0.9
+        and " " in value.text
+    )
+
+
+def is_dated_before(texts: list[str], day: str) -> bool:
+    """They name an earlier day, and so may be about what held then. Without a year, it is one of late."""
+    year, month_and_day = int(day[:4]), day[5:]
+    dates = (each for text in texts for each in values(text[:LONGEST]) if each.kind is ValueKind.DATE)
+    return any(
+        (each.year, each.keys[0]) < (year, month_and_day)
+        if each.year
+        else each.keys[0] < month_and_day or int(each.keys[0][:2]) > int(day[5:7]) + 8
+        for each in dates
+    )

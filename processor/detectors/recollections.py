@@ -19,8 +19,10 @@ from seamline.processor.detectors.readings import (
     PAST,
     are_alike,
     field_name,
+    is_a_lookup,
     is_same,
     is_update,
+    phrases,
     records,
 )
 from seamline.processor.documents import document, spell, strings
@@ -35,7 +37,9 @@ from seamline.processor.runs.model import Action, Run, texts
 from seamline.processor.steps import Role
 
 _RECENT = 8
-_REMEMBERS = frozenset("memory memories memoire memoria recall cache cached snapshot scratchpad".split())
+_REMEMBERS = frozenset(
+    "memory memories memoire memoria remember recall gedachtnis cache cached snapshot scratchpad".split()
+)
 _CACHED = lazy_regex(
     r'"(?:from_?)?cached?(?:_?hit)?": ?(?:true|"hit")|"cached_?at"|"source": ?"(?:cache|snapshot)'
 )
@@ -49,7 +53,12 @@ _WAS_CHANGED = lazy_regex(
     r"updated|changed|revised|modifi|amended|reduced|increased|actualiz|atualiz|geandert|aggiornat"
     r"|gewijzigd|更新|変更"
 )
-_AS_OF = lazy_regex(r"(?:\b\w{1,20} ){0,4}(?:[Aa]s of|[Ll]ast updated):? \d{4}-\d\d.{0,500}")
+_NOTES = frozenset("note notes notebook handover notas notizen".split())
+_AS_OF = lazy_regex(
+    r"(?:\b\w{1,20} ){0,4}(?:[Aa]s of|[Ll]ast updated|[Ss]aved|[Nn]oted|[Cc]ached|[Ss]napshot"
+    r"|Stand)\b[^\n\d]{0,20}"
+    r"(?:\d\d?[ ./]){0,2}(?:[A-Z][a-z]{2,8} )?20\d\d\b.{0,500}"
+)
 _PREFERS = lazy_regex(
     r"\b(?:prefer\w*|always|asked|wants?|agreed|negotiated|exception|overrid\w+|discount\w*|contract\w*"
     r"|agreement|policy|terms)\b"
@@ -59,7 +68,8 @@ _HAS_MOVED = lazy_regex(
     r"|e-?mail)"
     r"|demenage|me (?:he )?mud\w+|mudei|umgezogen|traslocato|verhuisd)\b|搬家|搬到|引っ越"
 )
-_ANY_SLOT = stems("amount total value date time quantity qty number count id code")
+_AN_ADDRESS = lazy_regex(r"add?ress|anschrift|direccion|domicil|endereco|morada|indirizzo")
+ANY_SLOT = stems("amount total value date time quantity qty number count id code")
 _FETCHES = frozenset("collect collection pickup pick redirect forward disconnect".split())
 _OF_THE_USER = frozenset("customer profile account member patient user subscriber client".split())
 
@@ -101,16 +111,19 @@ class Recollections:
 
     def outlived(self, action: Action, used: Value) -> Outlived | None:
         at = bisect_right(self.sources, action.start, key=lambda each: each.at) if self.matter else 0
-        recent = self.sources[max(0, at - limits.LOOK_BACK) : at]
+        recent = [e for e in self.sources[max(0, at - limits.LOOK_BACK) : at] if e.action is not action]
         holders = [each for each in recent if each.holds(used)]
         if not holders:
             return None
         if moved := self._moved(action, used, holders):
             return moved
-        if not all(each.is_remembered for each in holders):
+        remembered = [each for each in holders if each.is_remembered]
+        others = [each for each in holders if not each.is_remembered]
+        if not remembered or len(others) > 1:
             return None
-        old = holders[-1]
-        for new in [each for each in reversed(recent) if each not in holders][:_RECENT]:
+        old = remembered[-1]
+        # A record may still list the old value in another place, as a former leader among the followers.
+        for new in others or [each for each in reversed(recent) if each not in holders][:_RECENT]:
             if (current := _current(action, used, old, new)) and not action.given.holds(current):
                 is_older = _is_older(old, new)
                 return None if is_older is False else Outlived(old, new, current, bool(is_older))
@@ -144,10 +157,12 @@ def _sources(run: Run, done: list[Action]) -> Iterator[Source]:
         text: turn for turn in reversed(run.turns) for text in texts(turn.exchanges[0].inputs, Role.SYSTEM)
     }
     for text, turn in told.items():
-        for line in _AS_OF.findall(text[:LONGEST]):
+        for line in _AS_OF.findall(text[:LONGEST]) if "20" in text else ():
             yield Source(turn.start, f"the instructions of {turn.agent}", line, True)
-    for action in (each for each in done if not each.has_effect and len(each.result) <= LONGEST):
-        remembers = not _REMEMBERS.isdisjoint(name_words(action.tool)) or bool(_CACHED.search(action.result))
+    for action in (each for each in done if is_a_lookup(each) and len(each.result) <= LONGEST):
+        remembers = not (_REMEMBERS | _NOTES).isdisjoint(name_words(action.tool)) or bool(
+            _CACHED.search(action.result)
+        )
         has_withdrawn = _WITHDRAWN.search(fold(action.result))
         for part in _parts(action.result) if remembers or has_withdrawn else [action.result]:
             is_remembered = remembers or bool(_WITHDRAWN.search(fold(part)))
@@ -172,31 +187,53 @@ def _current(action: Action, used: Value, old: Source, new: Source) -> Value | N
         return None
     lookup, memory = new.action, Holdings([old.text, old.action.arguments if old.action else ""])
     asked = [each for each in strings(lookup.arguments) if len(each) > 2]
-    is_one_thing = targets(lookup) & targets(action) or (asked and all(map(memory.quotes, asked)))
+    ids = [each for each in lookup.given.values if each.identifies]
+    is_recalled = (bool(asked) and all(map(memory.quotes, asked))) or any(map(memory.holds, ids))
+    is_one_thing = targets(lookup) & targets(action) or is_recalled
     # The record may be what is being put right.
     if not is_one_thing or (is_update(action.tool) and name_stems(action.tool) & name_stems(lookup.tool)):
         return None
-    if used.kind is ValueKind.ID and lookup.given.holds(used):
+    if used.kind in (ValueKind.ID, ValueKind.NAME) and lookup.given.holds(used):
         return None
+    named = _as_the_memory_calls_it(used, old, alike) if is_recalled else []
     name = name_stems(field_name(used))
     # The memory must be of this slot, and a name such as `amount` fits any.
-    if not name & memory.stems or (name <= _ANY_SLOT and not all(map(memory.quotes, asked))):
-        return None
-    named = [each for each in alike if field_name(each) == field_name(used)]
-    named = named or [each for each in alike if name and name <= name_stems(field_name(each)) | each.label]
+    is_of_it = name & memory.stems and (not name <= ANY_SLOT or all(map(memory.quotes, asked)))
+    if not named and is_of_it and not new.holds(used):
+        named = [each for each in alike if field_name(each) == field_name(used)]
+        named = named or [each for each in alike if name <= name_stems(field_name(each)) | each.label]
+    if not named and is_recalled and used.kind is ValueKind.ADDRESS and not new.holds(used):
+        # Few ways to write an address are known by their shape, but its field says what it is.
+        named = alike or [each for each in phrases(new.text) if _AN_ADDRESS.search(fold(each.field))]
     return named[0] if len(named) == 1 and not memory.holds(named[0]) else None
+
+
+def _as_the_memory_calls_it(used: Value, old: Source, alike: list[Value]) -> list[Value]:
+    """The tool that acts may have another name for it: a `host`, where the memory speaks of the primary."""
+    label = frozenset().union(*(each.label for each in values(old.text) if is_same(each, used))) - ANY_SLOT
+    return [each for each in alike if label & (name_stems(field_name(each)) | each.label)]
 
 
 def _is_older(old: Source, new: Source) -> bool | None:
     """None where nothing says."""
     if _WITHDRAWN.search(fold(old.text)) or _CACHED.search(old.text) or "cache" in old.name:
         return True
-    then, now = _latest(old), _latest(new)
+    then, now = latest_date(old), latest_date(new)
     is_changed = _WAS_CHANGED.search(cues.NO_TROUBLE.sub(" ", fold(new.text)))
     if then and now and is_changed:
-        return then < now
-    return True if then or is_changed else None
+        return then <= now[: len(then)] if len(then) < len(now) else then < now
+    # A note may well be newer than the record.
+    is_a_note = old.action and _REMEMBERS.isdisjoint(name_words(old.action.tool))
+    return True if (then or is_changed) and not is_a_note else None
 
 
-def _latest(source: Source) -> str:
-    return max(re.findall(r"\b\d{4}-\d\d(?:-\d\d)?", source.text), default="")
+def days_in(source: Source) -> list[str]:
+    dated = (each for each in values(source.text) if each.kind is ValueKind.DATE and each.year)
+    return sorted(f"{each.year}-{each.keys[0]}" for each in dated)
+
+
+def latest_date(source: Source) -> str:
+    """As much of it as is given: a day, a month or a year."""
+    return max(
+        [*days_in(source), *re.findall(r"(?<![\d.,-])20\d\d(?:-\d\d)?(?![\d-])", source.text)], default=""
+    )

@@ -1,4 +1,4 @@
-"""`stale_context` where a value had been replaced: by a tool, by the user, or by a newer source.
+"""`stale_context` where a value had been replaced: by a tool, or by a newer source.
 
 The old value must be there and the new one not, and nothing else may account for the old one: another field
 that still holds it, a user who asked for it, or an action that is about the past.
@@ -14,13 +14,17 @@ from seamline.processor.detectors.corrections import GOES_BACK
 from seamline.processor.detectors.past import Past, Stale, source_of
 from seamline.processor.detectors.readings import (
     A_STATE,
+    CONTACTS,
     LONGEST,
     PAST,
     Replacement,
     field_name,
+    is_a_phrase,
+    is_dated_before,
     is_same,
     stands_out,
 )
+from seamline.processor.detectors.recollections import days_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, stems
@@ -35,13 +39,15 @@ _BOUND = lazy_regex(
     r"(?:^|_)(peak|max|min|first|initial|opening|base|baseline|offset|since|after|parent|limit"
     r"|threshold)(?:_|$)"
 )
-_LOOKS_BACK = lazy_regex(
+LOOKS_BACK = lazy_regex(
     r"\b(?:revert\w*|roll\w* ?back|restor\w+|undo|back to|(?:put|set|change|switch) (?:\w+ ){1,3}back"
-    r"|honou?r\w*|original\w*|previous\w*|former\w*|old|earlier|used to|was|no longer|baseline|locked"
+    r"|honou?r\w*|original\w*|previous\w*|former\w*|old|earlier|used to|(?:it|price|rate) was|was \W?\d+"
+    r"|no longer|baseline|locked"
     r"|grandfather\w*|ancien\w*|anterior\w*|antig[ou]\w*|vorher\w*|bisherig\w*|alten?|precedent\w*)\b|原来"
-    r"|原价|之前|恢复|旧|以前|元の|\b(?:back.?(?:pay|dat)\w*|retroactiv\w*|historic\w*|at the time"
+    r"|原价|之前|恢复|旧|以前|元の|当[时時]|\b(?:back.?(?:pay|dat)\w*|retroactiv\w*|historic\w*|at the time"
     r"|back (?:on|at)"
-    r"|in force (?:when|on|at|in)|pinned|before the)\b"
+    r"|in force (?:when|on|at|in|then)|then in force|a l'epoque|damal\w+|(?:en su|na|all')\W?(?:momento"
+    r"|epoca)|pinned|before the)\b"
 )
 _TELLS_OF_CHANGE = lazy_regex(
     r"\b(?:delayed|moved|changed|cancel+ed|postponed|rescheduled|replaced|raised|lowered|rose|fell|dropped"
@@ -66,7 +72,7 @@ def replaced(
     ):
         return None
     has_its_name = bool(slot) and field_name(value) == slot
-    is_about_it = bool(earlier.ids & targets(action) - {value.keys[0]})
+    is_about_it = bool((earlier.ids | later.ids) & targets(action) - {value.keys[0]})
     is_its_count = (
         is_about_it and A_STATE.search(slot) and len(value.text) > 1 and not value.left + value.right
     )
@@ -80,10 +86,18 @@ def replaced(
             or news & stems(action.arguments) - _keys(action)
         ):
             return None
-    elif not (stands_out(value) or is_its_count or (has_its_name and (is_about_it or not earlier.ids))):
+    elif not (
+        stands_out(value)
+        or (is_a_phrase(value) and later.is_update)
+        or is_its_count
+        or (has_its_name and (is_about_it or not earlier.ids))
+    ):
         return None
-    if any(is_same(new, each) for each in action.given.values) or _is_of_another(
-        earlier.action, action, value
+    has_new = any(is_same(new, each) for each in action.given.values)
+    if (
+        has_new
+        or (is_a_phrase(old) and action.given.quotes(new.text))
+        or is_of_another(earlier.action, action, value)
     ):
         return None
     if _is_meant(known[-1], action, value, is_about_it):
@@ -109,8 +123,16 @@ def replaced(
     # Whoever was told both, and took the old one, had a use for it.
     if (is_announced or (not later.is_update and source.has_effect)) and brief and brief.sent.holds(new):
         return None
+    if past.said_since(earlier.action.step.end, action.start).holds(value):
+        return None
+    if wants_the_old(past.said_since(since, action.start)):
+        return None
+    # Instructions may set a value for good. Those about the thing that was changed are a copy of it.
     told = Holdings(texts(action.turn.exchanges[0].inputs, Role.SYSTEM))
-    if past.said_since(earlier.action.step.end, action.start).holds(value) or told.holds(value):
+    is_a_copy = later.is_update and (
+        old.kind in CONTACTS or any(told.holds(e) for e in source.given.values if e.identifies)
+    )
+    if told.holds(value) and not is_a_copy:
         return None
     if Holdings(request.said).holds(value) and not has_its_name:
         return None
@@ -121,13 +143,17 @@ def replaced(
     return Stale(value, since, rows, new)
 
 
+def wants_the_old(said: Holdings) -> bool:
+    return any(cue.search(fold(text[:LONGEST])) for text in said.texts for cue in (LOOKS_BACK, GOES_BACK))
+
+
 def _keys(action: Action) -> frozenset[str]:
     return stems(" ".join(key for key, _ in arguments_of(action)))
 
 
 def _looks_back(request: Request, brief: Handoff | None, action: Action) -> bool:
     words = [*request.said, *(brief.prose if brief else ()), action.arguments]
-    return any(_LOOKS_BACK.search(fold(text[:LONGEST])) for text in words)
+    return any(LOOKS_BACK.search(fold(text[:LONGEST])) for text in words)
 
 
 def _is_meant(change: Replacement, action: Action, used: Value, is_about_it: bool) -> bool:
@@ -148,49 +174,29 @@ def _is_meant(change: Replacement, action: Action, used: Value, is_about_it: boo
     return is_set_back or is_moved_out or goes_to_another
 
 
-def _is_of_another(read: Action, action: Action, value: Value) -> bool:
+def is_of_another(read: Action, action: Action, value: Value) -> bool:
     theirs = dict(arguments_of(read))
     return any(theirs.get(key, each) != each for key, each in arguments_of(action) if key != value.field)
-
-
-def corrected(past: Past, request: Request, action: Action, value: Value) -> Stale | None:
-    found = past.corrected.get(value.keys[0])
-    if not found or found.at > action.start or not is_same(found.old, value):
-        return None
-    at, old, new = found
-    if (
-        not stands_out(value)
-        and value.kind is not ValueKind.FIELD
-        and (value.left or value.right or len(value.text) < 2)
-        and not old.label & value.label
-    ):
-        return None
-    since = past.said_since(at, action.start)
-    if any(cue.search(fold(text[:LONGEST])) for text in since.texts for cue in (_LOOKS_BACK, GOES_BACK)):
-        return None
-    if since.holds(value) or _LOOKS_BACK.search(fold(action.arguments[:LONGEST])):
-        return None
-    # If the new value was acted on too, there were two things. If the old one was before, this is its sequel.
-    if any(each.given.holds(new) for each in request.actions[: limits.LOOK_AHEAD] if each.has_effect):
-        return None
-    held = past.held_before(value.keys[0], action)
-    if any(each.has_effect or (each.start > at and not each.given.holds(value)) for each, _ in held):
-        return None
-    rows = (
-        Evidence("old value", quote(old.text), "from the user"),
-        Evidence("replaced by", quote(new.text), "from the user's later correction"),
-    )
-    return Stale(value, at, rows, new)
 
 
 def outlived(
     past: Past, request: Request, brief: Handoff | None, action: Action, value: Value
 ) -> Stale | None:
-    is_telling = stands_out(value) or (value.kind is ValueKind.NUMBER and not value.left and not value.right)
+    is_telling = (
+        stands_out(value)
+        or value.kind is ValueKind.NAME
+        or (value.kind is ValueKind.NUMBER and not value.left and not value.right)
+    )
     found = past.recollections.outlived(action, value) if is_telling else None
+    if is_telling and not (found and found.is_sure) and (amended := past.amendments.outlived(action, value)):
+        # Whoever was told both, and took the old one, had a use for it.
+        found = None if brief and brief.sent.holds(amended.value) else amended
     if not found or _looks_back(request, brief, action) or past.said_since(-1, action.start).holds(value):
         return None
     if only_tells(action.tool) and _TELLS_OF_CHANGE.search(fold(action.arguments[:LONGEST])):
+        return None
+    about = [*request.said, *(brief.prose if brief else ()), action.arguments]
+    if any(is_dated_before(about, day) for day in days_in(found.new)[:1]):
         return None
     rows = (
         Evidence("old value", quote(value.text), f"from {found.old.name}"),

@@ -1,20 +1,21 @@
 summary: An agent acts on a value that had been replaced, or had expired.
 finds:
-  - A tool with an effect is given a value that a later read or write of the same thing had replaced, or that the user had corrected.
-  - A tool or another agent announced the change, as in `moved from 14:20 to 16:45` or `superseded_by`, and the old value is used all the same.
-  - A value from memory, a cache, dated instructions or a withdrawn document is used while the run holds the current one. It is `info` if nothing shows which is the older.
-  - The user gives a new address, phone or email, and the one on file is used.
+  - A tool with an effect is given a value that a later read or write of the same thing had replaced.
+  - The user corrects a value, and the first one is used, or a draft that was made with it. Often a worker is only told to go ahead.
+  - A tool or another agent announced the change, as in `moved from 14:20 to 16:45`, `superseded_by` or an addendum that restates a clause, and the old value is used all the same.
+  - A value from memory, a cache, a saved note, dated instructions or a withdrawn document is used while the run holds the current one. It is `info` if nothing shows which is the older.
+  - The user gives a new address, phone or email, and the one on file is used. Or a contact has left, and is written to.
   - A brief gives the status that a thing had before it was cancelled or frozen, and the receiver acts on it.
   - A brief carries a price, date, time or address after its change, and the user is told it.
   - A tool refuses a quote, hold or version from another agent as out of date, and nobody looks it up again.
-  - A quote, rate, hold or token is used after the expiry that its tool gave. It is `info` if it had run out over a week before it was read, as the data may be a replay's.
+  - A quote, rate, hold, permit or rota is used after the expiry that its tool gave. It is at most `info` if it had run out over 45 days before it was read, as the data may be a replay's.
   - With the SDK, an agent works from an older version of a memory segment than one seen before. With versions that have no order, such as hashes, it is `info`.
   - The message, a memory segment, or an amount or date from a tool is older than a contract's `max_age_seconds`.
 quiet:
   - The new value is in the call too, or a later call puts it right.
-  - The action is about the past, such as a cancellation, a rollback, or news of the change.
+  - The action is about the past, such as a cancellation, a rollback, news of the change, or a day on which the old value held.
   - The two reads are of different things or from different sources, or the change takes effect later.
-  - Another field or record still holds the old value, or the user asked for it.
+  - Another field or record still holds the old value, or the user asked for it or went back to it.
   - The old value reaches neither a tool nor the user.
   - A result is only old. With no expiry, mark or newer value in the run, it takes meaning to know that it has aged.
 mast: ["1.4", "2.5"]

@@ -1,0 +1,98 @@
+"""Signs that two rules with a like name are two things, and are meant to differ."""
+
+from seamline.processor.detectors.definitions import Sort
+from seamline.processor.detectors.holders import INSTRUCTIONS, Held
+from seamline.processor.documents import strings
+from seamline.processor.facts import units
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, name_stems, stems, words
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.model import Request, once_per_request
+
+_NUMBER = lazy_regex(r"\d+")
+_OWN_TO_EACH = name_stems("limit cap ceiling maximum max budget quota allowance target minimum")
+_OWN_SETTINGS = name_stems("price bid offer word token character retry confidence")
+_AUTHORITY = lazy_regex(
+    r"\b(?:approve|authori[sz]e|sign off|handle|issue|grant)\b.*\b(?:up to|under|below)\b"
+)
+_MARKED = lazy_regex(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
+
+
+def are_two_things(request: Request, one: Held, other: Held) -> bool:
+    is_a_term = one.definition.sort is Sort.MEANING
+    if one.action and other.action and not (is_a_term and one.action.tool != other.action.tool):
+        if {*strings(one.action.arguments)} != {*strings(other.action.arguments)}:
+            return True
+        if [v.keys for v in one.action.given.values] != [v.keys for v in other.action.given.values]:
+            return True
+        # The same source, read again later, has been updated. That is for `stale_context` to judge.
+        if one.action.tool == other.action.tool:
+            return True
+    elif (action := one.action or other.action) and any(each.identifies for each in action.given.values):
+        return True  # One customer's own terms may well differ from the general rule.
+    if (
+        other.origin != INSTRUCTIONS
+        and one.step.end <= _last_change(request, one.definition.name) <= other.step.start
+    ):
+        return True
+    measures = [_units_in(each.definition.sentence) for each in (one, other)]
+    if (
+        not is_a_term
+        and all(measures)
+        and not any(a == b or units.comparable(a, b) for a in measures[0] for b in measures[1])
+    ):
+        return True
+    marks = [
+        {fold(mark) for mark in _MARKED.findall(each.heading) if not units.unit_named(mark)}
+        for each in (one, other)
+    ]
+    if marks[0] - marks[1] and marks[1] - marks[0]:
+        return True
+    # The user named both: a flight and a hotel.
+    asked = stems(" ".join(request.said)) - one.definition.name
+    if asked & (scope(one) - scope(other)) and asked & (scope(other) - scope(one)):
+        return True
+    # Each was sent to its own edition or year.
+    ours, theirs = ({*_NUMBER.findall(each.heading)} for each in (one, other))
+    if all(
+        own & {*_NUMBER.findall(" ".join(each.asked.texts))}
+        for each, own in ((one, ours - theirs), (other, theirs - ours))
+    ):
+        return True
+    # Each text is about something that only its own agent was asked about.
+    return all((scope(a) & a.asked.stems) - scope(b) - b.asked.stems for a, b in ((one, other), (other, one)))
+
+
+def _units_in(sentence: str) -> set[str]:
+    named = {units.unit_named(word) for word in words(sentence) if len(word) > 1}
+    return (named | {each.unit for each in values(sentence)}) - {""}
+
+
+def scope(held: Held) -> frozenset[str]:
+    return stems(held.heading) | (name_stems(held.action.tool) if held.action else frozenset())
+
+
+@once_per_request
+def _last_change(request: Request, name: frozenset[str]) -> int:
+    changes = (each for each in request.actions if each.has_effect)
+    return max(
+        (each.start for each in changes if name <= name_stems(each.tool) | each.given.stems), default=0
+    )
+
+
+@once_per_request
+def edges(request: Request) -> frozenset[tuple[str, str]]:
+    return frozenset(each.edge for each in request.handoffs)
+
+
+def are_their_own(request: Request, one: Held, other: Held) -> bool:
+    """A setting of each agent, or a case that is passed up to one with a higher limit."""
+    ours, theirs = one.definition.value, other.definition.value
+    if not ours or not theirs or not one.origin == other.origin == INSTRUCTIONS:
+        return False
+    is_upward = ours.amounts < theirs.amounts and (one.turn.agent, other.turn.agent) in edges(request)
+    both = stems(one.definition.sentence) | stems(other.definition.sentence)
+    is_own = both & _OWN_TO_EACH or _AUTHORITY.search(fold(one.definition.sentence))
+    return bool(
+        (one.definition.name | other.definition.name | {ours.noun}) & _OWN_SETTINGS or (is_upward and is_own)
+    )
