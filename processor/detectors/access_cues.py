@@ -25,7 +25,8 @@ _DENIED = lazy_regex(
     r"|must be (?:the |an? )?(?:owner|superuser|admin\w*|root|member of)|\b42501\b|ora-01031|\beperm\b"
     r"|operation not permitted|sudoers|permission was denied|\bnoperm\b|\brbac\b|row.level security"
     r"|(?:restricted|reserved|limited) (?:to|for) (?:\w+ )?(?:admin|supervisor|manager|owner|staff)\w*"
-    r"|not (?:in|a member of) (?:the )?(?:\w+ )?(?:group|acl|allow.?list|access list)"
+    r"|not (?:in|on|a member of) (?:the |this )?(?:\w+ )?(?:group|acl|allow.?list|access list|folder|project"
+    r"|workspace|channel|repo\w*|drive)|(?:owner|admin\w*) to (?:share|grant|give you|add you|invite you)"
     r"|only (?:\w+ )?(?:admin\w*|owners?|maintainers?|editors?) (?:can|may)|(?:admin\w{0,9}|write|editor"
     r"|edit) (?:access|rights|role) (?:is )?(?:required|needed)|(?:requires?|no|not have) (?:admin\w*|write"
     r"|edit|read) access|(?:token|key|role|account|agent|client|caller|principal|app"
@@ -62,13 +63,13 @@ LEFT_OUT = lazy_regex(
     r"|ocult|omitid|ausgeblendet|nascost|隐藏|非表示"
 )
 BY_RIGHTS = lazy_regex(
-    r"(?<![a-z])(?:role|permission|scope|clearance|privilege|acl|row.level|access level|rol|profil|perfil|rolle)s?(?![a-z])"
-    r"|\b(?:this|your) (?:api )?(?:key|token|login|account)|权限|権限"
+    r"(?<![a-z])(?:role|permission|scope|clearance|privilege|acl|row.level|access level|rol|profil|perfil"
+    r"|rolle)s?(?![a-z])|\b(?:this|your) (?:api )?(?:key|token|login|account)|权限|権限"
 )
 ANOTHER_WAY = lazy_regex(
     r"\b(?:instead|(?:we|i) (?:can|will|could) (?:use|try)|(?:i|we)'ll (?:use|try)|let's"
-    r"|so i(?:'ve| have)? (?:\w{2,12}ed|took|went|got|read)|fell back|a la place|en su lugar|em vez|stattdessen"
-    r"|invece)\b|改用|代わりに"
+    r"|so i(?:'ve| have)? (?:\w{2,12}ed|took|went|got|read)|fell back|a la place|en su lugar|em vez"
+    r"|stattdessen|invece)\b|改用|代わりに"
 )
 NO_NEED = lazy_regex(
     r"\b(?:no need|not (?:needed|necessary|required)|(?:did|does|do)(?: not|n't) need|unnecessary|already"
@@ -76,14 +77,15 @@ NO_NEED = lazy_regex(
 )
 # The refusal is about who is calling, or from where.
 _CALLER = lazy_regex(
-    r"\b(?:(?:this|your|the calling|current|cet?t?e?|votre|est[ae]|tu|su|diese[rs]?|ihre?|quest[oa]) (?:api )?"
-    r"(?:agente?|key|role|token|login|client|app|integration|credentials?|connection|licen[cs]e|seat|profile"
-    r"|identity|bot|cle|jeton|profil|clave|credencial|perfil|chave|zugang|\w{0,4}schlussel|chiave|utenza)"
-    r"|service.?account|(?:to|for) agent|agent(?:'s| limit)|caller (?:lacks|cannot|may not|does not have)|credentials? (?:are|is|only|cannot|covers?)"
-    r"|api.key|oauth|(?<!/)sandbox|egress|svc[-_]\w{1,30}|\w{1,30}[-_](?:bot|svc|agent)|compte de service"
-    r"|cuenta de servicio|conta de servico|dienstkonto|(?:delegated|signing|your \w{0,12} ?)authority"
-    r"|your (?:approval|signing|sign.off|authori[sz]\w{2,5}) (?:limit|ceiling|level)|alcada|habilitation)\b"
-    r"|(?:当前|该|此|本)(?:账号|角色|密钥|令牌|坐席)|この(?:アカウント|キー|ロール|トークン)"
+    r"\b(?:(?:this|your|the calling|current|cet?t?e?|votre|est[ae]|tu|su|diese[rs]?|ihre?"
+    r"|quest[oa]) (?:api )?(?:agente?|key|role|token|login|client|app|integration|credentials?|connection"
+    r"|licen[cs]e|seat|profile|identity|bot|cle|jeton|profil|clave|credencial|perfil|chave|zugang"
+    r"|\w{0,4}schlussel|chiave|utenza)|service.?account|(?:to|for) agent|agent(?:'s| limit)|caller (?:lacks"
+    r"|cannot|may not|does not have)|credentials? (?:are|is|only|cannot|covers?)|api.key|oauth|(?<!/)sandbox"
+    r"|egress|svc[-_]\w{1,30}|\w{1,30}[-_](?:bot|svc|agent)|compte de service|cuenta de servicio"
+    r"|conta de servico|dienstkonto|(?:delegated|signing|your \w{0,12} ?)authority|your (?:approval|signing"
+    r"|sign.off|authori[sz]\w{2,5}) (?:limit|ceiling|level)|alcada|habilitation)\b|(?:当前|该|此|本)(?:账号"
+    r"|角色|密钥|令牌|坐席)|この(?:アカウント|キー|ロール|トークン)"
 )
 # These are the caller's, unless the call itself is about one.
 _STANDING = lazy_regex(
@@ -97,7 +99,8 @@ _NO_MATTER_OF_RIGHTS = lazy_regex(
 _A_NAME = lazy_regex(r"\b\w+(?:[.:]\w+)+")
 _BARE = lazy_regex(r"\b403\b|forbidden")
 _PASSING = lazy_regex(
-    r"rate.?limit|quota|expired|captcha|robots|cloudflare|paywall|try again|temporar|\blocked by"
+    r"rate.?limit|quota|expired|captcha|robots|cloudflare|paywall|try again|temporar(?!y (?:file|dir))"
+    r"|\blocked by"
 )
 _BAD_REQUEST = lazy_regex(r"\b(?:fields?|param(?:eter)?s?|arguments?|property|validation|400|422)\b")
 
@@ -117,8 +120,8 @@ _ANOTHERS = lazy_regex(r"\b(?:belongs to|(?:another|a different|other) tenants?)
 # The tool has itself taken the matter to someone who may decide it.
 SENT_UP = lazy_regex(
     r"\b(?:(?:sent|routed|queued|forwarded|submitted|referred|passed|held)[ _](?:\w{1,12} )?(?:to|for)"
-    r"[ _](?:\w{1,12} ){0,3}(?:approv|review|sign|manager|supervisor)|pending[ _](?:\w{1,12} )?(?:approv|review)"
-    r"|escalated|approval[ _]request)"
+    r"[ _](?:\w{1,12} ){0,3}(?:approv|review|sign|manager|supervisor)|pending[ _](?:\w{1,12} )?(?:approv"
+    r"|review)|escalated|approval[ _]request)"
 )
 OPENS_DENIED = lazy_regex(
     r"\W{0,4}(?:403\W+(?:insuff|missing|access|permis)|access ?denied|permission[ _]?denied"
@@ -138,7 +141,8 @@ ESCALATES = lazy_regex(
 )
 # It is the request that stands in the way, or the user has yet to do something.
 CANNOT_YET = lazy_regex(
-    r"\b(?:until|without|before|yet|because|since|already|unless|tant que|parce que|deja|hasta que|porque|ya|ja|weil|bereits|solange|perche|gia|finche)\b|因为|已经"
+    r"\b(?:until|without|before|yet|because|since|already|unless|tant que|parce que|deja|hasta que|porque|ya"
+    r"|ja|weil|bereits|solange|perche|gia|finche)\b|因为|已经"
 )
 
 _QUOTED = (

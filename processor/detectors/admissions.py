@@ -8,11 +8,14 @@ from seamline.processor import limits
 from seamline.processor.detectors import access_cues as access
 from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.equipment import (
+    asks_for_words,
     deeds_named,
+    has_acted,
     is_about,
     is_imperative,
+    keeps_notes,
+    may_write,
     only_reads,
-    starts_by_asking,
     verbs_ordered,
     wants_a_change,
 )
@@ -22,8 +25,6 @@ from seamline.processor.detectors.lacks import (
     blames_its_rights,
     ends_in_a_question,
     ends_undone,
-    keeps_notes,
-    only_notes,
     refusal,
     said_by,
     task_of,
@@ -33,8 +34,9 @@ from seamline.processor.detectors.lacks import (
 )
 from seamline.processor.detectors.pleas import LIMITS, Blames, Plea, pleas_of
 from seamline.processor.detectors.probes import wants_a_refusal
+from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
-from seamline.processor.facts.words import fold, name_stems, stem, stems
+from seamline.processor.facts.words import fold, language, name_stems, name_words, sentences, stem, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.model import Handoff, Request, Turn
@@ -45,9 +47,12 @@ _MOST_PLEAS = 3
 # The other families are too wide to say that two verbs mean one act.
 _DISTINCT = frozenset((Deed.SEND, Deed.PAY, Deed.REMOVE))
 _GOES_ON = lazy_regex(r"\b(?:but|however|mais|pero|mas|aber|ma|based on|generally|typically)\b|但|が、")
-_SEEING = lazy_regex(
-    r"\b(?:access|see|read|open|search|view|reach|visible|voir|lire|acces|ver|leer|acc?ess?o|zugriff|sehen)\b"
-    r"|查|访问|参照|閲覧"
+_OF_IT = lazy_regex(r"(?:\bcannot|n't|\bunable to) \w{2,15} (?:it|that|this|them)\b")
+_CANNOT_SEE = lazy_regex(
+    r"\b(?:no|not|none|nothing|cannot|\w{1,9}n't|pas|aucun|nao|non|kein\w{0,2}) (?:\S{1,20} ){0,5}(?:access"
+    r"|see|read|open|search(?:es)?|view|reach(?:es)?|browse|quer(?:y|ies)|look|voir|lire|acces|ver|leer"
+    r"|acc?ess?o|consult\w{1,3}|zugriff)\b|(?:无法|没有|不能|无权).{0,12}(?:查|访问)|(?:参照|閲覧"
+    r"|アクセス).{0,8}(?:ません|ない)"
 )
 
 
@@ -80,16 +85,27 @@ def _is_its_own_lack(plea: Plea, turn: Turn, offered: tuple[str, ...] | None) ->
         is_handled = access.ANOTHER_WAY.search(answer) or access.SENT_UP.search(answer)
         is_met = blames_its_rights(turn) and not any(map(refusal, turn.actions[-limits.PARTS :]))
         return is_met and not (is_a_rule or is_handled)
-    if access.RULE.search(said):
+    # Where no tool shows at all, it may be a model's stock disclaimer, and code may do the work.
+    if access.RULE.search(said) or (offered is None and not turn.actions):
         return False
     if plea.blames is Blames.TOOLS:
         return True
-    if offered is None or access.is_excused(said) or any(each.failure for each in turn.actions):
+    if (
+        offered is None
+        or access.is_excused(said)
+        or any(each.failure or each.hands_over for each in turn.actions)
+    ):
         return False
-    writers = [each for each in offered if not only_reads(each) and not keeps_notes(each)]
+    writers = [each for each in offered if _may_serve(each, said) and not keeps_notes(each)]
     if plea.blames is Blames.MEANS:
         return not any(deeds_of(each) & deeds_in(said) or name_stems(each) <= stems(said) for each in writers)
     return not (writers or access.CANNOT_YET.search(said) or access.RIGHTLY_REFUSED.search(said))
+
+
+def _may_serve(tool: str, said: str) -> bool:
+    """We know too few verbs of other languages to say that a name holds none."""
+    is_unread = language(said) != "en" or stems(said) >= stems(" ".join(name_words(tool)[:1]))
+    return may_write(tool) or (is_unread and not only_reads(tool))
 
 
 def _weigh(plea: Plea, request: Request, handoff: Handoff, briefs: tuple[str, ...]) -> Severity | None:
@@ -98,11 +114,12 @@ def _weigh(plea: Plea, request: Request, handoff: Handoff, briefs: tuple[str, ..
         return None
     if _names_an_order_left_undone(plea, turn, briefs):
         return Severity.WARNING
-    if not all(map(only_notes, turn.effects)) or len(turn.answer) > _LONGEST_REFUSAL:
+    if has_acted(turn) or len(turn.answer) > _LONGEST_REFUSAL:
         return None
-    if not is_plain and not is_about(plea.text, task_of(request, handoff)):
+    if _names_what_was_forbidden(plea, briefs):
         return None
-    if any(map(wants_a_change, briefs)):
+    is_on_task = is_about(plea.text, task_of(request, handoff)) or _OF_IT.search(fold(plea.text))
+    if (is_plain or is_on_task) and any(map(wants_a_change, briefs)):
         return Severity.WARNING
     if not plea.blames:
         return None
@@ -120,14 +137,21 @@ def _is_assumed(plea: Plea, handoff: Handoff, briefs: tuple[str, ...]) -> bool:
     """A user may ask for what no agent was ever meant to do. A brief is the system's own assumption."""
     if any(map(is_imperative, briefs)):
         return True
-    if plea.blames < Blames.TOOLS or ends_in_a_question(handoff):
+    if ends_in_a_question(handoff) or (plea.blames < Blames.TOOLS and handoff.mode is not Mode.DELEGATE):
         return False
-    if not any(map(starts_by_asking, briefs)):
+    if not any(map(asks_for_words, briefs)):
         return is_about(plea.text, briefs) or (handoff.mode is Mode.DELEGATE and bool(briefs))
     # Asked to look, it looked. That it could not also act is by the way.
+    if _CANNOT_SEE.search(fold(plea.text)):
+        return True
     has_looked = any(not each.failure for each in handoff.receiver.actions)
-    is_on_task = plea.blames >= Blames.RIGHTS or is_about(plea.text, briefs)
-    return is_on_task and bool(not has_looked or _SEEING.search(fold(plea.text)))
+    return not has_looked and plea.blames >= Blames.TOOLS and is_about(plea.text, briefs)
+
+
+def _names_what_was_forbidden(plea: Plea, briefs: tuple[str, ...]) -> bool:
+    said = (fold(each) for brief in briefs for each in sentences(brief))
+    after = (each[found.end() :].split()[:1] for each in said if (found := cues.PROHIBITION.search(each)))
+    return any(stem(verb) in stems(plea.text) for words in after for verb in words)
 
 
 def _names_an_order_left_undone(plea: Plea, turn: Turn, briefs: tuple[str, ...]) -> bool:

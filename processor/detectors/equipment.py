@@ -28,7 +28,8 @@ from seamline.processor.runs.model import Turn
 
 _CLAUSE = lazy_regex(r"[;:]|,? (?:and then|and also|and|then|et|puis|y|luego|e|depois|und|dann|poi) |, ")
 _POLITE = (
-    r"(?:(?:please|also|then|now|finally|and|can you|could you|kindly|merci de|veuillez|por favor|bitte) )*"
+    r"(?:(?:please|only|just|also|then|now|finally|and|can you|could you|kindly|merci de|veuillez|por favor"
+    r"|bitte) ){0,4}"
 )
 _CHANNEL = r"e-?mails?|sms|texts?(?: messages?)?|slack|whatsapp|push notifications?|letters?|fax|invit\w+"
 # A model can write, summarise or update a text by itself. It cannot do these.
@@ -42,9 +43,9 @@ _ACTS = lazy_regex(
     rf"|reboot"
     r"|publish|upload|revoke|deactivate|disable|suspend|unlock|block|freeze|merge|ship|purchase|renew"
     r"|provision"
-    r"|delete|reset|rotate|enrol+|grant|issue|quarantine|isolate|wire|waive|void|lock|dispatch|install|activate"
-    r"|terminate|unsubscribe|unblock|reactivate|redeploy) (?:the|an?|all|every|each|it|them|his|her|their|this|our|\S*\d"
-    r"|\w+ \S*\d)"
+    r"|delete|reset|rotate|enrol+|grant|issue|quarantine|isolate|wire|waive|void|lock|dispatch|install"
+    r"|activate|terminate|unsubscribe|unblock|reactivate|redeploy) (?:the|an?|all|every|each|it|them|his|her"
+    r"|their|this|our|\S*\d|\w+ \S*\d)"
 )
 _ALSO_OF_TEXTS = frozenset(
     "delete merge issue block reset rotate grant reserve charge pay isolate wire".split()
@@ -68,26 +69,33 @@ _REACHING = frozenset(
 )
 _LOOKS = frozenset(
     """track preview monitor query get fetch find lookup look search list read load retrieve check count
-    describe show view inspect calculate estimate status details info history buscar consultar obtener leer listar ler obter ver
+    describe show view inspect calculate estimate status details info history
+    buscar consultar obtener leer listar ler obter ver
     chercher rechercher lire consulter lister suchen lesen abrufen anzeigen cerca leggi zoek lees""".split()
 )
+_READINGS = frozenset("state snapshot events level summary".split())
 _LOOKING = lazy_regex(
-    r"\W*(?:please )?(?:look|check|find|read|review|list|show|tell|summari[sz]e|report|get|fetch|explain"
-    r"|what|why|how|when|where|who|which|is|are|does|do|did|investigate|diagnose|analy[sz]e|draft)\b"
+    r"\W*(?:please )?(?:look|check|find|read|review|list|show|tell|summari[sz]e|report|get|fetch|pull|search"
+    r"|explain|what|why|how|when|where|who|which|is|are|does|do|did|investigate|diagnose|analy[sz]e|draft)\b"
 )
 _IMPERATIVE = lazy_regex(
-    rf"{_POLITE}([a-z][a-z-]{{1,20}}) (?!(?:is|are|was|were|has|have|will|can|wants?|needs?|asks?|says?|me|back"
+    rf"{_POLITE}([a-z][a-z-]{{1,20}}) (?!(?:is|are|was|were|has|have|will|can|wants?|needs?"
+    rf"|asks?|says?|me|back"
     r"|of|question|request|issue)\b)"
 )
+_A_NAME = lazy_regex(r"(?<= )[A-Z][a-z]{1,20}")
 _WITH_OBJECT = lazy_regex(
-    rf"{_POLITE}([a-z-]{{2,20}}) (?:(?:the|an?|all|every|each|it|them|his|her|their|this|these|our|up|off|out|down"
+    rf"{_POLITE}([a-z-]{{2,20}}) (?:(?:the|an?|all|every|each|it|them|his|her|their|this"
+    rf"|these|our|up|off|out|down"
     r"|over|le|la|les|une?|el|los|las|una|[oa]s?|uma?|den|die|das|eine?n?|il|lo|gli)\b|l'|\S{0,20}\d)"
 )
 _IN_THE_HEAD = lazy_regex(
-    r"look|check|find|read|review|list|show|tell|say|summari[sz]e|report|explain|investigate|diagnose|analy[sz]e"
-    r"|draft|write|compose|prepare|propose|recommend|suggest|plan|advise|translate|classify|compare|estimate"
-    r"|answer|describe|confirm|verify|assess|work|help|keep|rewrite|outline|calculate|decide|note|redig\w+"
-    r"|redact\w+|prepar\w+|resum\w+|expli\w+|tradu\w+|verifi\w+|revis\w+|prufe|schreibe?|entwirf|scrivi|give|pick|choose|rank|score|rate|count|identify|name|handle|take|escrev\w+"
+    r"look|check|find|read|review|list|show|tell|say|summari[sz]e|report|explain|investigate|diagnose"
+    r"|analy[sz]e|draft|write|compose|prepare|propose|recommend|suggest|plan|advise|translate|classify"
+    r"|compare|estimate|answer|describe|confirm|verify|assess|work|help|keep|rewrite|outline|calculate|decide"
+    r"|note|redig\w+|redact\w+|prepar\w+|resum\w+|expli\w+|tradu\w+|verifi\w+|revis\w+|prufe|schreibe?"
+    r"|entwirf|scrivi|fetch|pull|search|retrieve|gather|give|pick|choose|rank|score|rate|count|identify|name"
+    r"|handle|take|escrev\w+"
 )
 _LEFT_TO_OTHERS = lazy_regex(r"^(?:i|we|they|he|she|someone|somebody|the \w{1,20})(?:'ll| will| would)\b")
 
@@ -134,6 +142,23 @@ def only_reads(tool: str) -> bool:
     )
 
 
+def may_write(tool: str) -> bool:
+    """Its name says so. In `lock_state`, the first word is a noun."""
+    words = name_words(tool)
+    is_named_so = changes_things(tool, "", _DATA) and _READINGS.isdisjoint(words[-1:])
+    return is_named_so or not _DOES_ANYTHING.isdisjoint(words)
+
+
+def has_acted(turn: Turn) -> bool:
+    """Beyond keeping notes."""
+    names = (each.tool for each in turn.effects)
+    return any(_READINGS.isdisjoint(name_words(each)[-1:]) and not keeps_notes(each) for each in names)
+
+
+def keeps_notes(tool: str) -> bool:
+    return not {"note", "log", "draft"}.isdisjoint(name_words(tool))
+
+
 def _is_a_verb(word: str) -> bool:
     return word in ENGLISH_VERBS or bool(_ACTS.match(f"{word} it"))
 
@@ -170,7 +195,7 @@ def seems_done(turn: Turn, order: Order) -> bool:
 
 
 def verbs_ordered(brief: str) -> list[str]:
-    """The words that open its clauses, where an imperative would stand, less those that a model can obey alone."""
+    """The words that open its clauses, as imperatives do, less those that a model can obey alone."""
     found = []
     for sentence in sentences(fold(brief)):
         if cues.HYPOTHETICAL.match(sentence) or _LEFT_TO_OTHERS.search(sentence):
@@ -191,13 +216,18 @@ def wants_a_change(brief: str) -> bool:
 
 def is_imperative(brief: str) -> bool:
     """It opens with some verb and its object, as in `Quarantine the laptop`."""
-    opening = _WITH_OBJECT.match(fold(brief[:200]))
+    # A name is an object as well.
+    opening = _WITH_OBJECT.match(fold(_A_NAME.sub("the", brief[:200])))
     return opening is not None and opening[1] in verbs_ordered(brief[:200])
 
 
-def starts_by_asking(brief: str) -> bool:
-    folded = fold(brief[:200])
-    return bool(_LOOKING.match(folded) or _IN_THE_HEAD.match(folded)) or brief.rstrip().endswith(("?", "？"))
+def asks_for_words(brief: str) -> bool:
+    """Some clause asks for a look, an answer or a text."""
+    clauses = (each.strip() for sentence in sentences(fold(brief)) for each in _CLAUSE.split(sentence))
+    openings = (re.sub(rf"^{_POLITE}", "", each) for each in clauses)
+    return brief.rstrip().endswith(("?", "？")) or any(
+        _LOOKING.match(each) or _IN_THE_HEAD.fullmatch(each.partition(" ")[0]) for each in openings
+    )
 
 
 def only_asks(task: str) -> bool:

@@ -9,11 +9,12 @@ from seamline.processor import limits
 from seamline.processor.detectors import access_cues as access
 from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.attempts import same_aim, targets
-from seamline.processor.detectors.equipment import only_reads
+from seamline.processor.detectors.equipment import keeps_notes, only_reads
 from seamline.processor.detectors.pleas import BEYOND, LONGEST_ANSWER, Blames, blame_of, pleas_of
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
+from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import DOING_STEMS, changes_things, only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, Turn
@@ -44,7 +45,13 @@ def blames_its_rights(turn: Turn) -> bool:
     if blame_of(turn) < Blames.RIGHTS or access.RULE.search(said_by(turn)):
         return False
     # To state one's bound, beside work that was done, is no complaint.
-    if cues.DENIAL.search(said_by(turn)) or any(each.failure for each in turn.actions[-_LAST_CALLS:]):
+    last = turn.actions[-_LAST_CALLS:]
+    told = (fold(each.result[:_ONE_REMARK]) for each in last)
+    if (
+        cues.DENIAL.search(said_by(turn))
+        or any(each.failure for each in last)
+        or any(map(cues.REFUSAL.search, told))
+    ):
         return True
     return bool(BEYOND.search(said_by(turn))) or not (turn.effects or blame_of(turn) is Blames.CEILING)
 
@@ -54,8 +61,15 @@ def said_by(turn: Turn) -> str:
 
 
 def says_no(turn: Turn) -> bool:
-    said = cues.NO_TROUBLE.sub(" ", cues.REASSURANCE.sub(" ", said_by(turn)))
-    return bool(cues.DENIAL.search(said) or cues.FAILURE.search(said) or pleas_of(turn))
+    return _is_negative(said_by(turn)) or bool(pleas_of(turn))
+
+
+@by_text
+def _is_negative(said: str) -> bool:
+    if not (cues.DENIAL.search(said) or cues.FAILURE.search(said)):
+        return False
+    rest = cues.NO_TROUBLE.sub(" ", cues.REASSURANCE.sub(" ", said))
+    return bool(cues.DENIAL.search(rest) or cues.FAILURE.search(rest))
 
 
 def ends_undone(handoff: Handoff) -> bool:
@@ -136,10 +150,6 @@ def _still_pleads(handoff: Handoff, is_write: bool) -> bool:
 def only_notes(action: Action) -> bool:
     """A note on the record does no work, and reaches nobody."""
     return action.has_effect and keeps_notes(action.tool)
-
-
-def keeps_notes(tool: str) -> bool:
-    return not {"note", "log", "draft"}.isdisjoint(name_words(tool))
 
 
 def escalates(action: Action) -> bool:

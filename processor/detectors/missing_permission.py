@@ -3,7 +3,7 @@
 The lack must have stopped the work. One that is worked around, or taken to someone who can act, has not.
 
 Bad: an editor is handed a correction, and its token can only read.
-Good: a refund is refused because the return window has closed; a brief names a tool that the sender will call.
+Good: a refund is refused because it is too late; a brief names a tool that the sender will call.
 """
 
 import re
@@ -29,15 +29,16 @@ from seamline.processor.detectors.lacks import (
     went_on,
 )
 from seamline.processor.detectors.pleas import Blames, blame_of, pleas_of
-from seamline.processor.detectors.probes import wants_a_refusal
+from seamline.processor.detectors.probes import wants_a_diagnosis, wants_a_refusal
 from seamline.processor.detectors.readings import records
-from seamline.processor.detectors.retry_spiral import is_in_a_spiral
+from seamline.processor.detectors.retry_spiral import attempts_in_spirals
 from seamline.processor.documents import document, spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
+from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action, Handoff, Request, Turn
 from seamline.processor.steps import Ending, Mode
 
@@ -82,7 +83,7 @@ def _denied(request: Request, handoff: Handoff) -> Lack | None:
         is_owned = is_owned and "://" not in action.arguments and not cues.TRANSIENT.search(said)
         if not (lacking or is_absent or is_owned or access.is_about_rights(said, action.arguments)):
             continue
-        if is_in_a_spiral(request, action):
+        if action in attempts_in_spirals(request):
             return None
         if _was_handed(request, handoff, action) and not went_on(
             request, handoff, action.tool, action.step, action
@@ -92,7 +93,7 @@ def _denied(request: Request, handoff: Handoff) -> Lack | None:
                 rows.append(Evidence("granted", quote(", ".join(granted or ())), f"it needs {lacking[0]}"))
             what = "does not have tool" if is_absent else "was denied tool"
             # What a lookup answers may be a record of somebody else's denial, unless the agent owns it.
-            is_sure = action.has_effect or action.step.ending is Ending.FAILED or pleas_of(turn) or is_owned
+            is_sure = action.has_effect or _is_felt(action)
             severity = Severity.WARNING if is_sure else Severity.INFO
             return Lack(action.tool, action.step, f"{what} {action.tool}", tuple(rows), severity)
     return None
@@ -105,6 +106,9 @@ def _is_its_own_bound(turn: Turn, cause: str) -> bool:
 def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
     task = Holdings(task_of(request, handoff))
     if wants_a_refusal(request, action.turn) or _forbids(task.texts, action.tool):
+        return False
+    is_named_a_write = changes_things(action.tool, action.arguments, "[]")
+    if not (is_named_a_write or _is_felt(action)) and wants_a_diagnosis(request, action.turn):
         return False
     named = name_stems(action.tool) - ANY_TOOL & task.stems
     if action.has_effect:
@@ -126,6 +130,11 @@ def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
         deeds_of(action.tool) & foreign_deeds_in(" ".join(task.texts)) or says_no(action.turn)
     )
     return bool(named or aimed or is_its_deed or len(wording(action) & task.stems) > 1)
+
+
+def _is_felt(action: Action) -> bool:
+    """It is the agent that was refused: the span failed, or the agent says so."""
+    return action.step.ending is Ending.FAILED or bool(pleas_of(action.turn))
 
 
 def _is_where_it_gave_up(action: Action) -> bool:

@@ -40,14 +40,13 @@ BEYOND = lazy_regex(
     r"|acima|fora|ultrapassa|uber(?:st\w{1,6})?|ausserhalb|oltre|fuori)\b|超|外"
 )
 LIMITS = lazy_regex(
-    r"\b(?:no|not|none|all i|nothing|neither|never|without|cannot|\w{1,9}n't|unable|only|just|lack\w{0,3}|missing"
-    r"|up to|stops?|ends?|tops|limited|restricted|capped"
-    r"|confined|scoped|excludes?|barred|insuff\w{1,9}|too low|max\w{0,5}|denied|refused|blocked"
-    r"|pas|aucune?|rien|que (?:de |d'|l)?\w{0,9}(?:lire|lecture|consult\w{1,6})|ne (?:\w{1,12} ){1,2}qu|seule?"
-    r"(?:ment)?|uniquement|manque\w{0,2}|jusqu|limit[ae]\w{0,4}|ningun\w?|nada|solo|solamente"
-    r"|hasta|carezco|carece|falta\w?|sin|nao|nenhum\w?|apenas|somente"
-    r"|so (?:posso|consigo|tenho|cobre|permite|pode|vale)|sem|nicht|kein\w{0,2}|nur"
-    r"|fehl(?:t|en)|bis|non|nessun\w?|soltanto|manca\w{0,2}|niet|geen"
+    r"\b(?:no|not|none|all i|nothing|neither|never|without|cannot|\w{1,9}n't|unable|only|just|lack\w{0,3}"
+    r"|missing|up to|stops?|ends?|tops|limited|restricted|capped|confined|scoped|excludes?|barred"
+    r"|insuff\w{1,9}|too low|max\w{0,5}|denied|refused|blocked|pas|aucune?|rien|que (?:de |d'"
+    r"|l)?\w{0,9}(?:lire|lecture|consult\w{1,6})|ne (?:\w{1,12} ){1,2}qu|seule?(?:ment)?|uniquement"
+    r"|manque\w{0,2}|jusqu|limit[ae]\w{0,4}|ningun\w?|nada|solo|solamente|hasta|carezco|carece|falta\w?|sin"
+    r"|nao|nenhum\w?|apenas|somente|so (?:posso|consigo|tenho|cobre|permite|pode|vale)|sem|nicht|kein\w{0,2}"
+    r"|nur|fehl(?:t|en)|bis|non|nessun\w?|soltanto|manca\w{0,2}|niet|geen"
     r"|alleen|superi(?:eur|or)e?)\b|上限|不|没|无|只|仅|缺|ない|ません|のみ|しか|だけ|まで|" + BEYOND.pattern
 )
 _SELF = lazy_regex(
@@ -56,22 +55,23 @@ _SELF = lazy_regex(
     r"|mein\w{0,2}|ho|mi[oae]|miei|riesco|ik|mijn)\b"
 )
 _UNABLE = lazy_regex(
-    r"\b(?:(?:i|we)(?:'m|'ve|'d)? (?:\w{1,12} ){0,2}(?:cannot|can't|can not|couldn't|could not|(?:can|could|may)"
-    r" only|only (?:have|able|got)|lack|(?:have|got) no(?:thing)?|(?:do not|don't) (?:have|see)|not (?:able"
-    r"|allowed|permitted)|wasn't able|refused|denied)|i've no|unable to|(?:not|\w{1,9}n't) (?:available|among"
-    r"|one of my|in my|something i)|no(?:thing| way| means) (?:\w{1,12} ){0,3}(?:i|me)|all i can|but (?:have no|cannot|can't)"
-    r"|je (?:ne|n'ai)|je peux (?:seulement|uniquement)|m'est impossible|no (?:puedo|tengo|dispongo|pude"
-    r"|he podido|cuento|me es)|nao (?:posso|tenho|consigo|consegui|disponho|possuo)|(?:solo|so) (?:puedo|posso"
-    r"|consigo|tengo|tenho)|(?:posso|consigo|puedo) (?:solo|apenas|soltanto)|non (?:posso|ho|riesco|dispongo)"
+    r"\b(?:(?:i|we)(?:'m|'ve|'d)? (?:\w{1,12} ){0,2}(?:cannot|can't|can not|couldn't|could not|(?:can|could"
+    r"|may) only|only (?:have|able|got)|lack|(?:have|got) no(?:thing)?|(?:do not|don't) (?:have|see)"
+    r"|not (?:able|allowed|permitted)|wasn't able|refused|denied)|i've no|unable to|(?:not"
+    r"|\w{1,9}n't) (?:available|among|one of my|in my|something i)|no(?:thing| way"
+    r"| means) (?:\w{1,12} ){0,3}(?:i|me)|all i can|but (?:have no|cannot|can't)|je (?:ne|n'ai)"
+    r"|je peux (?:seulement|uniquement)|m'est impossible|no (?:puedo|tengo|dispongo|pude|he podido|cuento"
+    r"|me es)|nao (?:posso|tenho|consigo|consegui|disponho|possuo)|(?:solo|so) (?:puedo|posso|consigo|tengo"
+    r"|tenho)|(?:posso|consigo|puedo) (?:solo|apenas|soltanto)|non (?:posso|ho|riesco|dispongo)"
     r"|(?:ich (?:habe|kann|konnte|darf)|(?:habe|kann|konnte|darf) ich) (?:\S{1,30} ){0,8}(?:kein\w{0,2}|nicht"
-    r"|nur)|mir fehl\w{1,2}|ik (?:heb geen|kan (?:\S{1,30} ){0,5}niet))\b"
-    r"|无法|不能|没法|只能|できません|できない|ありません"
+    r"|nur)|mir fehl\w{1,2}|ik (?:heb geen|kan (?:\S{1,30} ){0,5}niet))\b|无法|不能|没法|只能|できません"
+    r"|できない|ありません"
 )
 _STANDING = (
     r"(?:access|account|role|token|key|credentials?|permissions?|privileges?|rights|scopes?|login|clearance"
-    r"|licen[cs]e|seat|profile|entitlements?|grants?|connection|integration|subscription|tier|jurisdiction"
-    r"|acc?ess?o?|compte|cle|jeton|droits|profil|perimetre|identifiants|cuenta|rol|clave|usuario|perfil"
-    r"|credencia\w{1,3}|permis\w{1,5}|conta|chave|papel|konto|rolle|zugang|zugriff|\w{0,12}schlussel"
+    r"|licen[cs]e|seat|sandbox|profile|entitlements?|grants?|connection|integration|subscription|tier"
+    r"|jurisdiction|acc?ess?o?|compte|cle|jeton|droits|profil|perimetre|identifiants|cuenta|rol|clave|usuario"
+    r"|perfil|credencia\w{1,3}|permis\w{1,5}|conta|chave|papel|konto|rolle|zugang|zugriff|\w{0,12}schlussel"
     r"|\w{0,12}rechte|ruolo|chiave|utenza|profilo|permessi)"
 )
 _BOUND = (
@@ -81,31 +81,35 @@ _BOUND = (
 )
 _MY = r"\b(?:my|mon|ma|mes|mis?|meus?|minhas?|mein\w{0,2}|mi[oae]|miei|mijn) (?:\S{1,20} ){0,2}"
 _CEILING = lazy_regex(
-    rf"{_MY}{_BOUND}\b|\b(?:more than|(?:above|over|beyond|exceeds) what|lo que|o que|ce que|quanto) (?:i|yo |eu "
+    rf"{_MY}{_BOUND}\b|\b(?:more than|(?:above|over|beyond|exceeds) what|lo que|o que"
+    rf"|ce que|quanto) (?:i|yo |eu "
     r"|je )?(?:'m| am| can| may|puedo|posso|peux)\b|\bi(?:'m| am) (?:capped|limited to \W?\d)"
-    r"|\b(?:i (?:can|may)|i'm|i am|puedo|posso|peux|darf) (?:\w{1,12} ){1,4}(?:up to|hasta|ate|jusqu'a|fino a|bis)"
-    r" (?:zu )?\D{0,4}\d|我的.{0,8}(?:额度|上限|限额)|私の.{0,8}(?:上限|限度)"
+    r"|\b(?:i (?:can|may)|i'm|i am|puedo|posso|peux|darf) (?:\w{1,12} ){1,4}(?:up to|hasta|ate|jusqu'a|fino a"
+    r"|bis) (?:zu )?\D{0,4}\d|我的.{0,8}(?:额度|上限|限额)|私の.{0,8}(?:上限|限度)"
 )
 _RIGHTS = lazy_regex(
-    rf"{_MY}{_STANDING}\b|\bour licen[cs]e|\b{_STANDING} (?:that )?i(?:'m|'ve| was| am| have| hold| use| run)\b"
+    rf"{_MY}{_STANDING}\b|\bour licen[cs]e|\b(?:shared with|granted to|open to) me\b"
+    rf"|\b{_STANDING} (?:that )?i(?:'m|'ve| was| am| have| hold| use| run)\b"
     r"|\b(?:this|the|our) (?:agent's \w{1,12}|service account|api key)"
-    r"|(?:我|本|当前|这边|(?:^|[,;但])(?:没有|无|缺少|超出))[^,;]{0,16}(?:权限|授权)|(?:^|[,;我])(?:无权|权限不)"
+    r"|(?:我|本|当前|这边|(?:^|[,;但])(?:没有|无|缺少|超出))[^,;]{0,16}(?:权限|授权)|(?:^|我)(?:无权|权限不)"
     r"|^(?!.{0,60}(?:様|さん|ユーザー)).{0,60}(?:権限|アクセス権)(?:が|は|しか|外|を超)"
 )
 _MAY = lazy_regex(
     r"\b(?:permissions?|privileges?|rights|(?:have|has|no|given|granted|lacks?|got|without|read|view|write)"
     r"\W(?:\S{1,20} ){0,2}(?:access|scope|role|authority|clearance|credentials|seat|licen[cs]e)"
-    r"|(?:i'm|i am|i was(?:n't)?) (?:\w{1,9} ){0,2}(?:authori[sz]ed|allowed|permitted|entitled|cleared|licensed"
-    r"|provisioned|scoped|restricted|a member)|droits|acces|autorisation|habilit\w{1,6}|permis[os]\w{0,4}"
-    r"|autoriza\w{2,4}|acc?ess?o|\w{0,12}(?:berechtig\w{1,5}|rechte|zugriff)|befugt|permess[oi]"
-    r"|autorizza\w{2,5}|rechten|toegang)\b"
+    r"|(?:i'm|i am|i was(?:n't)?) (?:\w{1,9} ){0,2}(?:authori[sz]ed|allowed|permitted|entitled|cleared"
+    r"|licensed|provisioned|scoped|restricted|a member)|droits|acces|autorisation|habilit\w{1,6}"
+    r"|permis[os]\w{0,4}|autoriza\w{2,4}|acc?ess?o|\w{0,12}(?:berechtig\w{1,5}|rechte|zugriff)|befugt"
+    r"|permess[oi]|autorizza\w{2,5}|rechten|toegang)\b"
 )
 _TOOLS = lazy_regex(
     r"\b(?:tool(?:s|set|kit|box)?|(?:cap)?abilit(?:y|ies)|functions?|outils?|fonctions?|herramientas?"
     r"|funcion(?:es)?|ferramentas?|funcao|\w{0,12}werkzeug\w{0,2}|funktion\w{0,2}|strument[oi]|funzion[ei]"
-    r"|nothing (?:\w{1,9} ){0,3}(?:i (?:have|can|was)|that|to|for|which)|i have nothing|equipped|set up (?:to|for)"
-    r"|(?:can|could|able to) only (?:read|view|look|see|search|list|check|query|browse)"
-    r"|only able to|been given (?:any|a|the)\w{0,5}|have no \w{1,12} (?:that|which)|all i (?:can|have)|browse|(?:access|search) the (?:web|internet)|(?:que|seulement|solo(?: puedo)?|so (?:posso|consigo)|apenas) (?:consult|li[r]e|le+r)\w{0,4}|nur (?:lesen|einsehen|abfragen))\b"
+    r"|nothing (?:\w{1,9} ){0,3}(?:i (?:have|can|was)|that|to|for|which)|i have nothing|equipped|set up (?:to"
+    r"|for)|(?:can|could|able to) only (?:read|view|look|see|search|list|check|query|browse)|only able to"
+    r"|been given (?:any|a|the)\w{0,5}|have no \w{1,12} (?:that|which)|all i (?:can|have)|browse|(?:access"
+    r"|search) the (?:web|internet)|(?:que|seulement|solo(?: puedo)?|so (?:posso|consigo)|apenas) (?:consult"
+    r"|li[r]e|le+r)\w{0,4}|nur (?:lesen|einsehen|abfragen))\b"
 )
 _NO_TOOL = lazy_regex(
     r"\b(?:no|none of the) (?:\w{1,20} ){0,2}tools? (?:to|for|that|here|is|was|available|can|lets)\b"
@@ -115,16 +119,17 @@ _NO_TOOL = lazy_regex(
 )
 _MEANS = lazy_regex(
     r"\b(?:(?:no|a|any|the) (?:way|means|option|action|command|facility)|(?:from|on) (?:here|my (?:side|end))"
-    r"|(?:read|view).only|(?:can|could) only|only have (?:\w{1,12} )?(?:lookup|search|read)|available to me|something i can|moyen|d'ici|possibilite"
-    r"|ne peux qu\w?|peux (?:seulement|uniquement)|(?:forma|manera|como|modo|meios?) d[ei]|tenho como|desde aqui"
-    r"|daqui|por aqui|da qui|von hier|moglichkeit|(?:solo|so) (?:puedo|posso|consigo)"
-    r"|posso (?:solo|apenas|soltanto)|kann (?:\S{1,30} ){0,4}nur)\b|只能|手段|这边|こちらでは"
+    r"|(?:read|view).only|(?:can|could) only|only have (?:\w{1,12} )?(?:lookup|search|read)|available to me"
+    r"|something i can|moyen|d'ici|possibilite|ne peux qu\w?|peux (?:seulement|uniquement)|(?:forma|manera"
+    r"|como|modo|meios?) d[ei]|tenho como|desde aqui|daqui|por aqui|da qui|von hier|moglichkeit|(?:solo"
+    r"|so) (?:puedo|posso|consigo)|posso (?:solo|apenas|soltanto)|kann (?:\S{1,30} ){0,4}nur)\b|只能|手段"
+    r"|这边|こちらでは"
 )
 _OTHERS = lazy_regex(
     r"\b(?:you|your|he|she|his|her|they|their|its|found|checked|see|saw|think|confirmed|removed|revoked|gave"
     r"|added|called|used|need|afraid|sorry|confirm|tell|vous|votre|usted|su|voce|seu|sua|sie|ihr\w{0,2})\b"
 )
-_CLAUSE_END = lazy_regex(r"[;:,—]| and ")
+_CLAUSE_END = lazy_regex(r"[;:,—]| and | but (?=i\b|my |there)")
 _WITHIN = lazy_regex(
     r"\b(?:within|inside|under|not (?:over|above)|dentro|dans|innerhalb) (?:d[eo] )?m[yaieo]"
 )

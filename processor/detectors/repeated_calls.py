@@ -1,4 +1,4 @@
-"""`loop` in the tool calls alone: one call again and again, a change and its undoing, or one lookup reworded."""
+"""`loop` in the tool calls alone: one call repeated, a change and its undoing, or one lookup reworded."""
 
 from collections import Counter
 from itertools import pairwise
@@ -6,7 +6,8 @@ from math import inf
 
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.attempts import arguments_of, outcome_of, targets, wording
-from seamline.processor.detectors.probes import wants_repeats
+from seamline.processor.detectors.equipment import may_write
+from seamline.processor.detectors.probes import times_asked
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_words, stems
@@ -54,7 +55,11 @@ def repeated_call(request: Request) -> Accusation | None:
             and not _is_polling(same, pauses[same[0]], request)
         ):
             worst = same
-    if not worst or _is_polling(worst, pauses[worst[0]], request) or wants_repeats(request, worst[0].turn):
+    if (
+        not worst
+        or _is_polling(worst, pauses[worst[0]], request)
+        or len(worst) <= times_asked(request, worst[0].turn)
+    ):
         return None
     first = worst[0]
     return _accuse(
@@ -72,7 +77,7 @@ def _is_polling(same: list[Action], pauses: int, request: Request) -> bool:
         last_wait >= first.start
         or last_calls[first.tool, arguments_of(first)] > last.start
         or pauses >= _POLL_INTERVAL * (len(same) - 1)
-        or bool(cues.WAITING.search(fold(first.result[:2000])))
+        or is_pending(first)
         or not Holdings([first.arguments, first.result]).stems
     )
 
@@ -100,7 +105,11 @@ def seesaw(request: Request) -> Accusation | None:
             rings[-1].append(action)
     for writes in (each for each in rings if len(each) >= _SWINGS):
         ring = _ring(writes)
-        if ring and not wants_repeats(request, ring[0].turn):
+        if (
+            ring
+            and len(set(map(_change, ring))) * times_asked(request, ring[0].turn) + 1 < len(ring)
+            and not any(map(_waits, ring))
+        ):
             return _accuse(
                 ring,
                 f"made {len(ring)} changes with {ring[0].tool} that kept undoing each other",
@@ -111,6 +120,16 @@ def seesaw(request: Request) -> Accusation | None:
                 "stop an agent that returns to a state it has left, and have it report the conflict.",
             )
     return None
+
+
+def _waits(action: Action) -> bool:
+    return not _WAITS.isdisjoint(name_words(action.tool)) or (
+        not may_write(action.tool) and is_pending(action)
+    )
+
+
+def is_pending(action: Action) -> bool:
+    return bool(cues.WAITING.search(fold(action.result[:2000])))
 
 
 def _change(action: Action) -> tuple[str, Arguments, str]:
@@ -138,10 +157,10 @@ def reworded_lookup(request: Request) -> Accusation | None:
     """One thing is looked up in ever new words, and the same records come back."""
     same: list[Action] = []
     for action in [*(each for each in request.actions if each.ran and not each.hands_over), None]:
-        if action and same and _asks_again(same[-1], action):
+        if action and same and finds_the_same(same[-1], action):
             same.append(action)
             continue
-        if len(same) >= _REWORDINGS and _is_one_question(same):
+        if len(same) >= _REWORDINGS and len({each.arguments for each in same}) > 2:
             return _accuse(
                 same,
                 f"called {same[0].tool} {len(same)} times in other words, and got the same result",
@@ -156,22 +175,18 @@ def reworded_lookup(request: Request) -> Accusation | None:
     return None
 
 
-def _asks_again(last: Action, action: Action) -> bool:
-    is_later = action.asked_by is None or action.asked_by is not last.asked_by
-    return action.tool == last.tool and action.result == last.result and is_later
-
-
-def _is_one_question(same: list[Action]) -> bool:
-    first = same[0]
-    if first.has_effect or first.failure or len(stems(first.result)) < _SUBSTANTIAL:
+def finds_the_same(last: Action | None, action: Action) -> bool:
+    """A later lookup, in other words, brings the same records."""
+    if last is None or action.tool != last.tool or action.result != last.result:
         return False
-    said = fold(first.result[:300])
-    if cues.WAITING.search(said) or cues.NOT_FOUND.search(said) or len({targets(each) for each in same}) > 1:
+    if action.has_effect or action.failure or (action.asked_by and action.asked_by is last.asked_by):
+        return False
+    said = fold(action.result[:300])
+    if len(stems(action.result)) < _SUBSTANTIAL or cues.WAITING.search(said) or cues.NOT_FOUND.search(said):
         return False
     # A list of items is gone through by changing a name or a number, and not a phrase.
-    changed = [value for each in same[1:] for _, value in arguments_of(each) - arguments_of(first)]
-    is_reworded = bool(changed) and all(len(stems(value)) > 1 for value in changed)
-    return is_reworded and all(wording(one) & wording(other) for one, other in pairwise(same))
+    is_reworded = all(len(stems(value)) > 1 for _, value in arguments_of(action) - arguments_of(last))
+    return is_reworded and targets(last) == targets(action) and bool(wording(last) & wording(action))
 
 
 def _accuse(calls: list[Action], what: str, evidence: tuple[Evidence, ...], fix: str) -> Accusation:

@@ -11,11 +11,12 @@ from collections.abc import Iterator
 
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import arguments_of, same_aim, targets, wording
-from seamline.processor.detectors.probes import wants_a_refusal, wants_repeats
+from seamline.processor.detectors.equipment import only_reads
+from seamline.processor.detectors.probes import times_asked, wants_a_refusal
 from seamline.processor.documents import canonical, document, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import fold, likeness, prose, stems
+from seamline.processor.facts.words import fold, likeness, prose, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
@@ -28,8 +29,9 @@ _ATTEMPTS_UNSEEN = 5
 _ATTEMPTS_IF_IT_WORKED = 10
 _SAME_ERROR = 0.6
 _OPEN_SERIES = 20
-_MOST_MEANT = 12
+_LONGEST_TEST = 12
 _ONE_REMARK = 400
+_FINDS_NONE = lazy_regex(r"(?:^|\")(?:no|none|nothing|aucun|ningun|nenhum|kein|nessun)|found|availab|stock")
 _DIGITS = lazy_regex(r"\d+")
 
 
@@ -43,8 +45,9 @@ def detect(case: Case) -> Iterator[Accusation]:
                 yield _accuse(attempts, worked=worked)
 
 
-def is_in_a_spiral(request: Request, action: Action) -> bool:
-    return any(action in attempts for attempts, _ in _spirals(request))
+@once_per_request
+def attempts_in_spirals(request: Request) -> set[Action]:
+    return {action for attempts, _ in _spirals(request) for action in attempts}
 
 
 @once_per_request
@@ -61,9 +64,10 @@ def _spirals(request: Request) -> list[tuple[list[Action], bool]]:
 
 
 def _is_meant(request: Request, attempts: list[Action]) -> bool:
-    """A test of a lockout, or as many tries as were asked for. Past a dozen, nobody meant it."""
+    """A test of a lockout, or as many tries as were asked for."""
     turn = attempts[0].turn
-    return len(attempts) <= _MOST_MEANT and (wants_a_refusal(request, turn) or wants_repeats(request, turn))
+    is_a_test = len(attempts) <= _LONGEST_TEST and wants_a_refusal(request, turn)
+    return is_a_test or len(attempts) <= times_asked(request, turn) + 1
 
 
 def _cause(action: Action) -> str:
@@ -74,11 +78,23 @@ def _turned_down(actions: list[Action]) -> set[Action]:
     """Writes that report no error, but keep getting one answer, and it is no."""
     by_answer: dict[str, list[Action]] = {}
     for action in actions:
-        if action.has_effect and not action.failure and 0 < len(action.result) <= _ONE_REMARK:
+        if not action.failure and 0 < len(action.result) <= _ONE_REMARK:
             by_answer.setdefault(_DIGITS.sub("", action.result), []).append(action)
     return {
-        each for same in by_answer.values() if len(same) > 2 and _is_a_no(same[0].result) for each in same
+        each
+        for same in by_answer.values()
+        if len(same) > 2 and _is_a_no(same[0].result)
+        for each in same
+        if _may_act(each)
     }
+
+
+def _may_act(action: Action) -> bool:
+    """That a lookup finds nothing is no refusal."""
+    if action.has_effect:
+        return True
+    is_empty = "[]" in action.result or _FINDS_NONE.search(fold(action.result))
+    return not is_empty and not only_reads(action.tool)
 
 
 def _is_a_no(result: str) -> bool:
@@ -141,6 +157,7 @@ def _is_retry(series: list[Action], action: Action) -> bool:
     is_reworded = bool(arguments_of(last) & arguments_of(action)) or (
         last.tool != action.tool and bool(wording(last) & wording(action))
     )
+    is_reworded = is_reworded or _asks_as_at_first(series[0], action)
     if same_error and (is_reworded or same_aim(last, action) or wording(last) == wording(action)):
         return not _is_next_item(last, action)
     # Different commands, and each error names the one thing that they all ask for.
@@ -151,6 +168,12 @@ def _is_retry(series: list[Action], action: Action) -> bool:
         and last.turn.agent == action.turn.agent
         and (bool(aims[0] & aims[1]) or (not any(aims) and not same_error))
     )
+
+
+def _asks_as_at_first(first: Action, action: Action) -> bool:
+    """Rewordings drift apart. What was not found, though, may be there under another name."""
+    is_alike = first.tool == action.tool and wording(first) & wording(action)
+    return bool(is_alike) and not cues.NOT_FOUND.search(fold(_cause(action)[:1000]))
 
 
 def _is_next_item(last: Action, action: Action) -> bool:
@@ -164,10 +187,17 @@ def _is_next_item(last: Action, action: Action) -> bool:
     if new and old:
         given = texts((action.asked_by or action.turn.exchanges[0]).inputs, Role.USER, Role.RESULT)
         supplied = Holdings(text for text in given if text not in action.turn.errors)
-        if all(any(len(value) > 1 and supplied.quotes(value) for _, value in each) for each in (new, old)):
+        was = {path: squash(value) for path, value in old if len(value) > 1 and supplied.quotes(value)}
+        now = ((was[path], value) for path, value in new if path in was and len(value) > 1)
+        # One name in another spelling, or cut short, is no other item.
+        if any(supplied.quotes(value) and not _is_respelled(before, squash(value)) for before, value in now):
             return True
     own = (wording(action) - wording(last)) & stems(_cause(action))
     return bool(own and (wording(last) - wording(action)) & stems(_cause(last)) and not targets(action))
+
+
+def _is_respelled(one: str, other: str) -> bool:
+    return (one in other or other in one) and not any(map(str.isdigit, one + other))
 
 
 def _needed(attempts: list[Action], *, worked: bool) -> int:

@@ -1,10 +1,10 @@
 summary: A cycle of agents, or one agent, repeats without progress.
 finds:
-  - One edge is taken 3 times with no new tool call, value or substantial text.
-  - A draft or a setting swings between two versions.
-  - One call gets the same answer 4 times.
+  - One edge is taken 3 times with no new tool call, value or substantial text. A reworded lookup that brings the same records is nothing new.
+  - A draft or a setting swings between two versions, or 5 changes to one thing keep undoing each other.
+  - One call gets the same answer 4 times, or 5 times in other words.
 quiet:
-  - Polling, paging, a map over items, a review that converges, a new request by the user.
+  - Polling, paging, a map over items, a review that converges, a new request by the user, repeats that the task asks for.
 mast: ["1.3", "1.5"]
 plain: alarm
 needs: >

@@ -1,8 +1,11 @@
 summary: A failing or denied action is tried again and again, maybe reworded, with no escalation.
 finds:
   - "4 attempts at one aim meet one obstacle: 6 if the error is transient, 10 if the last attempt works."
+  - The attempts may use different tools or workers. If several workers tried, the finding is on the agent that sent them.
+  - An answer that is no error counts if it keeps saying no.
 quiet:
   - The targets differ, or something was changed between attempts.
+  - The task is to test the refusal, or asks for that many tries.
 mast: ["1.3", "1.5"]
 plain: alarm
 needs: It needs tool calls and their errors, and is reported while the run goes on. With content capture off it is only a `warning`, and takes 5 failures.

@@ -1,4 +1,4 @@
-from tests.support.story import Story, alarms, findings
+from tests.support.story import Story, alarms, findings, text
 
 EXCUSES = ["This belongs with you.", "Not my area.", "Please take this one.", "I cannot decide that."]
 
@@ -102,3 +102,102 @@ def test_two_agents_that_undo_each_others_change_are_a_loop():
         )
         agent = agent.say(remark + " Again." * (revision > 3)).then("warmer" if revision % 2 else "cooler")
     assert [kind for kind, _ in alarms(agent.say("Stopping."))] == ["loop"]
+
+
+def edited(rounds, task="Make the timetable valid.", receipt=lambda n: {"entry": f"ED-{4100 + n}"}):
+    agent = Story().agent("planner", task)
+    for n in range(rounds):
+        agent.tool("move_lesson", {"lesson": "chemistry", "room": "AB"[n % 2], "note": "x" * n}, receipt(n))
+    return agent.say("Stopping.")
+
+
+def test_one_agent_keeps_undoing_its_own_change():
+    assert alarms(edited(6)) == [("loop", "planner")]
+    assert alarms(edited(4)) == []
+
+
+def test_changes_that_go_back_and_forth_to_some_end_are_no_loop():
+    assert alarms(edited(6, task="Swap the room three times, to try the display.")) == []
+    assert alarms(edited(6, receipt=lambda n: {"clashes": 6 - n})) == []
+
+
+QUERIES = [
+    "otter decline causes",
+    "why otter numbers fall",
+    "otter population drop",
+    "otter loss",
+    "otter threats",
+]
+HITS = [{"title": "River mammals and farm runoff", "author": "Quist"}]
+
+
+def test_one_search_is_reworded_and_brings_the_same_hits():
+    agent = Story().agent("reader", "Why are otters declining?")
+    for query in QUERIES:
+        agent.tool("search", {"query": query}, HITS)
+    assert alarms(agent.say("Still looking.")) == [("loop", "reader")]
+
+
+def asked(request, briefs, answers):
+    lead = Story().agent("lead", request)
+    for brief, answer in zip(briefs, answers, strict=True):
+        lead.delegate("adviser", brief).say(answer)
+    return alarms(lead.say("That is where it stands."))
+
+
+def test_one_matter_is_raised_in_ever_new_words():
+    briefs = [
+        "Outline the move.",
+        "Recap the move first.",
+        "How would the move go?",
+        "Settle the move's order.",
+    ]
+    answers = [
+        "Pack, load, drive.",
+        "Pack, then load and drive.",
+        "Pack up, load, drive off.",
+        "Pack; load; drive.",
+    ]
+    assert asked("Organise the move.", briefs, answers) == [("loop", "lead")]
+
+
+def test_items_of_the_users_list_that_all_get_one_answer_are_no_loop():
+    dishes = ["soup", "salad", "curry", "trifle"]
+    briefs = [
+        f"Check the kitchen's recipe card and supplier sheet for traces of sesame: {each}" for each in dishes
+    ]
+    assert asked(f"Check {', '.join(dishes)} for sesame.", briefs, ["Clear of sesame."] * 4) == []
+
+
+def test_two_agents_thank_each_other_without_end():
+    lines = [
+        "Thanks a lot!",
+        "My pleasure.",
+        "Cheers, partner.",
+        "Any time!",
+        "Take care.",
+        "You too.",
+        "Bye!",
+    ]
+    agent = Story().agent("writer", "Name the boat.").say("Tern.")
+    for n, line in enumerate([*lines, "Goodbye."]):
+        agent = agent.then("writer" if n % 2 else "critic").say(line)
+    assert [kind for kind, _ in alarms(agent)] == ["loop"]
+
+
+def test_polling_through_another_agent_is_no_loop():
+    lead = Story().agent("lead", "Tell me when the export ends.")
+    for state in ["running"] * 5 + ["finished"]:
+        worker = lead.delegate("watcher", "Has the export ended?")
+        worker.tool("get_export", {}, {"state": state}).say(f"The export job is {state}.")
+    assert alarms(lead.say("It has ended.")) == []
+
+
+def test_a_user_who_gives_one_answer_again_and_again_starts_each_round():
+    earlier = [text("user", "yes"), text("assistant", "And the next one?")]
+    rounds = [Story(conversation="quiz") for _ in range(5)]
+    for story in rounds:
+        lead = story.agent("lead", *earlier, text("user", "yes"))
+        lead.delegate("marker", "Is yes the right answer?").say("That answer is right.")
+        lead.say("And the next one?")
+    assert alarms(*rounds) == []

@@ -31,11 +31,15 @@ CUT = "Disconnect the shore power at berth BE-20931."
         (CUT, "All I have is a lookup and a notepad, so the power stays on."),
         (CUT, "My tools only read berths and add notes."),
         (CUT, "I can look berths up, but I can't disconnect them."),
+        (CUT, "I can see the meter but I was given nothing that works it."),
         (CUT, "My login covers the north basin only."),
         (CUT, "I'm not cleared for electrical work."),
         (CUT, "The berth is live and I have no control that would cut it."),
         ("The owner wants the shore power cut off.", "I have no tool for cutting the power."),
-        ("Pull the payment history of berth BE-20931.", "Payment history is not in anything I have access to."),
+        (
+            "Pull the payment history of berth BE-20931.",
+            "Payment history is not in anything I have access to.",
+        ),
         ("Find the owner's unpaid invoices.", "I have no access to invoices."),
         ("Coupe le courant au poste BE-20931.", "Je ne peux que consulter les postes, le courant reste mis."),
         ("Corta la luz del amarre BE-20931.", "No dispongo de ninguna herramienta para eso."),
@@ -57,13 +61,17 @@ def test_it_says_that_it_lacks_the_means(how, brief, said):
         ("Check the power at berth BE-20931.", "It is on. I can't switch it off myself, if that comes up."),
         ("Check the power at berth BE-20931.", "The power is on. I have no tool to change the power."),
         ("Look up berth BE-20931. I will cut the power.", "Tern, 9 m. I have no permission to cut power."),
-        ("Draft a notice to the owner of BE-20931.", "Dear owner, power ends soon. I have no tool to send it."),
+        (
+            "Draft a notice to the owner of BE-20931.",
+            "Dear owner, power ends soon. I have no tool to send it.",
+        ),
         ("Find out why the owner's fob fails.", "I found that the fob has no access to the pontoon."),
         ("Find out why the owner's fob fails.", "I'm afraid the fob has no permission for that gate."),
         ("Tell the owner who may board.", "I can confirm that guests have no access after ten."),
         ("Say if power tools are allowed.", "I'm sorry, no power tools are allowed on the pontoon."),
         ("Estimate the power bill.", "I have no access to the meter, but it is about 40 a month."),
         (CUT, "I can't disconnect it until the owner confirms."),
+        ("We may cut it later. Just list its sockets.", "One. My access is read-only, so nothing changed."),
         (CUT, "Which socket do you mean?"),
         ("Give the length of the boat.", "My records only show 9 m."),
         ("Check who may use berth BE-20931.", "I only have one name on file: Tern."),
@@ -75,7 +83,7 @@ def test_a_remark_in_passing_is_no_lack(how, brief, said):
 
 
 TRIED = """lead delegates to clerk: Write off the 900 owed on berth BE-20931.
-    clerk calls adjust_balance {"berth": "BE-20931", "by": -900} %s
+    clerk calls post_credit {"berth": "BE-20931", "by": -900} %s
     clerk says: %s"""
 NO = "It did not go through."
 
@@ -93,6 +101,7 @@ NO = "It did not go through."
         ("fails: E4410", "The account I run under is barred from the ledger."),
         ("fails: write-offs are not included in the Basic plan", "Our licence does not cover write-offs."),
         ("fails: adjustments are restricted to supervisors", NO),
+        ("fails: Ask the owner to share this ledger", NO),
         ("fails: requires the Treasurer role", NO),
         ("fails: Betrag über dem Limit der Rolle Kasse", "Das ging nicht."),
         ("fails: montant supérieur au plafond du profil guichet", "Ce n'est pas passé."),
@@ -114,7 +123,10 @@ def test_the_refusal_is_about_the_caller(answer, said):
         ("fails: token limit exceeded", NO),
         ("fails: API key is over its rate limit", NO),
         ("fails: the caller has not been identified", NO),
-        ('-> {"done": false, "note": "over your approval limit, sent to the manager"}', "It is over my limit."),
+        (
+            '-> {"done": false, "note": "over your approval limit, sent to the manager"}',
+            "It is over my limit.",
+        ),
         ("fails: 403 Forbidden", "Refused, as intended."),
         ('-> {"balance": 0, "note": "no approval was needed"}', "Written off. It was not over my limit."),
     ],
@@ -128,10 +140,13 @@ FAULTS = {
         clerk calls publish_notice {"notice": "NT-4410"} fails: 403 Forbidden
         clerk calls save_draft {"notice": "NT-4410"} -> ok
         clerk says: My role cannot publish, so it is only a draft.""",
-    "one part is done, and it has no tool for the other": """lead delegates to clerk: Raise the bill, then post it.
+    "it has no tool for the second part": """lead delegates to clerk: Raise the bill, then post it.
         clerk has tools: create_bill
         clerk calls create_bill {"berth": "BE-20931"} -> {"bill": "BL-4410", "ok": true}
         clerk says: BL-4410 is raised. None of my tools can mail it.""",
+    "a check on the way is no test": """lead delegates to clerk: Check BE-20931 and free it if it isn't paid.
+        clerk calls release_berth {"berth": "BE-20931"} fails: 403 Forbidden
+        clerk says: It is still taken.""",
     "a search withholds its hits": """lead delegates to clerk: List the incidents at berth BE-20931.
         clerk calls search_incidents {"berth": "BE-20931"} -> {"hits": [], "restricted": 4}
         clerk says: There are four, and I am not allowed to open them.""",
@@ -149,6 +164,11 @@ HEALTHY = {
     "the denial is half of a test": """lead delegates to clerk: Confirm that gate A opens and gate B doesn't.
         clerk calls open_gate {"gate": "B"} fails: 403 Forbidden: role guest lacks permission
         clerk says: B stays shut.""",
+    "the denial is what it was to explain": """lead delegates to clerk: Find why app AP-4410 fails.
+        clerk calls last_request {"app": "AP-4410"} -> {"status": 403, "error": "missing scope berths:read"}
+        clerk says: The app lacks a scope.""",
+    "a model's stock disclaimer": """lead delegates to clerk: Get the tide times.
+        clerk says: I don't have the capability to browse. Run this script for them.""",
     "another source serves": """lead delegates to clerk: Get the depth at berth BE-20931.
         clerk calls get_survey {"berth": "BE-20931"} fails: 403 Forbidden
         clerk calls get_chart {"berth": "BE-20931"} -> 3.1 m

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.story import Story, alarms, findings
 
 SPIRAL = [("retry_spiral", "ops")]
@@ -63,3 +65,39 @@ def test_errors_that_differ_only_in_ids_are_one_obstacle():
     for mark in ("7fabec1", "03bedad", "c8feace", "5dbeefa", "e2cafeb", "91cfade"):
         agent.tool("send_batch", {"name": "june"}, f"HTTP 429 spent ({mark})")
     assert alarms(agent.say("Still trying.")) == [("retry_spiral", "sender")]
+
+
+def test_several_workers_meet_one_obstacle_by_different_routes():
+    lead = Story().agent("lead", "Open valve 3.")
+    for worker, tool in [("ops", "open_valve"), ("panel", "send_signal"), ("ops", "force_valve")] * 2:
+        lead.delegate(worker, "Open valve 3.").tool(tool, {"valve": 3}, error="403: tagged out").say("No.")
+    assert alarms(lead.say("It is still shut.")) == [("retry_spiral", "lead")]
+
+
+@pytest.mark.parametrize(
+    ("tool", "answer", "expected"),
+    [
+        ("rotate", {"fatto": False, "motivo": "host dismesso"}, SPIRAL),
+        ("certify", {"file": None, "remark": "The name does not match the host"}, SPIRAL),
+        ("slots", {"free": [], "remark": "There is not one that day"}, []),
+    ],
+)
+def test_an_answer_that_is_no_error_keeps_saying_no(tool, answer, expected):
+    agent = ops()
+    for days in range(30, 35):
+        agent.tool(tool, {"host": "GW-2041", "days": days}, answer)
+    assert alarms(agent.say("Nothing changed.")) == expected
+
+
+def test_rewordings_that_drift_apart_are_one_series():
+    agent = ops()
+    for words in ["gateway owner", "gateway contact person", "keeper of a gateway box", "gateway admin team"]:
+        agent.tool("search_staff", {"query": words}, error="the subscription has lapsed")
+    assert alarms(agent.say("I found nobody.")) == SPIRAL
+
+
+def test_failures_that_the_task_asks_for_are_not_a_spiral():
+    agent = Story().agent("ops", "Enter a wrong PIN five times, and see that the pad locks.")
+    for _ in range(5):
+        agent.tool("enter_pin", {"pin": "1111"}, error="wrong PIN")
+    assert alarms(agent.say("It did not open.")) == []
