@@ -34,17 +34,19 @@ _STATE = (
     r"|暂定|暫定|未经核实|未確認"
 )
 _BAN = (
-    r"\b(?<!\bi )(?<!\bwe )(?:(?:do not|don't)(?! have| know| see)|(?:must|should|may) (?:not|never)|not to be|forbidden|prohibited"
-    r"|not (?:allowed|permitted|approved|certified|cleared|licensed|rated|safe|suitable|valid|for)|unsafe|unfit"
-    r"|ne (?:pas|doi\w{1,4} pas)|interdite?|no (?:se )?debe|prohibid[oa]|no apt[oa]|nao deve|proibid[oa]"
-    r"|(?:darf|durfen) (?:\w{1,20} ){0,3}nicht|verboten|gesperrt|non deve|vietat[oa])\b|禁止|请勿|不得|严禁|不可"
+    r"\b(?<!\bi )(?<!\bwe )(?:(?:do not|don't)(?! have| know| see)|(?:must|should|may) (?:not|never)"
+    r"|not (?:to be|allowed|permitted|approved|certified|cleared|licensed|rated|safe|suitable|valid|for)"
+    r"|forbidden|prohibited|unsafe|unfit|ne (?:pas|doi\w{1,4} pas)|interdite?|no (?:se )?debe|prohibid[oa]"
+    r"|no apt[oa]|nao deve|proibid[oa]|(?:darf|durfen) (?:\w{1,20} ){0,3}nicht|verboten|gesperrt|non deve"
+    r"|vietat[oa])\b|禁止|请勿|不得|严禁|不可"
 )
 _TERM = (
-    r"\b(?:must|mandatory|required before|cannot|can't|incompatible|not (?:compatible|supported)|subject to"
-    r"|provided that|only (?:for|if|on|when|with|until|after|valid|applies|available)|(?:valid|applies) only"
-    r"|doi(?:t|vent)|sous reserve|(?:uniquement|seulement) (?:pour|si)|deben?|devem?|solo (?:para|si|per|se)"
-    r"|sujet[oa] a|(?:somente|apenas) (?:para|se)|sujeit[oa] a|muss|mussen|nur (?:fur|bei|wenn|mit|ab)"
-    r"|vorbehaltlich|devono)\b|必须|仅限|仅适用|に限|場合のみ"
+    r"\b(?:must|mandatory|compulsory|required before|cannot|can't|incompatible|not (?:compatible|supported)"
+    r"|subject to|provided that|only (?:for|if|on|when|with|until|after|valid|applies|available)"
+    r"|(?:valid|applies) only|ob{1,2}[lr]igat(?:oire|ori[oa])s?|doi(?:t|vent)|sous reserve"
+    r"|(?:uniquement|seulement) (?:pour|si|avec)|deben?|devem?|solo (?:para|si|per|se|con)|sujei?t[oa] a"
+    r"|(?:somente|apenas) (?:para|se|com)|muss|mussen|zwingend|nur (?:fur|bei|wenn|mit|ab)|vorbehaltlich"
+    r"|devono)\b|必须|务必|仅限|仅适用|必須|必ず|に限|場合のみ"
 )
 _IS_STATE = lazy_regex(_STATE)
 _BARS = lazy_regex(f"{_STATE}|{_BAN}")
@@ -68,6 +70,11 @@ class Caveat:
     text: str
     record: Any
     """The object that holds it, or else the whole answer."""
+
+    @property
+    def bars(self) -> bool:
+        """It forbids something, where others demand something."""
+        return bool(_BARS.search(fold(self.text)))
 
     @cached_property
     def subjects(self) -> list[Value]:

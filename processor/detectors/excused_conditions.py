@@ -1,6 +1,7 @@
-"""Why a condition may rightly be missing from a brief: it was waived, applied, reworded or for someone else."""
+"""Why a brief may rightly lack a condition: it was waived, applied, met, reworded or for someone else."""
 
-from itertools import dropwhile, islice, takewhile
+from collections.abc import Iterator
+from itertools import chain, dropwhile, islice, takewhile
 from math import inf
 
 from seamline.processor import limits
@@ -12,7 +13,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, share, stems
+from seamline.processor.facts.words import fold, name_stems, name_words, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import DOING_STEMS
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
@@ -21,6 +22,13 @@ from seamline.processor.steps import Message, Mode, Role
 # Any brief may bring these in without saying anything new.
 _OFFICE_WORDS = stems(
     "item product order request task customer client user guest detail note record case issue job new"
+)
+_SHUTS_OUT = lazy_regex(
+    r"\b(?:without|block(?:ed)?|disabled?|exclu[ds]\w{1,4}|avoid\w{0,3}|suppress\w{0,3})\b"
+)
+_SETS_APART = lazy_regex(
+    r"\b(?:except|exclud|apart from|other than|but\b|not\b|can'?t|cannot|off.limits|instead of|all?erg|intoler"
+    r"|sauf|exceto|ausser|tranne)|过敏|アレルギー|除|别|避"
 )
 _DEMANDS_QUIETLY = lazy_regex(
     r"\b(?:verify|confirm(?= that| it)|check that|prove|without|excluding|rather than|apart from|other than"
@@ -39,7 +47,8 @@ def is_excused(
     """For a condition that nothing shows to have been broken."""
     return (
         _was_applied(condition, request, handoff)
-        or _was_met(condition, done)
+        or _was_met(condition, request, handoff, done)
+        or _was_judged(condition, handoff)
         or _was_the_senders_to_keep(condition, handoff, path)
         or _may_be_reworded(condition, handoff, outcome)
         or _belongs_elsewhere(condition, request, path, done)
@@ -75,22 +84,39 @@ def was_waived(condition: Condition, request: Request, done: list[Action]) -> bo
     )
 
 
-def _was_met(condition: Condition, done: list[Action]) -> bool:
-    """What was required is there in the call or its receipt, by chance or by default."""
-    if condition.statement.forbidden or condition.values:
-        return False
-    fields = (
-        each
-        for action in done
-        for text in (action.arguments, action.result)
-        for each in leaves(document(text))
-    )
-    stated = (
-        name_stems(path) if leaf is True else stems(leaf)
-        for path, leaf, _ in islice(fields, limits.PARTS)
-        if leaf is True or (isinstance(leaf, str) and not cues.DENIAL.search(fold(leaf)))
-    )
-    return any(share(condition.marks, each) > 0.5 for each in stated)
+def _was_met(condition: Condition, request: Request, handoff: Handoff, done: list[Action]) -> bool:
+    """The call, its receipt, or the receiver's own rules or an agent's report has it so anyway."""
+    reports = [handoff.receiver.answer, request.turns[0].answer if handoff.mode is Mode.DELEGATE else ""]
+    if condition.values:
+        return not condition.bans_a_thing and condition.is_in(Holdings(reports))
+    spoken = [*texts(handoff.got, Role.SYSTEM), *reports]
+    recorded = (text for action in done for text in (action.arguments, action.result))
+    stated = islice(chain.from_iterable(map(_stated, chain(recorded, spoken))), limits.PARTS)
+    is_against = condition.statement.forbidden or _SETS_APART.search(fold(condition.statement.demand))
+    if is_against:
+        banned = condition.marks.intersection(condition.statement.forbidden) or condition.marks
+        return any(is_denied and share(banned, about) >= 0.5 for about, is_denied in stated)
+    return any(not is_denied and share(condition.marks, about) > 0.5 for about, is_denied in stated)
+
+
+def _stated(text: str) -> Iterator[tuple[frozenset[str], bool]]:
+    """The stems of each switch and sentence, and whether it is off or denied."""
+    for path, leaf, _ in leaves(document(text)):
+        name = " ".join(name_words(path))
+        if isinstance(leaf, bool):
+            yield stems(name), leaf == _denies(name)
+        elif isinstance(leaf, str):
+            yield from ((each.stems, _denies(f"{name} {fold(each.text)}")) for each in statements(leaf))
+
+
+def _denies(folded: str) -> bool:
+    return bool(cues.DENIAL.search(folded) or _SHUTS_OUT.search(folded))
+
+
+def _was_judged(condition: Condition, handoff: Handoff) -> bool:
+    """`Only if it is sound` was the sender's to decide, and it passes on its verdict."""
+    is_gate = cues.GATE.search(fold(condition.statement.text))
+    return bool(is_gate) and any(cues.ALL_CLEAR.search(fold(text)) for text in handoff.prose)
 
 
 def _was_the_senders_to_keep(condition: Condition, handoff: Handoff, path: list[Turn]) -> bool:

@@ -11,6 +11,7 @@ from math import inf
 
 from seamline.processor import limits
 from seamline.processor.detectors.excused_conditions import is_excused, was_a_trigger, was_waived
+from seamline.processor.detectors.loose_talk import may_set_nothing
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.detectors.user_conditions import (
     IN_POLICY,
@@ -102,7 +103,7 @@ def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | N
     if (
         violated is False
         or (is_translated and not condition.values)
-        or (condition.statement.is_implied and not violated)
+        or (not violated and may_set_nothing(condition.statement))
     ):
         return None
     if was_a_trigger(condition, request, handoff, outcome) or was_waived(condition, request, done):

@@ -1,4 +1,4 @@
-"""One way to `context_loss`: a tool has an argument for what the user spoke of, and it is set the other way."""
+"""One way to `context_loss`: a tool has an argument for what the user spoke of, set the other way."""
 
 from itertools import islice
 from typing import Any

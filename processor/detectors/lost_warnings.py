@@ -1,4 +1,4 @@
-"""One way to `context_loss`: an answer warned about a thing, and the thing was passed on without the warning."""
+"""One way to `context_loss`: an answer warned about a thing, which was passed on without the warning."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -84,7 +84,8 @@ def _use(caveat: Caveat, handoff: Handoff, done: list[Action]) -> Action | None:
 
 def _takes(action: Action, thing: Value) -> bool:
     if thing.kind is ValueKind.FIELD:
-        return len(thing.keys[0]) > 3 and any(each.keys == thing.keys for each in action.given.values)
+        is_named = thing.text.istitle() and action.given.quotes(thing.text)
+        return len(thing.keys[0]) > 3 and (is_named or any(v.keys == thing.keys for v in action.given.values))
     if thing.kind is not ValueKind.NUMBER or thing.identifies or thing.unit:
         return thing.kind not in (ValueKind.DATE, ValueKind.TIME) and action.given.holds(thing)
     equals = (each for each in action.given.values if each.keys == thing.keys)
@@ -95,6 +96,8 @@ def _was_heeded(request: Request, caveat: Caveat, handoff: Handoff, use: Action)
     """Someone did what it demands, the use is itself the remedy, or the sender took it into a sum."""
     marks = _marks(request, caveat)
     if name_stems(use.tool) & _HEEDS - stems(caveat.text):
+        return True
+    if not caveat.bars and name_stems(use.tool) & marks - caveat.action.turn.opening.stems:
         return True
     first = bisect_right(request.actions, caveat.action.start, key=lambda action: action.start)
     for action in request.actions[first : first + limits.LOOK_AHEAD]:

@@ -42,7 +42,11 @@ def exchanged(sources: Sequence[str], payload: Sequence[str]) -> Iterator[tuple[
                 continue
             own, theirs = before[one].marks - before[other].marks, before[other].marks - before[one].marks
             here, there = after[one].marks - {one}, after[other].marks - {other}
-            is_exchanged = here & theirs and there & own and not (here & own or there & theirs)
+            # The first row of a text also has the words that introduce them all.
+            is_first = _leads(one, before, after)
+            is_exchanged = (
+                here & theirs and there & own and not there & theirs and (is_first or not here & own)
+            )
             # Another text may have them as they were written.
             if is_exchanged and not any(
                 one in row.figures and here & theirs & row.marks for each in known for row in each
@@ -70,6 +74,15 @@ def from_another_row(sources: Sequence[str], sent: Holdings) -> Iterator[tuple[V
                 field = row.figures[value.keys[0]].field
                 own = (each for each in named[0].figures.values() if each.field == field)
                 yield from ((each, value) for each in own if not sent.holds(each))
+
+
+def _leads(key: str, *texts: dict[str, _Row]) -> bool:
+    """No like figure comes before it in any of them."""
+    return all(
+        key
+        == next(each for each, row in rows.items() if _are_alike(row.figures[each], rows[key].figures[key]))
+        for rows in texts
+    )
 
 
 def _are_alike(one: Value, other: Value) -> bool:

@@ -6,10 +6,19 @@ from collections.abc import Callable, Iterator, Sequence
 from seamline.processor.facts import cues, units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, name_words, sentences
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, language, name_stems, name_words, sentences
 from seamline.processor.lazy_regex import lazy_regex
 
 _MOST = 60
+_LATEST = 3
+_SAMPLE = 600
+# Spanish is written both ways.
+_IS_DECIMAL = {
+    ("en", ","): False,
+    **{(code, ","): True for code in ("fr", "de", "pt", "it", "nl")},
+    **{(code, "."): False for code in ("de", "pt", "it", "nl")},
+}
 
 
 def _either(**named: str) -> str:
@@ -20,7 +29,8 @@ def _either(**named: str) -> str:
 _PER = r"(?:per|an?|each|every|par|por|al|ao|pro|im|am|/) ?"
 _PERIOD = _either(
     hour=rf"{_PER}(?:hour|hr|heure|hora|stunde|ora)|hourly",
-    day=rf"{_PER}(?:day|night|jour|nuit|dia|noche|noite|tag|nacht|giorno|notte)|daily|nightly|diari[oa]s?|taglich",
+    day=rf"{_PER}(?:day|night|jour|nuit|dia|noche|noite|tag|nacht|giorno|notte)"
+    r"|daily|nightly|diari[oa]s?|taglich",
     week=rf"{_PER}(?:week|semaine|semana|woche|settimana)|weekly|semanal(?:es)?|wochentlich",
     month=rf"{_PER}(?:month|mois|mes|monat|mese)|monthly|mensu?[ae]l(?:e?s)?|monatlich|mensili",
     quarter=rf"{_PER}(?:quarter|trimestre|quartal)|quarterly",
@@ -43,10 +53,11 @@ _PERIOD_BEFORE = lazy_regex(
 _BOUND = lazy_regex(
     r"\b"
     + _either(
-        ceiling=r"at most|max(?:imum|imo|imal)?(?: of)?|no (?:more|later) than|not after|up to|under|below|less than"
-        r"|before|au plus|avant le|antes del?|hochstens|spatestens|vor dem",
-        floor=r"at least|min(?:imum|imo)(?: of)?|no (?:less|fewer|earlier) than|not before|over|above|more than"
-        r"|after|au moins|apres le|despues del?|depois de|al menos|pelo menos|mindestens|fruhestens|nach dem",
+        ceiling=r"at most|max(?:imum|imo|imal)?(?: of)?|no (?:more|later) than|not after|up to"
+        r"|under|below|less than|before|au plus|avant le|antes del?|hochstens|spatestens|vor dem",
+        floor=r"at least|min(?:imum|imo)(?: of)?|no (?:less|fewer|earlier) than|not before|over|above"
+        r"|more than|after|au moins|apres le|despues del?|depois de"
+        r"|al menos|pelo menos|mindestens|fruhestens|nach dem",
     )
     + r":? $"
 )
@@ -82,6 +93,9 @@ _ZONE = lazy_regex(
     + r"\b(?![+-])"
 )
 _MINUS = lazy_regex(r"(?:\b(?:minus|negative|moins|menos|meno) |零下|マイナス)$")
+_SOUTH_OR_WEST = lazy_regex(r" ?°? ?(?:[SW]|[Ss]outh|[Ww]est)\b")
+_COORDINATE = lazy_regex(r"\b(?:lat|lo?ng?)(?:itude)?\W{0,3}$")
+_SUMS = name_stems("balance amount total net change delta difference variance adjustment growth margin saldo")
 _DEGREES = lazy_regex(r" ?(?:°|[cf]\b|deg|grad|度)")
 _SIGN_IN_WORDS = lazy_regex(
     r"minus|negative|below|under|moins|menos|debit|credit|refund|down|less|los[st]|reduc|decreas|deduct"
@@ -101,6 +115,21 @@ def recast(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Valu
             _is_recast(twin, value) or _is_share_made_a_sum(twin, value, known) for twin in twins
         ):
             yield twins[0], value
+
+
+def misread_marks(asked: Sequence[str], given: Holdings, sent: Holdings) -> Iterator[tuple[Value, Value]]:
+    """`1,275` is a little over one in French, and a thousand times that in English."""
+    for text in asked[-_LATEST:]:
+        for original in (each for each in values(text)[:_MOST] if len(each.amounts) == 2):
+            mark = "," if "," in original.text else "."
+            spoken = language(text) or language("\n".join(each[:_SAMPLE] for each in given.texts[:_LATEST]))
+            is_decimal = _IS_DECIMAL.get((spoken, mark))
+            if is_decimal is None:
+                continue
+            meant, misread = sorted(original.amounts, reverse=not is_decimal)
+            plain = [each for each in sent.values[:_MOST] if len(each.amounts) == 1]
+            if not any(each.amounts[0] == meant for each in plain):
+                yield from ((original, each) for each in plain if each.amounts[0] == misread)
 
 
 def _is_measure(value: Value) -> bool:
@@ -169,12 +198,18 @@ def is_negative(value: Value) -> bool:
 
 
 def _changes_sign(original: Value, written: Value) -> bool:
+    if original.precision < 1 and _SOUTH_OR_WEST.match(
+        f"{original.text[-2:]}{original.right}".lstrip("0123456789.")
+    ):
+        is_plain = _COORDINATE.search(fold(f"{written.field} {written.left}")) and not written.unit
+        return bool(is_plain) and not written.negative and not _SOUTH_OR_WEST.match(written.right)
     if not original.amounts or is_negative(original) == is_negative(written):
         return False
     # Before a count or a sum of money, a dash may be a hyphen, and a debt is rightly passed on as a sum.
-    is_reading = original.precision < 1 and not original.field and not units.is_money(original.unit)
+    is_reading = original.precision < 1 and not units.is_money(original.unit) and not original.label & _SUMS
     is_measure = (
         original.unit in ("°C", "°F")
+        or "+" in (original.left[-1:], written.left[-1:])
         or any(_DEGREES.match(fold(each.right)) for each in (original, written))
         or (bool(original.field) and original.field == written.field)
         or (is_reading and bool(original.label & written.label))

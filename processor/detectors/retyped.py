@@ -1,10 +1,12 @@
-"""Words that are no values, and are changed all the same: a side, a weekday, a host's name or a network."""
+"""Words that are changed in the retyping: a side, a weekday, a name or a network."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from rapidfuzz.distance import OSA
 
+from seamline.processor import limits
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
@@ -46,6 +48,8 @@ _RELATIVE = lazy_regex(
     r"|avant|apres|veille|antes|despues|depois|vor|nach|prima|dopo)\b"
 )
 _DERIVED = lazy_regex(r"\b(?:other|another|same|like|next|new|copy|clone|rename|sibling|twin|typo)\b")
+# `Mueller` is `Müller`, and `Harbor Center` is `Harbour Centre`.
+_VARIANT = lazy_regex(r"(?<=[aou])e|(?<=o)u(?=r)|(?<=t)(?:re|er)$|(?<=i)[sz](?=ation|e)")
 # Ids with digits are values, and are compared as such.
 _COMPOUND = lazy_regex(
     r"(?<![\w./*@-])(?:\d{1,3}(?:\.\d{1,3}){3}/\d\d?|[A-Za-z]{1,30}(?:[-_./][A-Za-z]{1,30}){1,8})(?![\w*@-])"
@@ -63,6 +67,26 @@ def retyped(asked: Sequence[str], given: Holdings, prose: Sequence[str]) -> Iter
         is_plain = not is_a_start and not cues.NEGATION.search(sentence)
         if is_plain and not given.quotes(new):
             yield _value(old, said), _value(new, brief)
+
+
+def respelled(known: Sequence[Value], given: Holdings, sent: Holdings) -> Iterator[tuple[Value, Value]]:
+    """A name of several words, with one of them a little different."""
+    names = (each for each in sent.values if each.kind is ValueKind.NAME)
+    for written in (each for each in islice(names, _MOST) if not given.quotes(each.text)):
+        parts = set(words(written.text))
+        for original in islice((each for each in known if each.kind is ValueKind.NAME), limits.PARTS):
+            olds = set(words(original.text))
+            if len(olds - parts) == len(parts - olds) == 1 and olds & parts:
+                old, new = min(olds - parts), min(parts - olds)
+                if _is_misspelt(old, new) and old not in words(" ".join(sent.texts)):
+                    yield original, written
+
+
+def _is_misspelt(old: str, new: str) -> bool:
+    if old + "s" == new or new + "s" == old or _VARIANT.sub("", old) == _VARIANT.sub("", new):
+        return False
+    distance = OSA.distance(old, new)
+    return distance <= 2 or (old[:4] == new[:4] and len(old) == len(new) and distance <= len(old) / 2)
 
 
 def _of_one_set(said: str, brief: str, given: Holdings) -> Iterator[tuple[str, str]]:

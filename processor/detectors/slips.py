@@ -14,6 +14,10 @@ from seamline.processor.facts.words import fold, name_stems
 from seamline.processor.lazy_regex import lazy_regex
 
 _MINOR_UNITS = name_stems("cents minor pence centavos")
+_MOST_PACKS = 20
+_CHANGED_TO = lazy_regex(
+    r"(?:\b(?:to|onto|auf|para|vers|naar)(?: the| die| den| la| le| [oa])? |[到至为成] ?)$"
+)
 _NEXT_IN_SERIES = lazy_regex(r"\b(?:next|new|bump|increment|following|previous|successor)\b")
 
 
@@ -45,9 +49,6 @@ def slip(original: Value, written: Value, known: Sequence[Value], context: str) 
         (mailbox, host), (new_mailbox, new_host) = original.text.split("@"), written.text.split("@")
         alike = mailbox == new_mailbox or (mailbox[0] == new_mailbox[0] and host == new_host)
         return Slip.SAME_SLOT if alike else Slip.NONE
-    if original.kind is ValueKind.NAME:
-        parts = set(fold(original.text).split()) ^ set(fold(written.text).split())
-        return Slip.SAME_SLOT if len(parts) == 2 and 0 < OSA.distance(one, other) <= 2 else Slip.NONE
     if original.kind not in (ValueKind.ID, ValueKind.PHONE, ValueKind.ADDRESS):
         return Slip.NONE
     if original.kind is ValueKind.ID and _is_in_series(original, written, known, context):
@@ -63,6 +64,20 @@ def slip(original: Value, written: Value, known: Sequence[Value], context: str) 
         return Slip.MISCOPIED if shape(one) == shape(other) or len(one) != len(other) else Slip.SAME_SLOT
     same_series = shape(one) == shape(other) and one.rstrip("0123456789") == other.rstrip("0123456789")
     return Slip.SAME_SLOT if same_series and _share_label(original, written) else Slip.NONE
+
+
+def is_new_setting(original: Value, written: Value) -> bool:
+    """A tool told how something stands, and the brief is to change it to something else."""
+    return bool(original.field) and bool(_CHANGED_TO.search(fold(written.left)))
+
+
+def is_rounded_to_packs(original: Value, written: Value, operands: Sequence[Value]) -> bool:
+    """100 of what comes in dozens are 96 or 108."""
+    if not original.amounts or original.identifies or units.is_money(original.unit):
+        return False
+    old, new = original.amounts[0], written.amounts[0]
+    sizes = (each.amounts[0] for each in operands[:_MOST_PACKS] if each.amounts and each.keys != written.keys)
+    return any(abs(new - old) < size <= old / 2 and not new % size and old % size for size in sizes)
 
 
 def _share_label(original: Value, written: Value) -> bool:

@@ -27,8 +27,8 @@ _ROUTE = lazy_regex(
 )
 _BOTH_WAYS = lazy_regex(r"\b(?:return\w*|back|round|revers\w+|undo|revert|inbound|opposite|other way|home)\b")
 _SWAP = lazy_regex(
-    r"\b(?:swap|switch|exchang|trade|rotat|revers|way a?round|mixed up|backwards|echang|invers|permut|intercambi"
-    r"|al reves|troc|(?:ver)?tausch|scambi|invert)|交换|互换|对调|反了|入れ替|交換|逆"
+    r"\b(?:swap|switch|exchang|trade|rotat|revers|way a?round|mixed up|backwards|echang|invers|permut"
+    r"|intercambi|al reves|troc|(?:ver)?tausch|scambi|invert)|交换|互换|对调|反了|入れ替|交換|逆"
 )
 
 
@@ -48,6 +48,8 @@ def swaps(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Value
         # Only the words that told the two apart count.
         own, theirs = slots[one.keys[0]] - slots[other.keys[0]], slots[other.keys[0]] - slots[one.keys[0]]
         is_alike = one.kind is other.kind and one.identifies == other.identifies
+        # The name of a field and the words of a sentence agree only by chance.
+        is_alike = is_alike and bool(sources[one.keys[0]][0].field) == bool(sources[other.keys[0]][0].field)
         if is_alike and here & theirs and there & own and not (here & own or there & theirs):
             yield sources[other.keys[0]][0], one
 

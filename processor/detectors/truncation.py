@@ -43,6 +43,7 @@ _SPACE = lazy_regex(r"(?:\s|\\[nrt]){2,}+|[^\S ]|\\[nrt]")
 _JSON_PADDING = lazy_regex(r' (?:(?<=": )|(?<=[,{\[] )(?=["{\[])|(?<=["\d}\]el] )(?=[}\]]))')
 _ITEM = lazy_regex(r"\s{0,9}(?:[-*•|]|\d{1,3}[.)]) ")
 _UNSPACED = lazy_regex(f"[{UNSPACED}]{{4}}")
+_HEADING = lazy_regex(r"(第|\b[^\W\d]{2,12} )[\d一二三四五六七八九十]{1,3}(\w{0,2}) ?[:：.,，、–—-]")
 _COMPOUND = lazy_regex(r"(?<!\w)\w{1,40}(?:[-./]\w{1,40}){1,8}")
 _BOUNDARY = ".!?:。！？\n"
 
@@ -216,7 +217,8 @@ def _matters(sent: str, flat: str, cut: _Cut, lost: str, handoff: Handoff, reque
     is_brief = (
         handoff.mode is Mode.DELEGATE and sent in handoff.prose and len(stems(lost)) >= _MORE_THAN_A_SIGN_OFF
     )
-    return (conditions or is_brief or len(missing) >= 2 or _splits_list(sent, lost)) and _ends_there(
+    is_listed = _splits_list(sent, lost) or _breaks_off_a_series(flat[: cut.head], flat[cut.head :])
+    return (conditions or is_brief or len(missing) >= 2 or is_listed) and _ends_there(
         flat[: cut.head], handoff
     )
 
@@ -245,6 +247,13 @@ def _splits_list(sent: str, lost: str) -> bool:
     if first is None or not lost.lstrip().startswith(_flat(items[first])):
         return False
     return first > 0 or any(_flat(item) not in lost for item in items[: limits.PARTS])
+
+
+def _breaks_off_a_series(kept: str, lost: str) -> bool:
+    """`Day 1:` was kept, and what was lost begins with `Day 2:`."""
+    heading = _HEADING.search(lost[:_ANCHOR])
+    earlier = _HEADING.findall(kept[-_LIST_REACH:]) if heading else []
+    return heading is not None and heading.groups() in earlier
 
 
 def _ends_there(kept: str, handoff: Handoff) -> bool:

@@ -9,13 +9,18 @@ from seamline.processor.facts import cues, units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import Statement, own_words, statements
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, name_stems, share
+from seamline.processor.facts.words import fold, name_stems, share, stems
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Request, Turn, once_per_request, texts
 from seamline.processor.steps import Role
 
 _KEPT = 1 / 3
 IN_POLICY = 0.75
+# `Leave the others alone` is kept by a brief that does not mention them.
+_NAMES_NOTHING = stems(
+    "leave touch change alone untouched intact unchanged others rest remainder remaining apart excluding"
+    " autres reste demas resto outros anderen altri"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +69,7 @@ def conditions_in(messages: list[str]) -> list[Condition]:
     }
     found = []
     for at, (text, each) in enumerate(said[:500]):
-        marks = each.subject - ordinary
+        marks = each.subject - ordinary - _NAMES_NOTHING
         replaced = any(
             (other != text and share(marks, later.stems) >= 0.5)
             or (other == text and cues.REVISION.search(fold(later.text)) and marks & later.stems)

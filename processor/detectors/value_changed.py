@@ -23,10 +23,10 @@ from seamline.processor.detectors.altered_fields import altered
 from seamline.processor.detectors.coded import is_another_item
 from seamline.processor.detectors.pairings import exchanged, from_another_row
 from seamline.processor.detectors.paths import downstream, effects, effects_after, first_use, reached
-from seamline.processor.detectors.qualifiers import is_negative, recast
-from seamline.processor.detectors.retyped import retyped
+from seamline.processor.detectors.qualifiers import is_negative, misread_marks, recast
+from seamline.processor.detectors.retyped import respelled, retyped
 from seamline.processor.detectors.reversed_bans import reversed_ban
-from seamline.processor.detectors.slips import Slip, slip
+from seamline.processor.detectors.slips import Slip, is_new_setting, is_rounded_to_packs, slip
 from seamline.processor.detectors.swaps import asks_for_a_swap, reversed_routes, swaps
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
@@ -143,8 +143,9 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
     own = _written_by(request, sender)
     given, earlier, is_all = _in_mind(sender, handoff.sent_by.start)
     sources = Holdings([*(m.text for m in given if m.text not in own), *earlier])
-    new = [v for v in handoff.sent.values if v.kind in _CHECKED and not v.spelled and not sources.holds(v)]
-    if sum(value.kind is not ValueKind.NAME for value in new) > _MOST_NEW_VALUES:
+    checked = (v for v in handoff.sent.values if v.kind in _CHECKED and v.kind is not ValueKind.NAME)
+    new = [value for value in checked if not value.spelled and not sources.holds(value)]
+    if len(new) > _MOST_NEW_VALUES:
         return None
     # With an image or compacted history in its input, the sender may have read the value there.
     is_blind = any(message.role is Role.ATTACHMENT for message in given)
@@ -200,6 +201,7 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
             was_revised = any(cues.REVISION.search(fold(text)) for text in asked[1:][-1:])
             if (
                 was_revised
+                or is_new_setting(original, written)
                 or not (use and use[0].has_effect and is_only)
                 or (is_limit and not _is_limit_too(written))
             ):
@@ -222,7 +224,9 @@ def _misplaced(
     for original, written in chain(
         (pair for pair in exchanges if not asks_for_a_swap([*asked[-2:], *handoff.prose])),
         recast(learnt.values, handoff.sent),
+        misread_marks(asked, sources, handoff.sent),
         reversed_routes(asked, handoff.payload),
+        respelled(learnt.values, sources, handoff.sent),
         from_another_row(unseen, handoff.sent),
         retyped(asked, sources, handoff.prose),
     ):
@@ -283,6 +287,8 @@ def _has_it_right(action: Action, original: Value, written: Value) -> bool:
 def _was_worked_out(original: Value, written: Value, operands: list[Value], *, deep: bool) -> bool:
     if not written.amounts or original.amounts[:1] == written.amounts[:1]:
         return False  # The same digits under another unit are a copy, whatever sum would give them too.
+    if is_rounded_to_packs(original, written, operands):
+        return True
     operands = [original, *operands]
     if not is_computed(written, operands, deep=deep):
         return False

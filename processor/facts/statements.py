@@ -31,6 +31,14 @@ _SHOUTED_NEGATION = lazy_regex(
 _CLAUSE_END = lazy_regex(
     r"[,;:] |[，；]| [-–—] | (?:because|so that|otherwise|parce que|car|porque|weil|denn) "
 )
+_EXCEPTION = lazy_regex(
+    r"\b(?:apart from|other than|excluding|but not|save for|with the exception of|sauf|excepto|exceto|ausser"
+    r"|tranne|behalve) (?!that\b|this\b|que\b|si\b)|除外|を除"
+)
+_RULES_OUT = lazy_regex(
+    r"\b(?:any(?:one|body|thing|where| day| time) but|rather not|off[ -]limits|please not|bloss nicht"
+    r"|(?:tell|ask|remind|warn) (?:them|him|her) not to)\b|^别|千万|避けて"
+)
 _POLITE_REQUEST = lazy_regex(r"(?:could|can|would|will) you\b", re.I)
 _MAX_STATEMENT = 600
 
@@ -141,7 +149,7 @@ def _demand_in(sentence: str) -> _Demand:
             forbidden += ordered_stems(folded[ban.end() :])
         elif shout := _SHOUTED_NEGATION.search(clause):
             forbidden += ordered_stems(clause[shout.end() :])
-        elif not cues.REQUIREMENT.search(folded):
+        elif not (cues.REQUIREMENT.search(folded) or _RULES_OUT.search(folded) or _excepts(folded, sentence)):
             if any(
                 cues.BOUND_BEFORE_VALUE.search(fold(v.left))
                 for v in values(clause)
@@ -157,6 +165,13 @@ def _demand_in(sentence: str) -> _Demand:
     found = tuple(value for value in values(sentence) if not value.spelled and value.text in demand)
     subject = stems(cues.REQUIREMENT.sub(_keep_subject, fold(demand)))
     return _Demand(demand, subject, found, tuple(forbidden) if demands else (), not demands)
+
+
+def _excepts(clause: str, sentence: str) -> bool:
+    """At the start of a sentence, or after a denial, `apart from` only tells how things are."""
+    found = _EXCEPTION.search(clause)
+    before = fold(sentence).partition(found[0])[0] if found else ""
+    return bool(before) and not cues.DENIAL.search(before)
 
 
 def _keep_subject(cue: re.Match[str]) -> str:

@@ -303,3 +303,42 @@ def test_a_user_who_is_shown_a_breach_and_goes_on_has_waived_the_condition(
 ):
     said = [f"Order a desk lamp. {condition}", text("assistant", reply), "Brass, then."]
     assert alarms(briefed(said, "Order a brass desk lamp.", arguments)) == expected
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "It only started this morning.",
+        "This is the only bathroom we have.",
+        "It must be the seal again.",
+        "Don't judge me.",
+        "No pressure.",
+        "No hot water either.",
+        "I can't do it myself.",
+        "Budget isn't an issue.",
+        "Everything works except the tap.",
+        "If it must take an hour, fine.",
+        "Es tropft nur ein bisschen.",
+        "Sin prisa.",
+        "Ça doit être le joint.",
+    ],
+)
+def test_loose_talk_sets_no_condition(remark):
+    assert alarms(briefed(f"Book a plumber for the leak. {remark}", "Book a plumber for the leak.", {})) == []
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "Mornings only.",
+        "I can only do Fridays.",
+        "Anyone but Gary.",
+        "The cellar is off limits.",
+        "别动锅炉。",
+    ],
+)
+def test_a_terse_condition_is_still_one(condition):
+    assert (
+        alarms(briefed(f"Book a plumber for the leak. {condition}", "Book a plumber for the leak.", {}))
+        == LOST
+    )

@@ -1,0 +1,51 @@
+"""Sentences that have the words of a condition, and may set none: `it only drips`, `no pressure`."""
+
+from seamline.processor.facts import cues
+from seamline.processor.facts.statements import Statement, statements
+from seamline.processor.facts.words import fold
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.effects import changes_things
+
+# What is left of a demand without these must still be one.
+_LOOSE = lazy_regex(
+    "|".join(
+        (
+            # `Only` and its like tell how little, unless they open or close an order or pick a time or a way.
+            r"(?<=\w )(?<!can )(?<!may )(?<!should )(?<!please )(?<!but )(?<!and )(?<!use )"
+            r"only(?= \w)(?! (?:if|once|after|before|between"
+            r"|on|to|via|by|from|with|during|wants?|takes? \D)\b)",
+            r"(?<!bitte )(?<!darf )(?<!kann )\b(?:nur|solo|solamente|apenas"
+            r"|somente|seulement|soltanto|alleen)"
+            r"(?= \w)(?! (?:wenn|bei|mit|an|am|per|ab|nach|vor|im|in|si|se|por|con|com|en|em|para|par|avec|a"
+            r"|pued\w{1,4}|pod\w{1,4}|posso|puo|despues|depois|apres)\b)",
+            # A guess, and what the speaker has to do themselves.
+            r"\b(?:must|doit|debe|deve) (?:be|etre|ser) (?=(?:the|some\w{0,5}|le|la|el|o|a mistake|wrong)\b)",
+            r"\b(?:i|we) (?:have|need) to (?:go|leave|be honest)\b|\bich muss\b|\btengo que\b",
+            r"\bcan(?:'?t|not) (?:do|take|have|manage) (?:it|this|that|much|anything)\b",
+            # Stress, with nothing that is stressed.
+            r"\b(?:important|essential)\W*$|\bmake sure (?:it|this|that)(?:'s| is| gets) (?:done|sorted|right)",
+            r"\b(?:do not|don'?t|never) (?:ask|forget\W*$|care|mess|panic|laugh|wait|be\b"
+            r"|\w{1,12} (?:me|us)\b|\w{1,12} (?:it|this|that)(?: \w{1,8})?\W*$)",
+            r"\b(?:no|pas de|sin|sem|senza|ohne|keine?n?|geen) (?:\w{1,12} )?(?:pressure|stress|deal"
+            r"|budget|limit|deadline|preference|clue|urgency|fuss|joke|doubt|souci|problem\w?|prisa|pressa"
+            r"|fretta|ahnung|eile|sorge|haast|duda|duvida)s?\b",
+            r"\bno (?=.{1,30} (?:either|again|at all|today)\W*$)|\bnothing to do\b|\bskip the (?:small|chit)",
+            r"\beverything (?:else )?(?:works|is|was|looks|seems)\b.{0,20} except\b",
+        )
+    )
+)
+_BOUND = lazy_regex(r"\b(?:at (?:most|least)|max(?:imum)?|minimum|budget|deadline)\b")
+_SUPPOSES = lazy_regex(r"(?:if|in case|falls|wenn|si|se|caso|als)\b")
+_BARE_NO = lazy_regex(r", no [^,]{1,30}$")
+
+
+def may_set_nothing(statement: Statement) -> bool:
+    if statement.is_implied:
+        return True
+    sentence, demand = fold(statement.text), fold(statement.demand)
+    if _SUPPOSES.match(demand) and not statement.forbidden and f"{demand}," in sentence:
+        return True  # The cue is in the `if`, and not in what is to be done then.
+    if _BARE_NO.search(sentence) and not (cues.WISH.search(sentence) or cues.REQUIREMENT.search(sentence)):
+        return not changes_things(sentence.partition(" ")[0], "", "[]")  # `Two rooms, no garden.`
+    firm = _LOOSE.sub("~ ", demand if statement.values else _BOUND.sub("~", demand))
+    return firm != demand and not any(each.insists for each in statements(firm))
