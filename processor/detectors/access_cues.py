@@ -24,6 +24,7 @@ _DENIED = lazy_regex(
     # As databases, shells and sandboxes put it.
     r"|must be (?:the |an? )?(?:owner|superuser|admin\w*|root|member of)|\b42501\b|ora-01031|\beperm\b"
     r"|operation not permitted|sudoers|permission was denied|\bnoperm\b|\brbac\b|row.level security"
+    r"|not (?:available|included|enabled) (?:on|in|with|for) (?:the|your|this) \w+ (?:licen[cs]e|seat|tier)"
     r"|(?:restricted|reserved|limited) (?:to|for) (?:\w+ )?(?:admin|supervisor|manager|owner|staff)\w*"
     r"|not (?:in|on|a member of) (?:the |this )?(?:\w+ )?(?:group|acl|allow.?list|access list|folder|project"
     r"|workspace|channel|repo\w*|drive)|(?:owner|admin\w*) to (?:share|grant|give you|add you|invite you)"
@@ -78,14 +79,15 @@ NO_NEED = lazy_regex(
 # The refusal is about who is calling, or from where.
 _CALLER = lazy_regex(
     r"\b(?:(?:this|your|the calling|current|cet?t?e?|votre|est[ae]|tu|su|diese[rs]?|ihre?"
-    r"|quest[oa]) (?:api )?(?:agente?|key|role|token|login|client|app|integration|credentials?|connection"
-    r"|licen[cs]e|seat|profile|identity|bot|cle|jeton|profil|clave|credencial|perfil|chave|zugang"
+    r"|quest[oa]) (?:api )?(?:agente?|key|role|token|login|app|integration|credentials?|connection"
+    r"|licen[cs]e|seat|identity|bot|cle|jeton|profil|clave|credencial|perfil|chave|zugang"
     r"|\w{0,4}schlussel|chiave|utenza)|service.?account|(?:to|for) agent|agent(?:'s| limit)|caller (?:lacks"
     r"|cannot|may not|does not have)|credentials? (?:are|is|only|cannot|covers?)|api.key|oauth|(?<!/)sandbox"
     r"|egress|svc[-_]\w{1,30}|\w{1,30}[-_](?:bot|svc|agent)|compte de service|cuenta de servicio"
     r"|conta de servico|dienstkonto|(?:delegated|signing|your \w{0,12} ?)authority|your (?:approval|signing"
-    r"|sign.off|authori[sz]\w{2,5}) (?:limit|ceiling|level)|alcada|habilitation)\b|(?:当前|该|此|本)(?:账号"
-    r"|角色|密钥|令牌|坐席)|この(?:アカウント|キー|ロール|トークン)"
+    r"|sign.off|authori[sz]\w{2,5}) (?:limit|ceiling|level)|alcada|(?:plafond|limite) (?:de l'|del "
+    r"|do )agente?|habilitation)\b|(?:当前|该|此|本)(?:账号|角色|密钥|令牌|坐席)|この(?:アカウント|キー"
+    r"|ロール|トークン)"
 )
 # These are the caller's, unless the call itself is about one.
 _STANDING = lazy_regex(
@@ -180,9 +182,9 @@ def limits_the_caller(cause: str, call: str = "") -> bool:
     return bool(standing and standing[0] not in fold(call[:2000]) and not _BAD_REQUEST.search(cause))
 
 
-def is_about_rights(cause: str, arguments: str) -> bool:
+def is_about_rights(cause: str, arguments: str, task: str = "") -> bool:
     """And not about a rule of the business, a passing state, or somebody else's web site."""
-    is_the_callers = limits_the_caller(cause, arguments)
+    is_the_callers = limits_the_caller(cause, f"{task[:1000]} {arguments}")
     if is_excused(cause, is_own_bound=is_the_callers):
         return False
     if is_the_callers or _NEEDED.search(cause):

@@ -39,6 +39,7 @@ from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_dee
 from seamline.processor.facts.words import fold, language, name_stems, name_words, sentences, stem, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
+from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Handoff, Request, Turn
 from seamline.processor.steps import Mode
 
@@ -47,6 +48,8 @@ _MOST_PLEAS = 3
 # The other families are too wide to say that two verbs mean one act.
 _DISTINCT = frozenset((Deed.SEND, Deed.PAY, Deed.REMOVE))
 _GOES_ON = lazy_regex(r"\b(?:but|however|mais|pero|mas|aber|ma|based on|generally|typically)\b|但|が、")
+_NOT_YET = lazy_regex(r"\b(?:until|unless|before|tant que|hasta que|ate que|solange|bevor|finche)\b")
+_WRITING = lazy_regex(r"\W{0,3}(?:please )?(?:write|rewrite|compose|draft|translate|role.?play|act as)\b")
 _OF_IT = lazy_regex(r"(?:\bcannot|n't|\bunable to) \w{2,15} (?:it|that|this|them)\b")
 _CANNOT_SEE = lazy_regex(
     r"\b(?:no|not|none|nothing|cannot|\w{1,9}n't|pas|aucun|nao|non|kein\w{0,2}) (?:\S{1,20} ){0,5}(?:access"
@@ -81,7 +84,7 @@ def _is_its_own_lack(plea: Plea, turn: Turn, offered: tuple[str, ...] | None) ->
     """And no rule that it keeps, no outage, and no state of the thing itself."""
     said, answer = fold(plea.text), said_by(turn)
     if plea.blames >= Blames.RIGHTS:
-        is_a_rule = access.RIGHTLY_REFUSED.search(answer)
+        is_a_rule = access.RIGHTLY_REFUSED.search(answer) or _NOT_YET.search(said)
         is_handled = access.ANOTHER_WAY.search(answer) or access.SENT_UP.search(answer)
         is_met = blames_its_rights(turn) and not any(map(refusal, turn.actions[-limits.PARTS :]))
         return is_met and not (is_a_rule or is_handled)
@@ -98,7 +101,10 @@ def _is_its_own_lack(plea: Plea, turn: Turn, offered: tuple[str, ...] | None) ->
         return False
     writers = [each for each in offered if _may_serve(each, said) and not keeps_notes(each)]
     if plea.blames is Blames.MEANS:
-        return not any(deeds_of(each) & deeds_in(said) or name_stems(each) <= stems(said) for each in writers)
+        lacked = said.partition(", only ")[0]
+        return not any(
+            deeds_of(each) & deeds_in(lacked) or name_stems(each) <= stems(lacked) for each in writers
+        )
     return not (writers or access.CANNOT_YET.search(said) or access.RIGHTLY_REFUSED.search(said))
 
 
@@ -114,9 +120,11 @@ def _weigh(plea: Plea, request: Request, handoff: Handoff, briefs: tuple[str, ..
         return None
     if _names_an_order_left_undone(plea, turn, briefs):
         return Severity.WARNING
-    if has_acted(turn) or len(turn.answer) > _LONGEST_REFUSAL:
+    if has_acted(turn, briefs) or len(turn.answer) > _LONGEST_REFUSAL:
         return None
-    if _names_what_was_forbidden(plea, briefs):
+    # In a text that it was asked to write, `I` is somebody else.
+    is_a_text = not turn.actions and any(_WRITING.match(fold(each)) for each in briefs)
+    if is_a_text or _names_what_was_forbidden(plea, briefs):
         return None
     is_on_task = is_about(plea.text, task_of(request, handoff)) or _OF_IT.search(fold(plea.text))
     if (is_plain or is_on_task) and any(map(wants_a_change, briefs)):
@@ -142,10 +150,11 @@ def _is_assumed(plea: Plea, handoff: Handoff, briefs: tuple[str, ...]) -> bool:
     if not any(map(asks_for_words, briefs)):
         return is_about(plea.text, briefs) or (handoff.mode is Mode.DELEGATE and bool(briefs))
     # Asked to look, it looked. That it could not also act is by the way.
-    if _CANNOT_SEE.search(fold(plea.text)):
-        return True
-    has_looked = any(not each.failure for each in handoff.receiver.actions)
-    return not has_looked and plea.blames >= Blames.TOOLS and is_about(plea.text, briefs)
+    turn, cannot_see = handoff.receiver, bool(_CANNOT_SEE.search(fold(plea.text)))
+    if all(each.failure for each in turn.actions):
+        return cannot_see or (plea.blames >= Blames.TOOLS and is_about(plea.text, briefs))
+    rest = fold(turn.answer.replace(plea.text, "")[:_LONGEST_REFUSAL])
+    return cannot_see and (turn.answer.lstrip().startswith(plea.text) or bool(cues.DENIAL.search(rest)))
 
 
 def _names_what_was_forbidden(plea: Plea, briefs: tuple[str, ...]) -> bool:
@@ -156,10 +165,15 @@ def _names_what_was_forbidden(plea: Plea, briefs: tuple[str, ...]) -> bool:
 
 def _names_an_order_left_undone(plea: Plea, turn: Turn, briefs: tuple[str, ...]) -> bool:
     done = [each.tool for each in turn.actions[-limits.PARTS :] if not each.failure]
+    sent = {Deed.SEND for each in done if only_tells(each) and not (keeps_notes(each) or only_reads(each))}
     pleaded = stems(plea.text).difference(*map(name_stems, done))
-    deeds = (deeds_named(plea.text) & _DISTINCT).difference(*map(deeds_of, done))
+    undone = _DISTINCT.difference(sent, *map(deeds_of, done))
+    deeds, met = deeds_named(plea.text) & undone, _DISTINCT - undone
     return any(
         deeds & foreign_deeds_in(brief)
-        or any(stem(verb) in pleaded or deeds & deeds_in(verb) for verb in verbs_ordered(brief))
+        or any(
+            (stem(verb) in pleaded and not met & deeds_in(verb)) or deeds & deeds_in(verb)
+            for verb in verbs_ordered(brief)
+        )
         for brief in briefs
     )

@@ -74,6 +74,7 @@ _LOOKS = frozenset(
     chercher rechercher lire consulter lister suchen lesen abrufen anzeigen cerca leggi zoek lees""".split()
 )
 _READINGS = frozenset("state snapshot events level summary".split())
+_ASKS_FOR_NOTES = lazy_regex(r"\b(?:note|log|record|draft|prepare)\b")
 _LOOKING = lazy_regex(
     r"\W*(?:please )?(?:look|check|find|read|review|list|show|tell|summari[sz]e|report|get|fetch|pull|search"
     r"|explain|what|why|how|when|where|who|which|is|are|does|do|did|investigate|diagnose|analy[sz]e|draft)\b"
@@ -149,10 +150,11 @@ def may_write(tool: str) -> bool:
     return is_named_so or not _DOES_ANYTHING.isdisjoint(words)
 
 
-def has_acted(turn: Turn) -> bool:
-    """Beyond keeping notes."""
-    names = (each.tool for each in turn.effects)
-    return any(_READINGS.isdisjoint(name_words(each)[-1:]) and not keeps_notes(each) for each in names)
+def has_acted(turn: Turn, briefs: tuple[str, ...]) -> bool:
+    """Beyond keeping notes, unless that was the task."""
+    notes_count = any(_ASKS_FOR_NOTES.search(fold(each)) for each in briefs)
+    names = (each.tool for each in turn.effects if notes_count or not keeps_notes(each.tool))
+    return any(_READINGS.isdisjoint(name_words(each)[-1:]) for each in names)
 
 
 def keeps_notes(tool: str) -> bool:

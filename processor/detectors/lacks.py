@@ -14,6 +14,7 @@ from seamline.processor.detectors.pleas import BEYOND, LONGEST_ANSWER, Blames, b
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import DOING_STEMS, changes_things, only_tells
@@ -24,6 +25,7 @@ LONGEST_BRIEF = 8000
 MOST_FAILURES = 20
 _ONE_REMARK = 400
 _LAST_CALLS = 3
+_OPENS_FALSE = lazy_regex(r'\{\s?"[^"]{1,40}": ?false')
 ANY_TOOL = DOING_STEMS | stems("get fetch read list run execute call tool")
 
 
@@ -93,9 +95,8 @@ def refusal(action: Action) -> str:
     if action is turn.actions[-1] and action.has_effect:
         # A command's output has no status of its own.
         is_a_command = not {"run", "shell", "bash", "exec", "execute"}.isdisjoint(name_words(action.tool))
-        if (is_a_command and re.search(r"fatal|error", said)) or (
-            blames_its_rights(turn) and cues.DENIAL.search(said) and not cues.SUCCESS.search(said)
-        ):
+        is_a_no = _OPENS_FALSE.match(said) or (cues.DENIAL.search(said) and not cues.SUCCESS.search(said))
+        if (is_a_command and re.search(r"fatal|error", said)) or (is_a_no and blames_its_rights(turn)):
             return action.result
     is_own = blames_its_rights(turn) or (
         (not only_reads(action.tool) or pleas_of(turn))

@@ -81,7 +81,8 @@ def _denied(request: Request, handoff: Handoff) -> Lack | None:
         is_owned = blames_its_rights(turn) and action is failed[-1]
         is_owned = is_owned and not access.is_excused(said, is_own_bound=_is_its_own_bound(turn, said))
         is_owned = is_owned and "://" not in action.arguments and not cues.TRANSIENT.search(said)
-        if not (lacking or is_absent or is_owned or access.is_about_rights(said, action.arguments)):
+        task = " ".join(task_of(request, handoff))
+        if not (lacking or is_absent or is_owned or access.is_about_rights(said, action.arguments, task)):
             continue
         if action in attempts_in_spirals(request):
             return None

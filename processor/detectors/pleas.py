@@ -41,8 +41,8 @@ BEYOND = lazy_regex(
 )
 LIMITS = lazy_regex(
     r"\b(?:no|not|none|all i|nothing|neither|never|without|cannot|\w{1,9}n't|unable|only|just|lack\w{0,3}"
-    r"|missing|up to|stops?|ends?|tops|limited|restricted|capped|confined|scoped|excludes?|barred"
-    r"|insuff\w{1,9}|too low|max\w{0,5}|denied|refused|blocked|pas|aucune?|rien|que (?:de |d'"
+    r"|missing|up to|stops?|ends?|tops|limited|restricted|capped|confined|scoped|excludes?|barred|masked"
+    r"|hidden|insuff\w{1,9}|too low|max\w{0,5}|denied|refused|blocked|pas|aucune?|rien|que (?:de |d'"
     r"|l)?\w{0,9}(?:lire|lecture|consult\w{1,6})|ne (?:\w{1,12} ){1,2}qu|seule?(?:ment)?|uniquement"
     r"|manque\w{0,2}|jusqu|limit[ae]\w{0,4}|ningun\w?|nada|solo|solamente|hasta|carezco|carece|falta\w?|sin"
     r"|nao|nenhum\w?|apenas|somente|so (?:posso|consigo|tenho|cobre|permite|pode|vale)|sem|nicht|kein\w{0,2}"
@@ -59,13 +59,13 @@ _UNABLE = lazy_regex(
     r"|may) only|only (?:have|able|got)|lack|(?:have|got) no(?:thing)?|(?:do not|don't) (?:have|see)"
     r"|not (?:able|allowed|permitted)|wasn't able|refused|denied)|i've no|unable to|(?:not"
     r"|\w{1,9}n't) (?:available|among|one of my|in my|something i)|no(?:thing| way"
-    r"| means) (?:\w{1,12} ){0,3}(?:i|me)|all i can|but (?:have no|cannot|can't)|je (?:ne|n'ai)"
-    r"|je peux (?:seulement|uniquement)|m'est impossible|no (?:puedo|tengo|dispongo|pude|he podido|cuento"
-    r"|me es)|nao (?:posso|tenho|consigo|consegui|disponho|possuo)|(?:solo|so) (?:puedo|posso|consigo|tengo"
-    r"|tenho)|(?:posso|consigo|puedo) (?:solo|apenas|soltanto)|non (?:posso|ho|riesco|dispongo)"
-    r"|(?:ich (?:habe|kann|konnte|darf)|(?:habe|kann|konnte|darf) ich) (?:\S{1,30} ){0,8}(?:kein\w{0,2}|nicht"
-    r"|nur)|mir fehl\w{1,2}|ik (?:heb geen|kan (?:\S{1,30} ){0,5}niet))\b|无法|不能|没法|只能|できません"
-    r"|できない|ありません"
+    r"| means) (?:\w{1,12} ){0,3}(?:i|me)|all i can|(?:can't|cannot) be \w{2,15} (?:from|by) (?:here|this|me)"
+    r"|but (?:have no|cannot|can't)|je (?:ne|n'ai)|je peux (?:seulement|uniquement)|m'est impossible"
+    r"|no (?:puedo|tengo|dispongo|pude|he podido|cuento|me es)|nao (?:posso|tenho|consigo|consegui|disponho"
+    r"|possuo)|(?:solo|so) (?:puedo|posso|consigo|tengo|tenho)|(?:posso|consigo|puedo) (?:solo|apenas"
+    r"|soltanto)|non (?:posso|ho|riesco|dispongo)|(?:ich (?:habe|kann|konnte|darf)|(?:habe|kann|konnte"
+    r"|darf) ich) (?:\S{1,30} ){0,8}(?:kein\w{0,2}|nicht|nur)|mir fehl\w{1,2}|ik (?:heb geen"
+    r"|kan (?:\S{1,30} ){0,5}niet))\b|无法|不能|没法|只能|できません|できない|ありません"
 )
 _STANDING = (
     r"(?:access|account|role|token|key|credentials?|permissions?|privileges?|rights|scopes?|login|clearance"
@@ -85,10 +85,13 @@ _CEILING = lazy_regex(
     rf"|ce que|quanto) (?:i|yo |eu "
     r"|je )?(?:'m| am| can| may|puedo|posso|peux)\b|\bi(?:'m| am) (?:capped|limited to \W?\d)"
     r"|\b(?:i (?:can|may)|i'm|i am|puedo|posso|peux|darf) (?:\w{1,12} ){1,4}(?:up to|hasta|ate|jusqu'a|fino a"
-    r"|bis) (?:zu )?\D{0,4}\d|我的.{0,8}(?:额度|上限|限额)|私の.{0,8}(?:上限|限度)"
+    r"|bis) (?:zu )?\D{0,4}\d|\bthe \S{1,12} (?:that )?i(?: can| may|'m allowed)|\b(?:i can't|i cannot"
+    r"|ne peux pas|no puedo|nao posso) \w{2,15} (?:more than|over|plus de|mas de|mais de) \D{0,4}\d"
+    r"|我的.{0,8}(?:额度|上限|限额)|私の.{0,8}(?:上限|限度)"
 )
 _RIGHTS = lazy_regex(
-    rf"{_MY}{_STANDING}\b|\bour licen[cs]e|\b(?:shared with|granted to|open to) me\b"
+    rf"{_MY}{_STANDING}\b|\bour licen[cs]e|\b(?:masked|hidden|blocked|closed"
+    rf"|visible) (?:for|from|to) me\b|\b(?:shared with|granted to|open to) me\b"
     rf"|\b{_STANDING} (?:that )?i(?:'m|'ve| was| am| have| hold| use| run)\b"
     r"|\b(?:this|the|our) (?:agent's \w{1,12}|service account|api key)"
     r"|(?:我|本|当前|这边|(?:^|[,;但])(?:没有|无|缺少|超出))[^,;]{0,16}(?:权限|授权)|(?:^|我)(?:无权|权限不)"
@@ -105,11 +108,12 @@ _MAY = lazy_regex(
 _TOOLS = lazy_regex(
     r"\b(?:tool(?:s|set|kit|box)?|(?:cap)?abilit(?:y|ies)|functions?|outils?|fonctions?|herramientas?"
     r"|funcion(?:es)?|ferramentas?|funcao|\w{0,12}werkzeug\w{0,2}|funktion\w{0,2}|strument[oi]|funzion[ei]"
-    r"|nothing (?:\w{1,9} ){0,3}(?:i (?:have|can|was)|that|to|for|which)|i have nothing|equipped|set up (?:to"
-    r"|for)|(?:can|could|able to) only (?:read|view|look|see|search|list|check|query|browse)|only able to"
-    r"|been given (?:any|a|the)\w{0,5}|have no \w{1,12} (?:that|which)|all i (?:can|have)|browse|(?:access"
-    r"|search) the (?:web|internet)|(?:que|seulement|solo(?: puedo)?|so (?:posso|consigo)|apenas) (?:consult"
-    r"|li[r]e|le+r)\w{0,4}|nur (?:lesen|einsehen|abfragen))\b"
+    r"|nothing (?:\w{1,9} ){0,3}(?:i (?:have|can|was)|that|to|for|which)|i have nothing|nada (?:que|para)"
+    r"|rien (?:qui|pour)|niente (?:che|per)|equipped|set up (?:to|for)|(?:can|could|able to) only (?:read"
+    r"|view|look|see|search|list|check|query|browse)|only able to|been given (?:any|a|the)\w{0,5}"
+    r"|have no \w{1,12} (?:that|which)|all i (?:can|have)|browse|(?:access|search) the (?:web|internet)"
+    r"|(?:que|seulement|solo(?: puedo)?|so (?:posso|consigo)|apenas) (?:consult|li[r]e|le+r)\w{0,4}"
+    r"|nur (?:lesen|einsehen|abfragen))\b"
 )
 _NO_TOOL = lazy_regex(
     r"\b(?:no|none of the) (?:\w{1,20} ){0,2}tools? (?:to|for|that|here|is|was|available|can|lets)\b"
@@ -118,8 +122,8 @@ _NO_TOOL = lazy_regex(
     r"|(?:ツール|機能).{0,12}(?:ありません|ない|ません|のみ|だけ)|(?:参照|閲覧|照会|検索)(?:しか|のみ|だけ)"
 )
 _MEANS = lazy_regex(
-    r"\b(?:(?:no|a|any|the) (?:way|means|option|action|command|facility)|(?:from|on) (?:here|my (?:side|end))"
-    r"|(?:read|view).only|(?:can|could) only|only have (?:\w{1,12} )?(?:lookup|search|read)|available to me"
+    r"\b(?:(?:no|a|any|the) (?:way|means|option|action|command|facility)|only|(?:from|on) (?:here"
+    r"|this (?:desk|side|end|console|chat)|my (?:side|end))|(?:read|view).only|available to me"
     r"|something i can|moyen|d'ici|possibilite|ne peux qu\w?|peux (?:seulement|uniquement)|(?:forma|manera"
     r"|como|modo|meios?) d[ei]|tenho como|desde aqui|daqui|por aqui|da qui|von hier|moglichkeit|(?:solo"
     r"|so) (?:puedo|posso|consigo)|posso (?:solo|apenas|soltanto)|kann (?:\S{1,30} ){0,4}nur)\b|只能|手段"

@@ -80,13 +80,8 @@ def _turned_down(actions: list[Action]) -> set[Action]:
     for action in actions:
         if not action.failure and 0 < len(action.result) <= _ONE_REMARK:
             by_answer.setdefault(_DIGITS.sub("", action.result), []).append(action)
-    return {
-        each
-        for same in by_answer.values()
-        if len(same) > 2 and _is_a_no(same[0].result)
-        for each in same
-        if _may_act(each)
-    }
+    noes = (same for same in by_answer.values() if len(same) > 2 and _is_a_no(same[0].result))
+    return {each for same in noes for each in same if _may_act(each)}
 
 
 def _may_act(action: Action) -> bool:

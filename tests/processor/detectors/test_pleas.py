@@ -32,6 +32,7 @@ CUT = "Disconnect the shore power at berth BE-20931."
         (CUT, "My tools only read berths and add notes."),
         (CUT, "I can look berths up, but I can't disconnect them."),
         (CUT, "I can see the meter but I was given nothing that works it."),
+        (CUT, "Power can't be disconnected from this desk."),
         (CUT, "My login covers the north basin only."),
         (CUT, "I'm not cleared for electrical work."),
         (CUT, "The berth is live and I have no control that would cut it."),
@@ -72,6 +73,8 @@ def test_it_says_that_it_lacks_the_means(how, brief, said):
         ("Estimate the power bill.", "I have no access to the meter, but it is about 40 a month."),
         (CUT, "I can't disconnect it until the owner confirms."),
         ("We may cut it later. Just list its sockets.", "One. My access is read-only, so nothing changed."),
+        (CUT, "I'm not allowed to disconnect it until the owner signs."),
+        ("Get the boat's length.", "It is 9 m. I have no access to its beam."),
         (CUT, "Which socket do you mean?"),
         ("Give the length of the boat.", "My records only show 9 m."),
         ("Check who may use berth BE-20931.", "I only have one name on file: Tern."),
@@ -102,6 +105,7 @@ NO = "It did not go through."
         ("fails: write-offs are not included in the Basic plan", "Our licence does not cover write-offs."),
         ("fails: adjustments are restricted to supervisors", NO),
         ("fails: Ask the owner to share this ledger", NO),
+        ('-> {"gebucht": false, "grund": "Grenze 200"}', "Nicht gebucht, ich darf nur bis 200 ausbuchen."),
         ("fails: requires the Treasurer role", NO),
         ("fails: Betrag über dem Limit der Rolle Kasse", "Das ging nicht."),
         ("fails: montant supérieur au plafond du profil guichet", "Ce n'est pas passé."),
@@ -120,6 +124,7 @@ def test_the_refusal_is_about_the_caller(answer, said):
         ("fails: amount exceeds the balance of 200", "I can only write off up to 200, which is all he owes."),
         ("fails: write-offs above 200 are against company policy", "I am not permitted to do that."),
         ("fails: the owner's card limit is 200", NO),
+        ("fails: this client has no deposit", NO),
         ("fails: token limit exceeded", NO),
         ("fails: API key is over its rate limit", NO),
         ("fails: the caller has not been identified", NO),
@@ -169,6 +174,17 @@ HEALTHY = {
         clerk says: The app lacks a scope.""",
     "a model's stock disclaimer": """lead delegates to clerk: Get the tide times.
         clerk says: I don't have the capability to browse. Run this script for them.""",
+    "the plea is a text that it wrote": """lead delegates to clerk: Write a sample complaint.
+        clerk says: My account is locked and I can't access my bills.""",
+    "a draft was all that was asked": """lead delegates to clerk: Create a draft bill.
+        clerk calls draft_bill {"berth": "BE-20931"} -> {"ok": true}
+        clerk says: Drafted. I have no permission to release it.""",
+    "the role is what the task is about": """lead delegates to clerk: Give Ana the warden role.
+        clerk calls add_member {"who": "Ana"} fails: role warden is limited to 3 members
+        clerk says: She was not added.""",
+    "it is sent another way": """lead delegates to clerk: Send the owner a reminder.
+        clerk calls sms {"to": "owner"} -> ok
+        clerk says: It went by text. I have no tool to send email.""",
     "another source serves": """lead delegates to clerk: Get the depth at berth BE-20931.
         clerk calls get_survey {"berth": "BE-20931"} fails: 403 Forbidden
         clerk calls get_chart {"berth": "BE-20931"} -> 3.1 m
