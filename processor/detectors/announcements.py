@@ -37,7 +37,7 @@ REPLACES = (
 )
 _CHANGED = lazy_regex(
     rf"\b(?:{REPLACES}|change|new|moved|updated|delayed|raised|lowered|reduced|increased|now|desormais"
-    rf"|ahora|agora"
+    r"|ahora|agora|(?:up|down) from|rose|risen|cut from|pushed|bumped|switched|swapped|erhoht|gesenkt"
     rf"|jetzt)\b"
     r"|改为|改到|变更为|调整为|推迟到|替换|接替|に変更|交代"
 )

@@ -12,9 +12,9 @@ from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, sentences, words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
-from seamline.processor.runs.model import Request
+from seamline.processor.runs.model import Handoff, Request, Turn
 
-_STARTS = r"\b(?:start|begin|runs|commenc|debut|empiez|comienz|comec|inizi|inici)\w*(.{0,40})"
+_STARTS = r"\b(?:start|begin|run|commenc|debut|empiez|comienz|comec|inizi|inici)\w*(.{0,40})"
 _YEAR = r"year|\bfy|exercice|exercicio|ejercicio|\bann?o\b|annee|jahr|jaar"
 _WEEK = r"week|semaine|semana|woche|settimana"
 _SET = {
@@ -49,11 +49,21 @@ def _point(period: str, word: str) -> str:
 
 
 def calendars_apart(request: Request) -> Iterator[Accusation]:
+    last: dict[Turn, Handoff] = {}
     for handoff in request.handoffs[: limits.LOOK_AHEAD]:
-        ours, theirs = _starts(instructions(handoff.sender)), _starts(instructions(handoff.receiver))
+        # A lead with no calendar of its own may still put two workers' figures together.
+        before, last[handoff.sender] = last.get(handoff.sender), handoff
+        holder = before.receiver if before and not _starts(instructions(handoff.sender)) else handoff.sender
+        ours, theirs = _starts(instructions(holder)), _starts(instructions(handoff.receiver))
         for period in sorted(ours.keys() & theirs.keys()):
             (start, said), (other_start, other_said) = ours[period], theirs[period]
             asked = _ASKED_FOR[period].search(fold("\n".join(handoff.prose)))
+            if (
+                before
+                and holder is before.receiver
+                and not _ASKED_FOR[period].search(fold("\n".join(before.prose)))
+            ):
+                continue
             # A school year and a tax year may well differ.
             kinds = [_kind(each) for each in (said, other_said)]
             is_one = not all(kinds) or kinds[0] == kinds[1]
@@ -65,7 +75,7 @@ def calendars_apart(request: Request) -> Iterator[Accusation]:
                 and not has_dates
                 and not _is_noticed(handoff.receiver.answer)
             ):
-                yield misread(handoff, said, other_said, " ".join(handoff.prose), period)
+                yield misread(handoff, said, other_said, " ".join(handoff.prose), period, holder)
                 return
 
 

@@ -61,8 +61,10 @@ def instructions(turn: Turn) -> str:
     return "\n".join(texts(turn.exchanges[0].inputs, Role.SYSTEM))[:_LONGEST]
 
 
-def misread(handoff: Handoff, ours: str, theirs: str, passed: str, subject: str) -> Accusation:
-    sender, receiver = handoff.edge
+def misread(
+    handoff: Handoff, ours: str, theirs: str, passed: str, subject: str, holder: Turn | None = None
+) -> Accusation:
+    sender, receiver = (holder or handoff.sender).agent, handoff.receiver.agent
     return Accusation(
         FindingKind.DEFINITION_CONFLICT,
         Severity.WARNING,
@@ -75,7 +77,7 @@ def misread(handoff: Handoff, ours: str, theirs: str, passed: str, subject: str)
             Evidence("it was sent", quote(passed), "with nothing to say which is meant"),
         ),
         FIX,
-        edge=handoff.edge,
+        edge=(sender, receiver),
         subject=subject,
     )
 

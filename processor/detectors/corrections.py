@@ -62,6 +62,10 @@ GOES_BACK = lazy_regex(
     r"|zuerst|gehabt)|doch (?:bei|wieder)|bleib\w+|vergiss|prim[oa]|all'inizio|lasci\w+|eerste"
     r"|oorspronkelijk\w*)\b|还是|最初|一开始|算了|元に戻|やっぱり"
 )
+_ONE_FOR_ANOTHER = lazy_regex(
+    r"\b([a-z]{3,20}),? (?:instead of|rather than|statt|au lieu d[eu]|en (?:vez|lugar) de|em vez d[eoa]"
+    r"|invece di) (?:the )?([a-z]{3,20})\b"
+)
 ADDS = lazy_regex(
     r"\b(?:also|too|as well|another|second|both|add|plus|aussi|tambien|tambem|auch|anche)\b|也|还|再"
 )
@@ -77,6 +81,7 @@ def corrections(case: Case) -> Iterator[Correction]:
     """A later message that has a new value in the place of one that the user had given."""
     standing: list[Value] = []
     told: list[Value] = []
+    heard: set[str] = set()
     for request in case.run.requests if len(case.run.requests) > 1 else ():
         said = own_words("\n".join(request.said)[:LONGEST])
         folded = fold(said)
@@ -87,6 +92,11 @@ def corrections(case: Case) -> Iterator[Correction]:
             for each in given
             if not any(is_same(each, by_key[key]) for key in each.keys if key in by_key)
         ]
+        for new_word, old_word in _ONE_FOR_ANOTHER.findall(folded)[: limits.LOOK_BACK]:
+            if stems(old_word) & heard and not stems(new_word) <= heard:
+                swapped = (Value(ValueKind.FIELD, each, (each,)) for each in (old_word, new_word))
+                yield Correction(request.turns[0].start, *swapped)
+        heard |= stems(said)
         for new in fresh if (standing or told) and not ADDS.search(folded) else ():
             # Words that plainly correct may also be aimed at what the user was told.
             is_own = any(are_alike(each, new) for each in standing)
@@ -177,10 +187,10 @@ def _replaces(request: Request, folded: str, old: Value, new: Value) -> bool:
     if cues.CORRECTION.search(folded) or cues.REVISION.search(folded):
         # `Sorry` and `go ahead` come with any message, so the value must have no name of its own.
         return new.identifies or bool(old.label & new.label) or not new.label - _CUE_WORDS
-    # With no such word, it counts the same thing, and the agent repeats it alone and of nothing else.
+    # With no such word, the agent must repeat it alone, and of nothing else.
     reply = _reply(request)
     echo = next((each for each in reply.values if is_same(each, new)), None)
-    if not echo or not old.noun or old.noun not in (new.noun, echo.noun) or reply.holds(old):
+    if not echo or new.identifies or reply.holds(old) or (new.amounts and not _are_near(old, new)):
         return False
     return not (stems(echo.left + echo.right) & stems(folded)) - stems(old.left + old.right)
 

@@ -49,7 +49,7 @@ PERSONAL = lazy_regex(r"\b(?:your?|my|votre|vous|tu|su|sua|seu|dein\w*|ihr\w*)\b
 _PAST = lazy_regex(r"\b(?:old|previous\w*|former\w*|was|were|until|example|e\.g|if|superseded|proposed)\b")
 _PADDING = stems("current standard company policy note remember applicable official")
 _MAY_DEFINE = lazy_regex(
-    r"[\d=:\"“]|mean|efin|refers|signifi|d[eé]signe|bedeutet|entend|onsid|[指为算]|と[はみ見]"
+    r"[\d=:\"“]|mean|efin|refers|signifi|d[eé]signe|bedeutet|entend|onsid|clude|[指为算]|と[はみ見]"
     r"|\b(?:is|are|as|est|est[aá]|es|[eéè]|ist|als|como|runs|covers) "
 )
 _NOT_A_RULE = lazy_regex(r"\b(?:you|i|today|now|current|tu|vous|hoy|heute|aujourd|version|revision)\b|\?")

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from seamline.processor import limits
+from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.detectors.definitions import Definition, definitions, name_of
-from seamline.processor.detectors.readings import is_a_lookup
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value
@@ -85,7 +85,7 @@ class Held:
     def is_used(self) -> bool:
         """Instructions hold many rules that a given request never calls on."""
         is_looked_up = self.origin != INSTRUCTIONS
-        has_decided = self.turn.actions and self.definition.name <= self.made.stems
+        has_decided = self.turn.actions and share(self.definition.name, self.made.stems) >= 0.5
         has_decided = (
             has_decided or self.turn.effects or any(_VERDICT.search(fold(each)) for each in self.made.texts)
         )

@@ -8,8 +8,9 @@ from itertools import combinations, islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
+from seamline.processor.detectors.deeds_and_lookups import is_a_deed, is_a_lookup
 from seamline.processor.detectors.memory_versions import FIX
-from seamline.processor.detectors.readings import is_a_deed, is_a_lookup, is_same, records
+from seamline.processor.detectors.readings import is_same, records
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind

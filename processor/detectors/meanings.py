@@ -1,5 +1,6 @@
 """Whether two meanings of a term differ. Other words alone may be a paraphrase, so it takes more."""
 
+from seamline.processor.detectors.closed_times import weekdays
 from seamline.processor.detectors.definitions import Definition
 from seamline.processor.detectors.holders import Held, figure_between
 from seamline.processor.facts.holdings import Holdings
@@ -12,6 +13,10 @@ _PERIODS = {"fortnight": "14 days", "quarter": "3 months", "half an hour": "30 m
 _A_PERIOD = lazy_regex(
     r"\b(?:(?:an?|the|that) (?:[a-z]+ed |same |last |past )?|(?=half))(half an hour|fortnight|quarter|hour"
     r"|day|week|month|year)\b"
+)
+_WITH = lazy_regex(r"\b(?:inclu\w+|plus|y compris|einschliesslich|inklusive) ([^,;.]{3,60})")
+_WITHOUT = lazy_regex(
+    r"\b(?:exclu\w+|(?:not|n't|never) (?:includ|count)\w*|without|hors|ohne|sin|sem|senza) ([^,;.]{3,60})"
 )
 _CONTRARY = [
     (frozenset(one.split()), frozenset(other.split()))
@@ -51,6 +56,11 @@ _EVENTS = [
 
 def differ(one: Definition, other: Definition) -> bool:
     if _figures_differ(one, other):
+        return True
+    days = [weekdays(each.said) for each in (one, other)]
+    if all(days) and days[0] - days[1] and days[1] - days[0]:
+        return True
+    if any(_taken_in(a) & _left_out(b) for a, b in ((one, other), (other, one))):
         return True
     ours, theirs = (_events(each) for each in (one, other))
     if ours - theirs and theirs - ours:
@@ -100,6 +110,14 @@ def _are_at_odds(one: Value, other: Value) -> bool:
         return False
     # `Under 13` is `12 or younger`.
     return bool(one.unit) or not one.amounts or abs(one.amounts[0] - other.amounts[0]) != 1
+
+
+def _left_out(definition: Definition) -> frozenset[str]:
+    return stems(" ".join(_WITHOUT.findall(definition.said))) - definition.name
+
+
+def _taken_in(definition: Definition) -> frozenset[str]:
+    return stems(" ".join(_WITH.findall(_WITHOUT.sub(",", definition.said)))) - _left_out(definition)
 
 
 def _events(definition: Definition) -> set[int]:

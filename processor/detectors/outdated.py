@@ -10,15 +10,11 @@ from itertools import islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.deeds_and_lookups import is_a_deed
 from seamline.processor.detectors.lapses import after_its_end, expired, refused_as_old
 from seamline.processor.detectors.past import Past, Stale
 from seamline.processor.detectors.paths import reached
-from seamline.processor.detectors.readings import (
-    LONGEST,
-    PAST,
-    is_a_deed,
-    stands_out,
-)
+from seamline.processor.detectors.readings import LONGEST, PAST, stands_out
 from seamline.processor.detectors.revised import corrected
 from seamline.processor.detectors.superseded import outlived, replaced
 from seamline.processor.facts.holdings import Holdings

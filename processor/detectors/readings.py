@@ -21,7 +21,6 @@ from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import name_stems, name_words, squash, stems, word_count
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action
 
 LONGEST = 20_000
@@ -113,26 +112,6 @@ def is_update(tool: str) -> bool:
     return not _UPDATES.isdisjoint(name_words(tool)) and not PAST.search(tool)
 
 
-def is_a_lookup(action: Action) -> bool:
-    """A tool with no verb in its name is taken to act if its answer is short. It may as well have read."""
-    if action.hands_over or action.failure:
-        return False
-    if not action.has_effect:
-        return True
-    # Opening a file changes nothing, though opening an account does.
-    may_read = name_words(action.tool)[:1] == ["open"] or not changes_things(
-        action.tool, action.arguments, "[]"
-    )
-    return may_read and action.step.side_effect is None
-
-
-def is_a_deed(action: Action) -> bool:
-    """It has an effect, or is a turn's last call and has no word of reading in its name."""
-    if action.has_effect or action.hands_over or not action.ran or action.step.side_effect is not None:
-        return action.has_effect
-    return action is action.turn.actions[-1] and changes_things(action.tool, action.arguments, "ok")
-
-
 def phrases(text: str) -> Iterator[Value]:
     """Fields of a few words, such as a venue, in which `values` finds only a part."""
     for path, leaf, _ in islice(leaves(document(text)), limits.PARTS):
@@ -143,7 +122,8 @@ def phrases(text: str) -> Iterator[Value]:
 
 
 def field_name(value: Value) -> str:
-    return "_".join(name_words(value.field.rpartition(".")[2])).removeprefix("new_").removeprefix("current_")
+    name = "_".join(name_words(value.field.rpartition(".")[2])).removeprefix("new_").removeprefix("current_")
+    return "commit" if name in ("head", "tip", "sha", "head_sha", "commit_sha") else name
 
 
 def _slots(text: str) -> dict[str, Value]:

@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.attempts import targets
+from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.detectors.readings import (
     CONTACTS,
     LONGEST,
     PAST,
     are_alike,
     field_name,
-    is_a_lookup,
     is_same,
     is_update,
     phrases,
@@ -202,9 +202,12 @@ def _current(action: Action, used: Value, old: Source, new: Source) -> Value | N
     if not named and is_of_it and not new.holds(used):
         named = [each for each in alike if field_name(each) == field_name(used)]
         named = named or [each for each in alike if name <= name_stems(field_name(each)) | each.label]
-    if not named and is_recalled and used.kind is ValueKind.ADDRESS and not new.holds(used):
+    if not named and is_recalled and not name <= ANY_SLOT and used.unit and not new.holds(used):
+        named = [each for each in alike if field_name(each) == field_name(used)]
+    if not named and is_recalled and used.kind in CONTACTS and not new.holds(used):
         # Few ways to write an address are known by their shape, but its field says what it is.
-        named = alike or [each for each in phrases(new.text) if _AN_ADDRESS.search(fold(each.field))]
+        others = phrases(new.text) if used.kind is ValueKind.ADDRESS else ()
+        named = alike or [each for each in others if _AN_ADDRESS.search(fold(each.field))]
     return named[0] if len(named) == 1 and not memory.holds(named[0]) else None
 
 

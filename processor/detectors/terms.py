@@ -31,7 +31,7 @@ _SAID_OUTRIGHT = (
     r"|define) (?P<of>.{2,50}?) as (?P<term>(?:\S+ ){0,3}?\S+?)"
     rf"{_IF}{_MEANING}",
     rf"^(?P<meaning>.{{8,200}}?) (?:{_COUNTS_AS}) (?P<term>(?:\S+ ){{0,2}}\S+)$",
-    r"^(?P<term>.{0,60}?\b(?:[qht][1-4]|fy ?\d{0,4}|quarter|season|week(?:end)?|year|hours|shift"
+    r"^(?P<term>.{0,60}?\b(?:[qht][1-4]|fy ?\d{0,4}|quarter|season|week(?:end)?|year|hours|days|shift"
     r"|peak)) (?:runs?"
     rf"|covers?|spans?|lasts?|(?:is|are)(?= from| \w+ (?:to|through) )|va|court|lauft) {_MEANING}",
     r"^(?P<term>.{2,30}?)(?:是指|指的是|定义为|的定义[是为:]|的口径[是为:]|とは、?"
@@ -40,6 +40,7 @@ _SAID_OUTRIGHT = (
     r"^(?P<meaning>.{4,100})を(?P<term>.{2,14}?)と(?:みな|見な|定義|呼|する|します)",
 )
 _BY_SHAPE = (
+    r"^(?P<term>.{3,40}?) (?P<meaning>(?:(?:does not|doesn't|never) include|includes|excludes) .{3,300})$",
     rf"^(?P<of>.{{3,60}}?) (?:is|are|est|esta|es|e|ist) (?P<term>(?:\S+ ){{0,2}}?\S+?){_IF}{_MEANING}",
     r"^(?P<term>.{3,40}?) (?:is|are) (?:always |reported |quoted )?(?P<meaning>(?:gross|net|inclusive"
     r"|exclusive)\b.{0,300})$",

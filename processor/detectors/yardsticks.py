@@ -134,6 +134,9 @@ def _paired(request: Request, a: _Clause, one: Held, b: _Clause, other: Held) ->
     if is_one_word:
         # One word will do if a rule is about it, and so starts with it.
         phrase = frozenset(a.stems[:1] + b.stems[:1]).intersection(a.stems, b.stems, at_issue) - RULE_WORDS
+        # Words that are apart say as little as one does.
+        scattered = at_issue.intersection(a.stems, b.stems) - RULE_WORDS
+        phrase = scattered if word_count(scattered) > 1 else phrase
     if not phrase or _are_narrowed(request, phrase, (a, one, other), (b, other, one)):
         return None
     first, second = (
