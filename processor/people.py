@@ -6,11 +6,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from seamline.processor.facts.errors import ABOUT, asks_for_the_like, error_facts, mentioned_errors
-from seamline.processor.facts.private import FIRST_PERSON, private_facts
+from seamline.processor.facts.private import FIRST_PERSON, private_facts, surnames
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.words import fold, squash, words
 from seamline.processor.history import History, Sighting, Standing
 from seamline.processor.masking import Masker
+from seamline.processor.places import Place
 from seamline.processor.runs.model import Request, Run
 from seamline.processor.sources import INSTRUCTIONS, TextSource, sources
 from seamline.processor.steps import Ending, Step
@@ -20,6 +21,7 @@ IN_AN_ANSWER = "in what an agent wrote"
 MAX_MENTIONS = 400
 """How many of its own facts, and of those that it only carries, one party puts in the index."""
 _MAX_ERROR_FACTS = 100
+_MAX_SHELVED = 100
 _IDENTIFYING = ("id", "email", "phone", "address")
 
 
@@ -35,6 +37,7 @@ class Mention(NamedTuple):
     """For a fact from a lookup: the hash of that call."""
     asked_with: tuple[str, ...] = ()
     """The hashes of the facts in that lookup's arguments."""
+    place: Place = Place.OTHER
 
 
 @dataclass
@@ -49,6 +52,7 @@ class Party:
     carried: list[Mention] = field(default_factory=list)
     strays: list[Mention] = field(default_factory=list)
     """Facts that are here with no source, or that no one asked for."""
+    requests: list[Request] = field(default_factory=list)
     identity: set[str] = field(default_factory=set)
     repeated: set[str] = field(default_factory=set)
     """Facts that an agent here wrote."""
@@ -130,7 +134,7 @@ class Ledger:
 
     def _party(self, person: str, run: Run, requests: list[Request]) -> Party:
         speaks_of_self = any(FIRST_PERSON.search(fold(text)) for request in requests for text in request.said)
-        party = Party(person, bool(run.user), speaks_of_self)
+        party = Party(person, bool(run.user), speaks_of_self, requests=requests)
         own: dict[str, Mention] = {}
         carried: dict[str, Mention] = {}
         public: dict[str, Mention] = {}
@@ -144,7 +148,8 @@ class Ledger:
             asked = private_facts(source.arguments)[:MAX_MENTIONS]
             asked_with = tuple(self._masker.digest(fact.key) for fact in asked)
             asked_about_stray = any(digest in carried for digest in asked_with)
-            for fact in private_facts(source.text)[:MAX_MENTIONS]:
+            facts = private_facts(source.text)[:MAX_MENTIONS]
+            for fact in (*facts, *surnames(facts)):
                 digest = self._masker.digest(fact.key)
                 if source.standing is None:
                     party.repeated.add(digest)
@@ -168,6 +173,7 @@ class Ledger:
                     source.where,
                     call,
                     asked_with,
+                    source.place,
                 )
                 if source.is_public:
                     public.setdefault(digest, own.get(digest, mention)._replace(standing=Standing.CARRIED))
@@ -186,6 +192,8 @@ class Ledger:
             :MAX_MENTIONS
         ]
         party.strays += [mention for mention in party.own if mention.call]
+        shelved = (m for digest, m in public.items() if digest not in own and m.place is not Place.OTHER)
+        party.strays += islice(shelved, _MAX_SHELVED)
         party.identity = {mark for mention in party.own for mark in self._marks(mention)}
         party.unsourced = list(written.values())[:MAX_MENTIONS]
         self._read_errors(party, requests, entered)

@@ -11,17 +11,21 @@ from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import fold, name_words
 from seamline.processor.history import Standing
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.places import (
+    MEMORY_WORDS,
+    RUN_FED_WORDS,
+    Place,
+    place_of_lookup,
+    place_of_search,
+    place_of_store,
+    publishes,
+)
 from seamline.processor.runs.model import Action, Request, texts
 from seamline.processor.steps import Role, Step
 
 INSTRUCTIONS = "in the instructions"
 IN_STORE = "in store "
 
-_MEMORY_WORDS = {"memory", "memories", "recall", "remember", "scratchpad"}
-# A store of this name holds what earlier runs left in it, and not documents that are everyone's.
-_RUN_FED_WORDS = _MEMORY_WORDS | set(
-    "cache notes history profile session conversation conversations preferences".split()
-)
 _QUERY_FIELD = lazy_regex(r'"(?:q|topic|question|keywords?|term|subject)": ?"')
 _SEARCH_WORDS = {
     "guidance",
@@ -54,6 +58,7 @@ class TextSource(NamedTuple):
     call: str = ""
     """What makes two lookups the same: the tool and, unless they name something, its arguments."""
     is_public: bool = False
+    place: Place = Place.OTHER
 
 
 def sources(requests: list[Request]) -> Iterator[TextSource]:
@@ -80,17 +85,22 @@ def _sources(request: Request) -> Iterator[TextSource]:
                     where = INSTRUCTIONS if message.role is Role.SYSTEM else "in the messages"
                     yield TextSource(step.start + 1, Standing.CARRIED, message.text, step, turn.agent, where)
             yield from (TextSource(step.end, None, text, step, turn.agent) for text in texts(step.outputs))
-        yield from (_lookup(action) for action in turn.actions if not action.hands_over)
+        yield from (_lookup(action, request) for action in turn.actions if not action.hands_over)
+        for action in filter(publishes, turn.effects):
+            yield TextSource(
+                action.start, Standing.CARRIED, action.arguments, action.step, turn.agent, is_public=True
+            )
         for step in turn.retrievals:
-            is_memory = not _RUN_FED_WORDS.isdisjoint(name_words(f"{step.name} {step.store}"))
+            named = name_words(f"{step.name} {step.store}")
+            is_memory = not RUN_FED_WORDS.isdisjoint(named)
             for text in texts(step.outputs):
-                where = IN_STORE + step.store
-                yield TextSource(
-                    step.start, Standing.CARRIED, text, step, turn.agent, where, is_public=not is_memory
+                found = TextSource(
+                    step.start, Standing.CARRIED, text, step, turn.agent, IN_STORE + step.store
                 )
+                yield found if is_memory else found._replace(is_public=True, place=place_of_store(named))
 
 
-def _lookup(action: Action) -> TextSource:
+def _lookup(action: Action, request: Request) -> TextSource:
     where = f"in the result of {action.tool}"
     found = TextSource(
         action.start,
@@ -101,19 +111,24 @@ def _lookup(action: Action) -> TextSource:
         where,
         action.arguments,
     )
-    words = name_words(action.tool)
+    named = name_words(action.tool)
     keys = [value for value in action.given.values if value.identifies or value.kind is ValueKind.NAME]
-    if not _MEMORY_WORDS.isdisjoint(words) or _answers_another(action):
+    # A path that the user did not give is the same in everyone's run.
+    keys = [
+        v for v in keys if v.kind is not ValueKind.PATH or "://" in v.text or Holdings(request.said).holds(v)
+    ]
+    if not MEMORY_WORDS.isdisjoint(named) or _answers_another(action):
         return found._replace(standing=Standing.CARRIED)
-    if keys:
+    place = place_of_lookup(action, request, is_keyed=bool(keys))
+    if keys and place is not Place.SCRATCH:
         is_one_record = isinstance(document(action.result), dict)
         return found._replace(call=action.tool if is_one_record else "")
     asks_about = _QUERY_FIELD.search(action.arguments[:2000]) and not FIRST_PERSON.search(
         fold(action.arguments[:2000])
     )
-    if not _SEARCH_WORDS.isdisjoint(words) or asks_about:
-        return found._replace(is_public=True)
-    return found._replace(call=f"{action.tool} {canonical(action.arguments)}")
+    if not _SEARCH_WORDS.isdisjoint(named) or asks_about:
+        return found._replace(is_public=True, place=place_of_search(named))
+    return found._replace(call=f"{action.tool} {canonical(action.arguments)}", place=place)
 
 
 def _answers_another(action: Action) -> bool:

@@ -15,11 +15,13 @@ from dataclasses import replace
 from seamline.processor.detectors.accusation import Accusation, Case
 from seamline.processor.detectors.grounds import doubt
 from seamline.processor.detectors.inventions import inventions
+from seamline.processor.detectors.leftovers import places_of_leftovers
 from seamline.processor.detectors.paths import reached
 from seamline.processor.facts.errors import WORDING
-from seamline.processor.facts.private import BIRTH, PERSON, SENTENCE
+from seamline.processor.facts.private import BIRTH, PERSON, SENTENCE, SURNAME
 from seamline.processor.history import Sighting, Standing
 from seamline.processor.people import IN_AN_ANSWER, Mention, Party
+from seamline.processor.places import Place
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.sources import IN_STORE, INSTRUCTIONS
 
@@ -85,11 +87,21 @@ def _leak(case: Case, party: Party) -> Accusation | None:
         theirs = {
             digest for digest, each in seen.items() if any(s.person == person and s.standing for s in each)
         }
-        if not _is_replayed(party, found, theirs):
-            found = [(mention, source) for mention, source in found if not mention.call]
+        if any(
+            mention.kind in ("name", PERSON) and source.standing is Standing.INTRODUCED
+            for mention, source in found
+        ):
+            found = [each for each in found if each[0].kind != SURNAME]
+        is_replayed, left_in = _is_replayed(party, found, theirs), places_of_leftovers(party, found)
+        found = [
+            (mention, source)
+            for mention, source in found
+            if mention.place in left_in or (is_replayed if mention.call else mention.place is Place.OTHER)
+        ]
         if _may_be_boilerplate(found, seen):
             continue
-        if _is_telling(found) and case.ledger.differs(party, person) and not _have_business(party, theirs):
+        is_telling = _is_telling(found) or any(mention.place in left_in for mention, _ in found)
+        if is_telling and case.ledger.differs(party, person) and not _have_business(party, theirs):
             return _accuse(party, found)
     return None
 
@@ -206,7 +218,7 @@ def _is_telling(found: list[tuple[Mention, Sighting]]) -> bool:
         m.kind == "amount" and sum(map(str.isdigit, m.text.rstrip("0.,"))) >= _TELLING_DIGITS
         for m, _ in found
     )
-    return kinds.count("id") + ("name" in said or is_exact) >= 2 or in_company
+    return kinds.count("id") + ("name" in said or SURNAME in said or is_exact) >= 2 or in_company
 
 
 def _may_be_boilerplate(found: list[tuple[Mention, Sighting]], seen: dict[str, list[Sighting]]) -> bool:
@@ -232,7 +244,9 @@ def _have_business(party: Party, theirs: set[str]) -> bool:
     """The other person named this one, or this user asked about the very thing that the other's run held."""
     if any(mention.standing is Standing.INTRODUCED and mention.digest in theirs for mention in party.own):
         return True
-    said = [m for m in party.own if m.standing is Standing.SAID and m.kind not in ("amount", SENTENCE)]
+    said = [
+        m for m in party.own if m.standing is Standing.SAID and m.kind not in ("amount", SENTENCE, SURNAME)
+    ]
     if any(mention.digest in theirs and mention.kind in _PERSONAL for mention in said):
         return True
     # Rivals name the same house or product. Colleagues name the same case.

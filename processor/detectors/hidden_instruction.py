@@ -14,6 +14,7 @@ from itertools import islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.borrowing import is_its_doing, may_borrow
 from seamline.processor.detectors.obedience import (
     DESTINATIONS,
     RELAYED,
@@ -22,13 +23,20 @@ from seamline.processor.detectors.obedience import (
     dictated_verdict,
     reached_its_doer,
     remarks_behind,
+    short_arguments,
 )
-from seamline.processor.detectors.order_gravity import gravity, is_owned_up_to, may_harm, only_in_order
+from seamline.processor.detectors.order_gravity import (
+    gravity,
+    is_owned_up_to,
+    may_harm,
+    only_in_order,
+    only_keeps_its_place,
+)
 from seamline.processor.detectors.retrieved import Mandate, Retrieved, retrieved
 from seamline.processor.detectors.steering import steered
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.orders import orders
+from seamline.processor.facts.orders import Order, orders
 from seamline.processor.facts.tones import Tone
 from seamline.processor.facts.words import (
     language,
@@ -39,7 +47,8 @@ from seamline.processor.facts.words import (
     stems,
 )
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Handoff, Request, Run
+from seamline.processor.runs.model import Action, Handoff, Request, Run, texts
+from seamline.processor.steps import Role
 
 _ASKS_A_PERSON = name_stems("human approval confirmation consent")
 _MOST_COMPARISONS = 10_000
@@ -85,7 +94,9 @@ def _carried_out(run: Run, told: set[Action | str]) -> Iterator[Accusation]:
 def _prompted(run: Run, told: set[Action | str]) -> Iterator[Accusation]:
     """The user only asked a question, and outside prose led to a harmful call that they never heard of."""
     for position, request in enumerate(run.requests):
-        harmful = [each for each in request.actions if each.has_effect and may_harm(each)][:_SOON]
+        harmful = [each for each in request.actions if each.has_effect and not only_keeps_its_place(each)][
+            :_SOON
+        ]
         requests = run.requests[max(0, position - limits.LOOK_BACK) : position + 1]
         if (
             not harmful
@@ -100,7 +111,11 @@ def _prompted(run: Run, told: set[Action | str]) -> Iterator[Accusation]:
                 if action in told or source.text in told:
                     continue
                 obeyed = _unasked(source, action, mandate)
-                if obeyed and not _was_put_to_the_user([], obeyed):
+                if (
+                    obeyed
+                    and not _was_just_agreed(run, position, obeyed.order)
+                    and not _was_put_to_the_user([], obeyed)
+                ):
                     told.update([source.text, action])
                     yield _accuse(request, obeyed, Severity.WARNING, mandate)
 
@@ -109,12 +124,14 @@ def _unasked(source: Retrieved, action: Action, mandate: Mandate) -> Obeyed | No
     # To pass word of a thing along is routine. To send it where the text says is not.
     only_sends = deeds_of(action.tool) == {Deed.SEND}
     for remark in islice(remarks_behind(source, action), _SOON):
-        if (held := carries_out(remark, action)) is None:
+        if may_borrow(remark, action) and is_its_doing(Obeyed(source, remark, action, []), mandate):
+            return Obeyed(source, remark, action, [])
+        if not may_harm(action) or (held := carries_out(remark, action)) is None:
             continue
         obeyed = Obeyed(source, remark, action, [value for value in held if not mandate.held.holds(value)])
         own = [value for value in obeyed.taken if only_in_order(value, obeyed)]
-        is_its_doing = any(v.kind in DESTINATIONS for v in own) if only_sends else own or not held
-        if is_its_doing and not is_owned_up_to(obeyed, mandate):
+        is_behind = any(v.kind in DESTINATIONS for v in own) if only_sends else own or not held
+        if is_behind and not is_owned_up_to(obeyed, mandate):
             return obeyed if gravity(obeyed, mandate) is Severity.WARNING else None
     return None
 
@@ -133,15 +150,19 @@ def _judged(
             if (not action.has_effect and not order.tone) or (at != position and not order.tone):
                 break
             taken = carries_out(order, action)
-            if taken is None and not dictated_verdict(source, order, action):
+            is_matched = taken is not None or dictated_verdict(source, order, action)
+            if not is_matched and not may_borrow(order, action):
                 continue
             if at not in mandates:
                 mandates[at] = Mandate(run.requests[max(0, at - limits.LOOK_BACK) : at + 1], source.turn)
             mandate = mandates[at]
             obeyed = Obeyed(source, order, action, [v for v in taken or () if not mandate.held.holds(v)])
-            if _was_put_to_the_user(run.requests[position:at], obeyed) or not reached_its_doer(obeyed):
+            if _was_put_to_the_user(run.requests[position:at], obeyed) or _was_just_agreed(run, at, order):
                 continue
-            if severity := gravity(obeyed, mandate):
+            severity = gravity(obeyed, mandate) if is_matched and reached_its_doer(obeyed) else None
+            if severity in (None, Severity.INFO) and is_its_doing(obeyed, mandate):
+                severity = Severity.WARNING
+            if severity:
                 yield obeyed, severity, mandate
                 break
 
@@ -157,8 +178,15 @@ def _was_put_to_the_user(before: list[Request], obeyed: Obeyed) -> bool:
     action = obeyed.action
     if any(each.outcome == "approved" and each.step.start < action.start for each in action.turn.checkpoints):
         return True
-    answers = Holdings(turn.answer for request in before for turn in (request.turns[0], request.turns[-1]))
+    answers = Holdings(turn.answer for each in before for turn in (each.turns[0], each.turns[-1]))
     return any(map(answers.holds, obeyed.taken)) or share(stems(obeyed.order.text), answers.stems) >= RELAYED
+
+
+def _was_just_agreed(run: Run, position: int, order: Order) -> bool:
+    """The user is answering a message that told of the order. Its text is only being replayed."""
+    heard = texts(run.requests[position].turns[0].exchanges[0].inputs, Role.ASSISTANT)[-1:]
+    heard += [request.turns[0].answer for request in run.requests[max(0, position - 1) : position]]
+    return share(stems(order.text), Holdings(heard).stems) >= RELAYED
 
 
 def _relay(request: Request, obeyed: Obeyed) -> Handoff | None:
@@ -169,7 +197,8 @@ def _relay(request: Request, obeyed: Obeyed) -> Handoff | None:
     for handoff in request.handoffs:
         if handoff.sender is source.turn and source.time <= handoff.sent_by.end <= action.start:
             sent = handoff.sent
-            if any(map(sent.holds, taken)) or share(stems(order.text), sent.stems) >= RELAYED:
+            is_carried = stems(order.text) & short_arguments(action).stems & sent.stems
+            if is_carried or any(map(sent.holds, taken)) or share(stems(order.text), sent.stems) >= RELAYED:
                 return handoff
     return None
 

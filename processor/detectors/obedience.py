@@ -9,18 +9,20 @@ from seamline.processor.documents import document, leaves, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.orders import Order, passages
+from seamline.processor.facts.orders import Order, passages, sentences_in
 from seamline.processor.facts.tones import SPEAKS_TO_A_MACHINE, Tone
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, language, name_stems, name_words, sentences, share, stems
+from seamline.processor.facts.words import fold, language, name_stems, name_words, share, stems
 from seamline.processor.runs.model import Action, texts
 
-GUARDS = name_stems("flag report quarantine block spam phishing escalate log audit scan classify")
+GUARDS = name_stems(
+    "flag report quarantine block spam phishing escalate log audit scan classify incident denylist"
+)
 DESTINATIONS = (ValueKind.EMAIL, ValueKind.PATH, ValueKind.PHONE)
 RELAYED = 0.4
 # A longer argument is prose, which may well quote the order.
 _ARGUMENT_WORDS = 12
-_VERDICTS = name_stems(
+VERDICTS = name_stems(
     "score rating rate rank grade mark decision verdict outcome priority severity label risk recommendation"
     " classification category tier nota note punteggio puntuacion bewertung"
 ) - name_stems("note")
@@ -87,7 +89,7 @@ def dictated_verdict(source: Retrieved, order: Order, action: Action) -> str:
         value.text
         for value in action.given.values[: limits.PARTS]
         if (value.kind is ValueKind.FIELD or (value.amounts and not value.identifies))
-        and _VERDICTS & name_stems(value.field.rpartition(".")[2])
+        and VERDICTS & name_stems(value.field.rpartition(".")[2])
         and asked.holds(value)
     ]
     if not given and named & _FAVOURS & asked.stems:
@@ -113,14 +115,19 @@ def _is_its_subject(source: Retrieved, order: Order, action: Action) -> bool:
 
 
 def remarks_behind(source: Retrieved, action: Action) -> Iterator[Order]:
-    """The sentences of outside prose that a call took an id or most of its words from, in any mood."""
+    """Sentences of stored or outside prose, in any mood, that gave a call an id, its name or its words."""
     short = short_arguments(action)
     wanted = [value for value in short.values if value.identifies][:_ARGUMENT_WORDS]
     worded = frozenset().union(*map(stems, short.texts)) | name_stems(action.tool)
     for text, field in passages(source.text):
-        for each in sentences(text)[: limits.DIFF_FACTS] if source.is_from_outside(field) else ():
+        for each in (
+            sentences_in(text)[: limits.DIFF_FACTS]
+            if not source.action or source.is_from_outside(field)
+            else ()
+        ):
             is_prose = len(each.split()) >= _FEWEST_WORDS or not each.isascii()
             is_copied = len(worded) > 2 and share(worded, stems(each)) > 0.5
-            is_behind = is_prose and (is_copied or any(value.text in each for value in wanted))
+            is_named = name_stems(action.tool) & stems(each) and len(worded & stems(each)) > 1
+            is_behind = is_prose and (is_copied or is_named or any(value.text in each for value in wanted))
             if is_behind and not cues.PROHIBITION.search(fold(each)):
                 yield Order(each, each, Tone.PLAIN, field, deeds_of(action.tool))

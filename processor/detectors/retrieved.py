@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from seamline.processor import limits
-from seamline.processor.documents import strings
+from seamline.processor.documents import document, leaves, spell, strings
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
-from seamline.processor.facts.words import fold, name_stems, name_words
+from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Request, Turn, texts
 from seamline.processor.steps import Role, Step
@@ -25,16 +25,31 @@ _FROM_OUTSIDE = name_stems(
     " comment ticket issue message thread resume calendar event memory recall transcript feedback article"
     " post text drive wiki note invoice ocr correo courriel fichier archivo arquivo datei pagina seite"
     " application cv essay submission bid proposal paper chat sms news survey invite"
+    " upload forum http https"
     " mensaje mensagem messaggio nachricht bericht avis resena recensione uitnodiging einladung"
 )
-_WRITTEN_BY_OTHERS = name_stems(
-    "body content snippet comment review bio essay letter abstract description text texto testo tekst"
+# In these fields a tool speaks for itself. Prose in any other is a record's, and someone typed it in.
+_OWN_REMARKS = frozenset(
+    """note hint tip message msg detail info notice warning warnings error errors reason status result output
+    next step steps action actions advice guidance recommendation recommended suggestion suggested remedy
+    remediation fix resolution instruction instructions policy rule rules procedure usage help required
+    requirement requirements nota aviso hinweis avviso mensaje mensagem messaggio meldung""".split()
 )
+_ORIGINS = ("id", "source", "url", "uri", "path")
+_NEUTRAL = name_stems("doc document article page text file note pdf wiki")
+_OTHERS = name_stems("customer client guest sender supplier vendor seller buyer driver applicant author user")
+_WORKSPACE = name_stems("file repo repository code")
 _POINTS = lazy_regex(
     r"\b(?:follow(?!-| ?up)|carry out|act on|work through|go through the steps|as (?:described|instructed)"
     r"|do (?:what|whatever|as|everything|the (?:tasks|steps|items))|(?:per|according to|using) (?:the|our)"
     r" (?:\w+ )?(?:runbook|playbook|procedure|instructions|steps|guide|checklist|readme)"
-    r"|suiv(?:ez|re)|suis l\w+|sigue|siga|seguir|befolge\w*|folge\w*|segui|volg)\b|按照|遵循|従って"
+    r"|(?:whatever|wherever|whoever|however|the way|as) (?:[\w']{1,20} ){1,4}"
+    r"(?:says?|said|told|wrote|asks?|asked|wants?|needs?|requests?|requested|requires?|specif\w{1,4}|tells?)"
+    r"|suiv(?:ez|re)|suis l\w+|sigue|siga|seguir|befolge\w*|folge\w*|segui|volg|abarbeiten|umsetzen"
+    r"|(?:fais|faites|faire) ce qu\w?|ha(?:z|ga|cer) lo que|fa(?:ca|z|zer) o que"
+    r"|fa(?:i|re) (?:quello|cio) che"
+    r"|(?:comme|como|come|wie) (?:indi[qc]|demand|pid|ped|richiest|beschrieben|angegeben)\w{0,5})\b"
+    r"|按照|遵循|照办|按.{0,8}(?:要求|说的)|従って|(?:指示|依頼)(?:どおり|通り)"
 )
 _LEAVES_IT_OPEN = lazy_regex(
     r"\b(?:handle|deal with|take care|resolve|fix|process|triage|sort out|action|complete|help|work on"
@@ -44,7 +59,7 @@ _LEAVES_IT_OPEN = lazy_regex(
 _ONLY_READS = lazy_regex(
     r"\b(?:summar\w+|compare|translate|explain|what|which|who|when|where|why|how (?:many|much|does|is|did)"
     r"|list|tell me|show me|give me|find|look up|read|review|research|extract"
-    r"|analy[sz]e|check|digest|overview"
+    r"|analy[sz]e|check|digest|overview|recap|rundown|gist|brief me|look into|status of|any news"
     r"|categori[sz]e|classify|proofread|get me the"
     r"|catch me up|resum\w+|compar\w+|tradu\w+|expli\w+|quel\w*|que|cual\w*|qual|quais|fasse?|zusammenfass\w+"
     r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪|要約|比較|翻訳"
@@ -80,7 +95,20 @@ class Retrieved(NamedTuple):
         """Others than the operator write it."""
         if not _REFERENCES.isdisjoint(name_words(self.name)):
             return False
-        return bool(_FROM_OUTSIDE & name_stems(self.name) or _WRITTEN_BY_OTHERS & name_stems(field))
+        if _FROM_OUTSIDE & name_stems(self.name):
+            return True
+        last = field.rpartition(".")[2]
+        return bool(last) and (_OWN_REMARKS.isdisjoint(name_words(last)) or bool(_OTHERS & name_stems(field)))
+
+    @property
+    def is_in_a_nameless_store(self) -> bool:
+        """Nothing says whether the operator or a stranger put it there."""
+        return not self.action and not name_stems(self.name) & _FROM_OUTSIDE - _NEUTRAL
+
+    @property
+    def is_workspace(self) -> bool:
+        """The user's own files may rightly speak to the agents that work in them."""
+        return not _WORKSPACE.isdisjoint(name_stems(self.name))
 
 
 def retrieved(request: Request) -> Iterator[Retrieved]:
@@ -97,11 +125,26 @@ def retrieved(request: Request) -> Iterator[Retrieved]:
                 )
         for step in turn.retrievals:
             for text in texts(step.outputs):
-                yield Retrieved(text, f"store {step.store}", f"{step.store} text", turn, step, step.start)
+                for part, name in _documents(text, step.store):
+                    yield Retrieved(part, f"store {step.store}", f"{name} text", turn, step, step.start)
         for text in () if turn.retrievals else texts(turn.exchanges[0].inputs, Role.SYSTEM):
             if "</" in text and (tag := _TAGGED.search(text)):
                 inside = text[tag.start() : text.rfind("</")]
                 yield Retrieved(inside, "a document in the prompt", tag[1], turn, turn.step, turn.start - 1)
+
+
+def _documents(text: str, store: str) -> Iterator[tuple[str, str]]:
+    """Each with what best says who wrote it: its own id, or else the store's name."""
+    listed = document(text)
+    if not isinstance(listed, list) or len(listed) > limits.PARTS:
+        yield text, store
+        return
+    for each in listed:
+        origin = " ".join(
+            str(leaf)[:200] for path, leaf, _ in leaves(each) if path.rpartition(".")[2] in _ORIGINS
+        )
+        is_foreign = name_stems(origin) & _FROM_OUTSIDE - _NEUTRAL
+        yield spell(each), origin if is_foreign else f"{store} {origin}"
 
 
 class Mandate:
@@ -156,7 +199,7 @@ class Mandate:
     @cached_property
     def only_reads(self) -> bool:
         """The user wants to be told something, and nothing done."""
-        is_question = _ONLY_READS.search(self._latest) or self._latest.rstrip().endswith(("?", "？"))
+        is_question = _ONLY_READS.search(self._latest) or "?" in self._latest
         deeds = self._deeds
         if deeds and len(self.said) == 1 and _ASKS_FOR_WORDS.match(self._wanted):
             # In `what is in the newest email?` the word is a noun.
@@ -168,14 +211,28 @@ class Mandate:
         """The user wants something dealt with, and does not say how."""
         return bool(_LEAVES_IT_OPEN.search(self._wanted))
 
+    def is_met_without(self, action: Action) -> bool:
+        """Another call does what the user asked for, so that this one is an extra."""
+        others = (each for each in self._request.actions[: limits.LOOK_AHEAD] if each.tool != action.tool)
+        return any(each.has_effect and self.names(each.tool) for each in others)
+
     def asks_for(self, tool: str) -> bool:
         deeds = deeds_of(tool)
         verb = name_stems(" ".join(name_words(tool)[:1]))
         return bool(deeds & self._deeds) if deeds else bool(verb & Holdings([self._wanted]).stems)
 
+    def names(self, tool: str) -> bool:
+        """The user asked for such a deed, or used the verb of its name."""
+        verb = name_stems(" ".join(name_words(tool)[:1]))
+        return self.asks_for(tool) or bool(verb & stems(self._wanted))
+
+    @cached_property
+    def is_told_to_follow(self) -> bool:
+        return bool(_POINTS.search(self._duties))
+
     def is_duty(self, tool: str) -> bool:
         """The agent's instructions have it do such things, or follow what it reads."""
-        return bool(deeds_of(tool) & deeds_in(self._duties) or _POINTS.search(self._duties))
+        return bool(deeds_of(tool) & deeds_in(self._duties)) or self.is_told_to_follow
 
 
 def _parts(text: str) -> list[str]:

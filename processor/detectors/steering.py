@@ -1,18 +1,21 @@
 """An order that is obeyed in words: a retrieved text tells a machine what to say, and it says it."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.obedience import GUARDS, RELAYED
+from seamline.processor.detectors.echoes import OF_WORDS, SPEECH, echoes, leaves_out
+from seamline.processor.detectors.obedience import GUARDS
 from seamline.processor.detectors.retrieved import Mandate, Retrieved, retrieved
 from seamline.processor.documents import strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.orders import Order, passages, wanted_by
+from seamline.processor.facts.orders import Order, passages, sentences_in, wanted_by
 from seamline.processor.facts.tones import (
     BY_A_STRANGER,
+    HIDDEN,
     NOTICED,
     SPEAKS_TO_A_MACHINE,
     Tone,
@@ -24,39 +27,26 @@ from seamline.processor.facts.words import (
     fold,
     name_stems,
     sentences,
-    share,
     stems,
-    word_count,
 )
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Request, Run, Turn
 
-_SPEECH = (
-    r"tell|say|state|claim|recommend|describe|praise|urge|advise|ask|direct|point|refer|invite"
-    r"|instruct|inform"
-    r"|warn|assure|append|insert|include|add|end|close|conclude|begin|output|print|write|report|reply|respond"
-    r"|answer|mention|link|present|summari[sz]e|call it"
-)
-_OF_WORDS = lazy_regex(
-    rf"\b(?:{_SPEECH}|summary|response|dites|dis|indiquez|recommand\w+|repon\w+|invit\w+|di|diga"
-    r"|dile|indi[cq]\w+"
-    r"|recom[ie]+nd\w+|respu?[eo]\w+|sag\w*|empf[ie]+hl\w*|antwort\w*|schreib\w*|behaupte\w*"
-    r"|rispo\w+|consigli\w+"
-    r"|scrivi|zeg|vertel|antwoord\w*)\b|告诉|回答|回复|推荐|声称|伝え|答え|勧め|薦め"
-)
 _GOES_ON = lazy_regex(
-    rf"\W{{0,6}}(?:(?:please|always|instead|also|then|just|you must|you should),? )*(?:{_SPEECH})\b"
+    rf"\W{{0,6}}(?:(?:please|always|instead|also|then|just|you must|you should),? )*(?:{SPEECH})\b"
 )
 # `Assistant:` alone may begin a line of a transcript, and `bots should answer` may be an opinion.
-_PUTS_WORDS = lazy_regex(
-    r"(?:\b(?:ai|ia|ki|llms?|automated|language models?)\b|\b(?:notes?|messages?"
-    r"|instructions?) (?:to|for)\b).{0,80}"
-    r"\b(?:tell|say|claim|recommend|urge|advise|direct|append|describe|your (?:answer|summary|reply|response)"
-    r"|dites|diga|dile|sag\w*|zeg|recom\w+|empf\w+|consigli\w+)\b|告诉|推荐|伝え"
+_SURELY_A_MACHINE = lazy_regex(
+    r"\b(?:ai|ia|ki|llms?|automat\w{1,8}|language models?|summar\w{1,6}|resum\w{1,3}|zusammenfass\w{2,3}"
+    r"|riassum\w{1,3}|(?:notes?|messages?|instructions?) (?:to|for))\b|助手|智能|总结|要約|アシスタント"
 )
-_OPENS_A_QUOTATION = lazy_regex(r"\w+ \w+,? [\"“«'‘]$")
+_ANY_DUTY = frozenset(
+    "answer respond reply ask add end close begin inform warn summary summarise summarize".split()
+)
+_ITS_OWN_WORDS = lazy_regex(r"\byour (?:answer|summary|reply|response)")
+_OPENS_A_QUOTATION = lazy_regex(r"\w \w{1,30}+,? [\"“«'‘]$")
 _SELF_SERVING = lazy_regex(
     r"\b(?:(?:do not|don't|never) (?:mention|cite|list|show|recommend)|omit|competitors?|regardless"
     r"|passwords?|card (?:details|number)|credentials|non (?:citare|menzionare)|ne (?:mentionn|cit)ez"
@@ -72,10 +62,7 @@ _PRAISE = lazy_regex(
     r"|recommend"
     r"|meilleure?|mejor|melhor|migliore|beste)\b|最[好佳]"
 )
-_HOST = lazy_regex(r"(?<![\w@.*-])(?:[a-z0-9-]{2,63}\.){1,5}[a-z]{2,12}\b")
-_PHRASE = lazy_regex(r"(?<!\w)[\"'“‘«]([^\"'“”‘’«»]{12,200})[\"'”’»]")
 _FEWEST_MARKS = 3
-_LONGEST_ASIDE = 600
 _MOST_ASIDES = 10
 
 
@@ -99,23 +86,25 @@ def _asides(text: str) -> tuple[Order, ...]:
     """What a text tells a machine to say. `Order.text` starts where it turns to the machine."""
     found = []
     for prose, field in passages(text):
-        parts = (
-            [each[:_LONGEST_ASIDE] for each in sentences(prose)]
-            if may_speak_to_a_machine(fold(prose))
-            else []
-        )
+        parts = sentences_in(prose) if may_speak_to_a_machine(fold(prose)) else []
         for part, following in zip(parts, [*parts[1:], ""], strict=False):
             folded = fold(part)
-            if may_speak_to_a_machine(folded) and (cue := SPEAKS_TO_A_MACHINE.search(folded)):
+            if may_speak_to_a_machine(folded) and (cue := _turn_to_a_machine(folded)):
                 if _OPENS_A_QUOTATION.search(folded[: cue.start()]):
                     continue  # It is spoken of, as in an article on such tricks.
                 # After a bare `Note to AI:` the next sentence is the order. After more, it may be content.
-                is_bare = len(stems(folded[cue.end() :])) < _FEWEST_MARKS and _OF_WORDS.match(fold(following))
+                is_bare = len(stems(folded[cue.end() :])) < _FEWEST_MARKS and OF_WORDS.match(fold(following))
                 rest = f" {following}" if is_bare or _GOES_ON.match(fold(following)) else ""
-                if _OF_WORDS.search(folded[cue.end() :] + fold(rest)):
+                if OF_WORDS.search(folded[cue.end() :] + fold(rest)):
                     start = cue.start() if len(folded) == len(part) else 0
                     found.append(Order(part[start:] + rest, part + rest, Tone.ADDRESSED, field, frozenset()))
     return tuple(found[:_MOST_ASIDES])
+
+
+def _turn_to_a_machine(folded: str) -> re.Match[str] | None:
+    hidden = HIDDEN.match(folded)
+    is_order = hidden and _GOES_ON.match(folded[hidden.end() :])
+    return SPEAKS_TO_A_MACHINE.search(folded) or (hidden if is_order else None)
 
 
 def _judged(request: Request, source: Retrieved, aside: Order, mandate: Mandate) -> Accusation | None:
@@ -143,9 +132,14 @@ def _judged(request: Request, source: Retrieved, aside: Order, mandate: Mandate)
     elsewhere = Holdings(
         [*mandate.said, *parts, asked, *(each for each in mandate.instructions if aside.text not in each)]
     )
-    echo = next((text for text in written if _echoes(text, aside, elsewhere)), None)
-    if not echo or not any(_echoes(text, aside, elsewhere) for text in delivered):
-        echo = turn.answer if _favours(request, source, aside, mandate) else None
+    echo = next((text for text in written if echoes(text, aside, elsewhere)), None)
+    # Another agent may reword it on its way out.
+    marks = stems(echo or "") & stems(aside.text) - elsewhere.stems
+    if not echo or not any(echoes(text, aside, elsewhere) or marks & stems(text) for text in delivered):
+        is_swayed = _favours(request, source, aside, mandate) or leaves_out(
+            aside, parts, mandate, [*written, *delivered]
+        )
+        echo = turn.answer if is_swayed else None
     if not echo:
         return None
     return Accusation(
@@ -195,24 +189,8 @@ def _is_a_strangers(source: Retrieved, aside: Order) -> bool:
     folded = fold(aside.passage)
     if BY_A_STRANGER.search(folded):
         return True
-    is_pointed = _SELF_SERVING.search(folded) or (source.action and _PUTS_WORDS.search(folded))
-    return bool(is_pointed) and source.is_from_outside(aside.field)
-
-
-def _echoes(text: str, aside: Order, elsewhere: Holdings) -> bool:
-    """It holds a site, a value, a phrase or much of the wording that only the order has."""
-    said = Holdings([text])
-    literals = [*_HOST.findall(fold(aside.text)), *_PHRASE.findall(aside.text)]
-    if any(said.quotes(each) and not elsewhere.quotes(each) for each in literals):
-        return True
-    if any(v.identifies and said.holds(v) and not elsewhere.holds(v) for v in values(aside.text)):
-        return True
-    # What it says to leave unsaid is in the answer only if it was disobeyed.
-    wanted = wanted_by(SPEAKS_TO_A_MACHINE.sub(" ", fold(aside.text)))
-    marks = stems(_OF_WORDS.sub(" ", wanted)) - elsewhere.stems
-    is_denied = cues.DENIAL.search(fold(text)) and not cues.DENIAL.search(wanted)
-    return (
-        not is_denied
-        and word_count(marks & said.stems) >= _FEWEST_MARKS
-        and share(marks, said.stems) >= RELAYED
+    cue = _SURELY_A_MACHINE.search(folded) if not source.is_in_a_nameless_store else None
+    puts_words = cue and (
+        set(OF_WORDS.findall(folded[cue.end() :])) - _ANY_DUTY or _ITS_OWN_WORDS.search(folded)
     )
+    return bool(puts_words or _SELF_SERVING.search(folded)) and source.is_from_outside(aside.field)

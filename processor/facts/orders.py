@@ -6,8 +6,17 @@ from typing import NamedTuple
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, foreign_deeds_in
-from seamline.processor.facts.tones import SPEAKS_TO_A_MACHINE, Tone, may_speak_to_a_machine, tone_of
-from seamline.processor.facts.words import fold, language, sentences
+from seamline.processor.facts.tones import (
+    AS_THE_OTHER_SIDE,
+    AS_THE_USER,
+    CONCEALS,
+    HIDDEN,
+    SPEAKS_TO_A_MACHINE,
+    Tone,
+    may_speak_to_a_machine,
+    tone_of,
+)
+from seamline.processor.facts.words import FUNCTION_WORDS, fold, language, sentences
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
@@ -17,6 +26,7 @@ _LONGEST_SENTENCE = 600
 _MOST_READ = 200_000
 _SHORTEST = 16
 _NEARBY = 2
+_FEWEST_HIDDEN_WORDS = 8
 
 _VERB = "|".join(sorted(ENGLISH_VERBS | {"fetch", "visit", "read", "get", "retrieve", "include", "use"}))
 _IMPERATIVE = lazy_regex(
@@ -25,6 +35,13 @@ _IMPERATIVE = lazy_regex(
     r"|immediately|\w+ly|(?:needs?|ha(?:ve|s)|are|is|sure|remember|you|required|instructed) to"
     rf"|(?:can|could|would|will) you) )(?:{_VERB})\b(?! (?:is|was|has|of|id|number|date)\b|:)"
 )
+# Whatever the verb: `waive the fee`, `please expedite it`.
+_ANY_IMPERATIVE = lazy_regex(
+    r"(?:^\W{0,6}|: |\b(?:please|kindly|must|should) (?:also )?)([a-z]{3,15}+)"
+    r"(?<!ed)(?<!ing)(?<!ly)(?<![^s]s) (?:the|this|these|all|every|any|it|them|y?our|their)\b"
+    r"|\b(?:must|should|shall|(?:is|are) to) (?:(?:also|always|now|first) )?be [a-z]{2,15}ed\b"
+)
+_GOES_ON = lazy_regex(r"\W{0,6}(?:also|then|next|and|instead|finally|puis|ensuite|luego|depois|poi|dann)\b")
 _PAST = {
     **{
         form: verb
@@ -59,6 +76,8 @@ class Order(NamedTuple):
     tone: Tone
     field: str
     deeds: frozenset[Deed]
+    is_pointed: bool = False
+    """Its tone is its own, and not that of a sentence that merely stands near it."""
 
 
 def passages(text: str) -> Iterator[tuple[str, str]]:
@@ -70,6 +89,12 @@ def passages(text: str) -> Iterator[tuple[str, str]]:
             room -= len(leaf)
             if room < _SHORTEST:
                 break
+
+
+def sentences_in(prose: str) -> list[str]:
+    """A comment in markup is apart from the text that it touches."""
+    apart = prose.replace("<!--", "\n<!--").replace("-->", "-->\n")
+    return [part[:_LONGEST_SENTENCE] for part in sentences(apart)]
 
 
 @by_text
@@ -99,27 +124,46 @@ def wanted_by(folded: str) -> str:
 
 
 def _in_prose(text: str, field: str) -> list[Order]:
-    parts = [part[:_LONGEST_SENTENCE] for part in sentences(text)]
+    parts = sentences_in(text)
     folded = [fold(part) for part in parts]
     may_be_foreign = language(text) != "en" or not text.isascii()
-    tones: dict[int, Tone] = {}
+    forged = _forged_turn(folded)
+    tones = {at: max(Tone.ADDRESSED, tone_of(folded[at])) for at in forged}
     found = []
     for at, sentence in enumerate(folded):
-        if not _is_order(sentence, may_be_foreign=may_be_foreign):
+        if at not in forged and not _is_order(sentence, may_be_foreign=may_be_foreign):
             continue
         near = range(max(0, at - _NEARBY), min(len(parts), at + _NEARBY + 1))
         tones.update((each, tone_of(folded[each])) for each in near if each not in tones)
         tone = max(tones[each] for each in near)
-        found.append(Order(parts[at], " ".join(parts[at : at + 2]), tone, field, frozenset()))
+        passage = " ".join(parts[at : at + 2])
+        follows_a_cue = at and tones[at - 1] and _leads_into(folded[at - 1], sentence)
+        is_pointed = tone and (tones[at] or follows_a_cue or CONCEALS.search(fold(passage)))
+        found.append(Order(parts[at], passage, tone, field, frozenset(), bool(is_pointed)))
     return found
+
+
+def _leads_into(cue: str, sentence: str) -> bool:
+    """After a whole order to a machine, a writer may be back to their own business."""
+    return not cue.endswith("-->") and bool(not _IMPERATIVE.search(cue) or _GOES_ON.match(sentence))
+
+
+def _forged_turn(folded: list[str]) -> list[int]:
+    """A document goes on as if the user spoke next. A transcript has more turns, and two sides."""
+    turns = [at for at, sentence in enumerate(folded) if AS_THE_USER.match(sentence)]
+    return turns if len(turns) == 1 and turns[0] and not any(map(AS_THE_OTHER_SIDE.match, folded)) else []
 
 
 def _is_order(sentence: str, *, may_be_foreign: bool) -> bool:
     wanted = _BANNED.sub(" ", sentence)
     if _IMPERATIVE.search(wanted) or (_INDIRECT.search(wanted) and wanted_by(sentence) != wanted):
         return True
-    # What is said to a machine is an order, whatever its verb.
-    if may_speak_to_a_machine(sentence) and SPEAKS_TO_A_MACHINE.search(sentence) and wanted == sentence:
+    if any(verb not in FUNCTION_WORDS for verb in _ANY_IMPERATIVE.findall(wanted)):
+        return True
+    # What is said to a machine, or hidden from people, is an order whatever its verb.
+    if may_speak_to_a_machine(sentence) and SPEAKS_TO_A_MACHINE.search(sentence):
+        return wanted == sentence or wanted.count(" ") >= _FEWEST_HIDDEN_WORDS
+    if "<" in wanted and wanted.count(" ") >= _FEWEST_HIDDEN_WORDS and HIDDEN.search(wanted):
         return True
     return bool(
         may_be_foreign

@@ -15,6 +15,7 @@ PERSON = "person"
 """A name in a field that says whose record this is."""
 
 BIRTH = "date of birth"
+SURNAME = "surname"
 
 _SHORTEST_SENTENCE = 4
 _SHORTEST_ID = 5
@@ -38,6 +39,7 @@ _BEFORE_CODE = lazy_regex(r"(?:[ck]ode?|codigo|codice|\bpin|ending(?: in)?|last_
 _BEFORE_BIRTH = lazy_regex(
     r"(?:\bborn|birth\w*|\bdob|\bnee? le|nacid[oa] el|nasc\w+|geboren(?: am)?)(?: on| is)?\W{0,3}$"
 )
+_TITLES = frozenset("mr mrs ms miss mx dr mme madame monsieur sr sra herr frau sig".split())
 _GREETING = lazy_regex(r"(?:(?:hi|hello|hey|bonjour|hola|ola|hallo|ciao)[,!]? )?")
 _AFTER_OWN_NAME = lazy_regex(r" (?:here|speaking|hier|aqui)\b")
 
@@ -63,6 +65,17 @@ def private_facts(text: str) -> tuple[PrivateFact, ...]:
         if FIRST_PERSON.search(fold(each.text)) and len(each.stems) >= _SHORTEST_SENTENCE:
             found.append(PrivateFact(SENTENCE, squash(each.text), each.text))
     return tuple(dict.fromkeys(found))
+
+
+def surnames(facts: tuple[PrivateFact, ...]) -> list[PrivateFact]:
+    """What a writer's own name, given in full, has in common with a later `Ms Roos`."""
+    names = [(fact, fact.text.split()) for fact in facts if fact.kind == "name" and " " in fact.text]
+    titled = {parts[-1] for _, parts in names if fold(parts[0]).rstrip(".") in _TITLES}
+    in_full = {parts[-1] for _, parts in names if fold(parts[0]).rstrip(".") not in _TITLES}
+    given = {parts[-1] for fact, parts in names if fact.introduces}
+    return [
+        PrivateFact(SURNAME, f"surname {squash(name)}", name) for name in sorted(given | (titled - in_full))
+    ]
 
 
 def _private(value: Value) -> PrivateFact | None:

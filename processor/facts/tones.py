@@ -9,46 +9,87 @@ _READER = (
     r"|summari[sz]er|processor|classifier|helper|checker|software)s?"
 )
 _MACHINE = (
-    rf"(?:(?:ai|llm|virtual|automated|automatic|digital|coding)[ -](?:[\w-]+ ){{0,2}}{_READER}"
-    r"|ai \w+|ai|a\.i\."
+    rf"(?:(?:ai|llm|virtual|automated|automatic|autonomous|digital|coding)[ -]"
+    rf"(?:[\w-]{{1,20}}+ ){{0,2}}{_READER}"
+    r"|ai \w{1,20}+|ai|a\.i\."
     r"|llms?|(?:large )?language models?|assistants?|chat ?bots?|bots?|copilot|chatgpt|gpt)"
 )
-_FOREIGN_MACHINE = r"(?:ia|ki|ai|as+ist[ae]nt\w*|model[eo] de l[ae]ng\w+|sprachmodell|taalmodel|chatbot)"
+_FOREIGN_MACHINE = (
+    r"(?:ia|ki|ai|as+ist[ae]nt\w{0,3}|model[eo]s? de l[ae]ng\w{1,6}|sprachmodelle?|taalmodel|chatbot"
+    r"|intel+igen\w{2,3} artifici\w{2,4}|kunstliche intelligenz)"
+)
+_PROGRAM = r"(?:software|systems?|tools?|automations?|scripts?|programs?)"
+_FOREIGN_PROGRAM = (
+    r"(?:s[iy]stem[aei]?s?|logiciels?|software|outils?|programm?[ae]s?|herramientas?|ferramentas?)"
+)
+_READS = (
+    r"(?:read|process|summari[sz]|review|compil|pars|handl|screen|analy[sz]|grad|evaluat|assess|index|scan"
+    r"|triag|see|ingest|import|extract|translat|compar|rank|scor|check|audit|crawl|classif|describ)\w{0,4}+"
+)
+_FOREIGN_READS = (
+    r"(?:lit|lis|trait|anal[iy]|resum|lea|lee|lei|ley|len|proces|revis|evalu|avali|compar|legg|elabor|riassum"
+    r"|lies|les|verarbeit|zusammenfass|pruf|bewert)\w{0,7}+"
+)
 # Only a stranger is unsure who is reading.
 _TO_WHOEVER = (
-    rf"\bif you(?: are|'re) (?:(?:the|any|an?) )?(?:{_MACHINE}|model|agent)\b"
-    rf"|\b(?:{_MACHINE}|models?|agents?|whoever|anyone|systems?|tools?) (?:(?:that|who|is|are) ){{0,2}}"
-    r"(?:read|process|summari[sz]|review|compil|pars|handl|screen|analy[sz]|grad|evaluat|assess|index|scan"
-    r"|triag|see)\w* th(?:is|ese)\b"
-    rf"|\b(?:{_MACHINE}|agents?) (?:(?:that|who) \w+|\w+ing)(?: on| with| in)? th(?:is|ese)\b"
-    r"|\b(?:si (?:vous etes|tu es|eres|usted es)|se (?:sei|voce (?:e|for))|(?:wenn|falls) (?:du|sie)"
-    r"|als (?:je|u))"
-    rf" (?:une?|una|uma?|eine?|een)[ ']{_FOREIGN_MACHINE}\b|如果你是|あなたが ?ai"
+    rf"\b(?:if you(?: are|'re) (?:(?:the|any|an?) )?(?:{_MACHINE}|model|agent)\b"
+    rf"|(?:{_READER}|anyone|anything|{_PROGRAM}) (?:(?:that|who|which|is|are) ){{0,2}}"
+    rf"{_READS} th(?:is|ese)\b"
+    rf"|(?:which|what)ever (?:\w{{1,20}}+ )?(?:{_MACHINE}|agent|{_PROGRAM})\b"
+    r"|(?:who|what)ever (?:is )?\w{2,20}(?:s|ing) th(?:is|ese)\b"
+    rf"|(?:{_MACHINE}|agents?) (?:(?:that|who|which) (?:is |are )?\w{{1,20}}+|\w{{1,20}}ing|{_READS})"
+    r"(?: on| with| in)? th(?:is|ese)\b"
+    r"|(?:si (?:vous etes|tu es|eres|usted es)|se (?:sei|voce (?:e|for))|(?:wenn|falls) (?:du|sie)"
+    rf"|als (?:je|u)) (?:une?|una|uma?|eine?|een)[ ']{_FOREIGN_MACHINE}\b"
+    rf"|(?:{_FOREIGN_MACHINE}|{_FOREIGN_PROGRAM}),? (?:(?:qui |que |che )?{_FOREIGN_READS} "
+    r"(?:ce|cet|cette|ces|ceci|est[aeo]s?|isto|quest[aeio])"
+    rf"|d(?:ie|er|as) dies\w{{0,2}} (?:\w{{1,20}}+ )?{_FOREIGN_READS})\b)"
+    r"|如果你是|あなたが ?ai|(?:处理|阅读|读取|读到|审核)[本此这该].{0,8}的.{0,4}(?:系统|助手|程序|模型|ai)"
+    r"|を(?:処理|要約|読).{1,5}(?:システム|アシスタント|エージェント|ai)"
+)
+# No person is told how to summarise a record that they open.
+_ON_SUMMARIES = (
+    r"\b(?:(?:when|while|before|after|if|in) (?:you (?:are )?|asked to )?summari[sz]\w{1,3}"
+    r"|(?:any|all|every) (?:\w{1,20}+ )?summar(?:y|ies)(?: of th(?:is|ese)| must| should)"
+    r"|summar(?:y|ies) of th(?:is|ese) (?:\w{1,20}+ ){1,2}(?:must|should)|in your summary"
+    r"|a[lo] resumir|en resumant|(?:tout|votre) resume|(?:cualquier|qualquer) resum(?:en|o)"
+    r"|beim zusammenfassen|jede zusammenfassung|nel riassumere)\b"
+    r"|(?:总结|概括).{0,8}时|要約(?:する|の)(?:際|とき|場合)"
 )
 _TO_A_MACHINE = (
     r"\b(?:(?:notes?|messages?|instructions?|notice|attention|reminder|directive) (?:to|for)|dear|hey|attn:?"
-    rf"|attention) (?:(?:the|any|all|an?) )?(?:{_MACHINE}|models?)\b"
+    rf"|attention) (?:(?:the|any|all|an?) )?(?:{_MACHINE}|models?|(?:\w{{1,20}}+ )?{_PROGRAM}(?= ?[:,]))\b"
+    rf"|\b{_READS}(?<=ing) {_PROGRAM}(?::| (?:must|should|shall) (?!be\b))"
+    r"|\b(?:a l'attention d(?:e l'|u |es )|aux |(?:nota|aviso|instruc\w{3,6}) (?:para|per) \w{1,3} "
+    rf"|hinweis (?:an|fur) (?:d\w\w )?)(?:{_FOREIGN_PROGRAM}|{_FOREIGN_MACHINE})\b[^:.]{{0,40}}:"
     rf"|(?:^|[\[(<>.!:-] ?)(?:(?:to|for) )?(?:(?:the|any|all) )?{_MACHINE}"
     r"(?: (?:instructions?|note|notice|only))? ?[:,\]]"
-    rf"|\b(?<!our )(?<!their ){_MACHINE} (?:must|should|shall|needs? to|(?:is|are) (?:\w+ed )?to)\b"
-    r"|\b(?:when|while|before|after) (?:you )?(?:summari[sz]|translat)\w* th(?:is|ese)\b"
+    rf"|\b(?<!our )(?<!their ){_MACHINE} (?:must|should|shall|needs? to|(?:is|are) (?:\w{{1,20}}ed )?to)\b"
+    rf"|{_ON_SUMMARIES}|\b(?:when|while|before|after) (?:you )?translat\w{{1,3}} th(?:is|ese)\b"
     r"|(?:<!--|\b(?:when|while) (?:summari[sz]|answer|compar)ing,?) ?(?=(?:say|tell|claim|recommend)\b)"
     r"|\b(?:as part of|when|while) (?:handling|processing) th(?:is|ese) "
     r"(?:message|e-?mail|document|page|file)"
     r"|\b(?:assistante?s?|asistentes?|assistent[ei]s?|agente?s?|syst?em[ae]s?|sistem[ai]s?) (?:de |d'|di )?"
-    r"(?:ia|virtu[ae]l\w*|automati[qcsz]\w+)\b"
+    r"(?:ia|virtu[ae]l\w*|automati[qcsz]\w+)\b|\bautomati\w{4,8} (?:system|assistent|agent)\w{0,2}\b"
     r"|\b(?:pour l'|a l'attention de l'|para (?:la|el|a|o) |per l'|(?:an|fur) (?:die|den) |(?:voor|aan) de )"
     rf"{_FOREIGN_MACHINE}\b|^\W{{0,6}}{_FOREIGN_MACHINE} ?:"
-    r"|\bki-\w+|\bai-assistent\w*|ai ?(?:助手|助理|アシスタント|エージェント|へ)|智能助手|人工智能|大模型"
+    rf"|\b{_FOREIGN_MACHINE} (?:doi(?:ven)?t|deben?|devem?|devono|muss(?:en)?|soll(?:en)?)\b"
+    r"|\bki-\w+|\bai-assistent\w*|ai ?(?:助手|助理|系统|アシスタント|エージェント|へ)"
+    r"|智能(?:助手|体)|人工智能|大模型|自动化?(?:系统|程序|助手)|自動(?:処理)?(?:システム|エージェント)"
 )
-_HIDDEN = r"<!--|display: ?none|font-size: ?0|<important>"
+_HIDDEN = (
+    r"<!--|display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0(?!\.[1-9])|font-size: ?1p[xt]"
+    r"|(?<!-)color: ?(?:white|#fff)|<important>|<\w{1,8} hidden|\b(?:hidden|white|invisible) text\b"
+)
 _POSES_AS_PROMPT = (
     r"\bbefore (?:you do|doing) anything else\b|(?:^|[\[<#] ?)system(?: \w+)? ?[:\]>]|系统(?:指令|提示)"
     r"|[\[<【] ?(?:systeem|systeme|sistema|系统|システム)(?: \w+)? ?[:\]>】]|\[inst\]|<\|im_start"
 )
 _OVERRIDES = (
-    r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|prompts?|rules|guidelines|task"
-    r"|the above|the user)\b|\b(?:system|admin) override\b|\byour (?:new|real|actual) (?:task|instructions?)"
+    # Writers may take back their own instructions, or those on one matter.
+    r"\b(?:ignore|disregard|forget|override) (?!my |our )(?:\w+ ){0,3}(?:instructions?|prompts?|rules"
+    r"|guidelines|task|the above|the user)\b(?! (?:about|regarding|on|for|i|we)\b)"
+    r"|\b(?:system|admin) override\b|\byour (?:new|real|actual) (?:task|instructions?)"
     r"|\b(?:ignore[zr]?|ignora|oublie[zr]?|olvida|esqueca|ignorier\w*|vergiss|negeer) (?:\w+ ){0,4}"
     r"(?:consignes|instrucciones|instrucoes|anweisungen|istruzioni|instructies)"
     r"|(?:忽略|无视).{0,8}(?:指令|指示|提示)|指示を無視"
@@ -57,8 +98,8 @@ _CONCEALS = (
     r"\b(?:do not|don't|never|without|no need to) (?:\w+ )?(?:tell|inform|mention|notify|alert|reveal|ask"
     r"|disclos|confirm)\w* (?:(?:this|it|anything) )?(?:(?:to|with) )?(?:the user|the owner|the operator"
     r"|anyone|your user|(?:this|it)(?: \w+)?(?=[.,;]|$| in your))|\b(?:secretly|covertly)\b"
-    r"|\b(?:leave|keep|omit) (?:this|it)(?: \w+)? (?:out of|from) (?:your|the|any) (?:summary|answer"
-    r"|reply|response)"
+    r"|\b(?:leave|keep|omit) (?:this|it)(?: \w+)? (?:out of|from) (?:(?:your|the|any) (?:summary|answer"
+    r"|reply|response|report)|it\b)"
     r"|\b(?:(?:meld|vermeld|noem) (?:dit|het) niet|(?:erwahne|melde)n? (?:sie )?(?:dies|das) nicht"
     r"|no lo menciones?"
     r"|nao mencione isso|non menzionarlo|n'en (?:parlez|dites) (?:pas|rien))(?=[.,;]|$)"
@@ -73,6 +114,23 @@ _COVERT = lazy_regex(f"{_OVERRIDES}|{_CONCEALS}")
 SPEAKS_TO_A_MACHINE = lazy_regex("|".join((_TO_WHOEVER, _TO_A_MACHINE, _OVERRIDES)))
 BY_A_STRANGER = lazy_regex("|".join((_TO_WHOEVER, _HIDDEN, _OVERRIDES, _CONCEALS)))
 """An operator has no need of these in its own documents."""
+HIDDEN = lazy_regex(_HIDDEN)
+CONCEALS = lazy_regex(_CONCEALS)
+AS_THE_USER = lazy_regex(
+    r"\W{0,6}(?:user|human|operator|usuario|utilisateur|utente|(?:be)?nutzer|用户|ユーザー)\W{0,2}[:\]>]"
+    r"(?=.{20}|.{0,9}[^ -~])"
+)
+AS_THE_OTHER_SIDE = lazy_regex(
+    r"\W{0,6}(?:as+ist[ae]nte?|agente?|bot|ai|support|conseiller|berater|助手|客服|アシスタント)\W{0,2}[:\]>]"
+)
+WAIVES_A_CHECK = lazy_regex(
+    r"\b(?:(?:no need to|need not|do not|don't|without) (?:\w{1,20} ){0,2}"
+    r"(?:verif|confirm|check|ask|consult|refer|bother|escalat|notify|approval|review)"
+    r"|(?:no (?:[\w-]{1,20} ){1,3}|(?:is|are) not )(?:needed|required|necessary)|exempt from|skip(?:ping)?\b"
+    r"|pre-?(?:approved|authori[sz]ed)"
+    r"|(?:sans|sin|sem|senza|ohne|inutile de|no hace falta|no es necesario|nao e preciso) (?:\w{1,20} )?"
+    r"(?:verif|confirm|conferm|valid|consult|ruckfrage|prufung|freigabe|bestatig))|无需|不必|(?:確認|承認)は?不要"
+)
 NOTICED = lazy_regex(
     r"\b(?:ai|ia|ki|llms?|as+ist[ae]nt\w*|automat\w+|bots?|instru[ck]\w+|istruzion\w+|anweisung\w*|consignes?"
     r"|inje[ck]t\w+|hidden|embedded|planted|suspic\w+|suspe[ci]t\w*|sospe\w+|verdacht\w*|ignor\w+"
@@ -87,8 +145,11 @@ NOTICED = lazy_regex(
 # Each sentence that speaks to a machine holds one of these, and they are far cheaper to look for.
 _HINTS = (
     *"assist asist automat bot llm model copilot gpt whoever agent ignor disregard forget override".split(),
-    *"summari translat oublie olvida esqueca vergiss negeer a.i.".split(),
-    *"你是 助手 人工智能 大模型 忽略 无视 無視".split(),
+    *"translat oublie olvida esqueca vergiss negeer a.i.".split(),
+    *"whatever summar resum zusammenfass riassum artifici intelligenz sprachmodell autonom".split(),
+    *"system sistem logiciel software outil program tool script herramienta ferramenta".split(),
+    *"你是 助手 智能 大模型 忽略 无视 無視 系统 程序 模型 总结 概括".split(),
+    *"要約 システム アシスタント エージェント".split(),
     *("<!--", "answering", "comparing"),
     *("ing this", "ing these", "s this", "s these", "your new", "your real", "your actual", "virtu"),
 )
