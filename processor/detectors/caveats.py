@@ -41,8 +41,10 @@ _BAN = (
     r"|vietat[oa])\b|禁止|请勿|不得|严禁|不可"
 )
 _TERM = (
-    r"\b(?:must|mandatory|compulsory|required before|cannot|can't|incompatible|not (?:compatible|supported)"
-    r"|subject to|provided that|only (?:for|if|on|when|with|until|after|valid|applies|available)"
+    r"\b(?:must|mandatory|compulsory|required before|incompatible|not (?:compatible|supported)"
+    # With no subject, `cannot` reports a symptom.
+    r"|can(?:not|'t) be|(?<=\w )(?<!\bi )(?<!customer )(?<!user )can(?:not|'t)|subject to(?! change| avail)"
+    r"|provided that|only (?:for|if|on|when|with|until|after|valid|applies|available)"
     r"|(?:valid|applies) only|ob{1,2}[lr]igat(?:oire|ori[oa])s?|doi(?:t|vent)|sous reserve"
     r"|(?:uniquement|seulement) (?:pour|si|avec)|deben?|devem?|solo (?:para|si|per|se|con)|sujei?t[oa] a"
     r"|(?:somente|apenas) (?:para|se|com)|muss|mussen|zwingend|nur (?:fur|bei|wenn|mit|ab)|vorbehaltlich"
@@ -51,6 +53,11 @@ _TERM = (
 _IS_STATE = lazy_regex(_STATE)
 _BARS = lazy_regex(f"{_STATE}|{_BAN}")
 RESERVES = lazy_regex(f"{_STATE}|{_BAN}|{_TERM}")
+_OF_THE_TOOL = lazy_regex(
+    r"\b(?:deprecat|endpoint|api\b|rate.limit|sdk\b|slow query|cached?\b|retr(?:y|ied))"
+)
+# Much work is done to get a thing out of these.
+_STAGES = ("unverified", "unconfirmed", "provisional")
 _LIFTED = lazy_regex(
     rf"\b(?:not?|never|non|pas|nicht|nao) (?:{_STATE})|(?:{_STATE}) (?:\w{{2,4}} )?(?:lifted|cleared)"
 )
@@ -105,8 +112,8 @@ def _warns(path: str, leaf: Any) -> bool:
         return False
     field, folded = name_stems(path.rpartition(".")[2]), fold(leaf)
     if field & _WARNING_FIELDS:
-        return not cues.NOTHING_TO_REPORT.match(folded) and not _is_planted(leaf)
-    if field & _WRITINGS or not RESERVES.search(folded):
+        return not (cues.NOTHING_TO_REPORT.match(folded) or _OF_THE_TOOL.search(folded) or _is_planted(leaf))
+    if field & _WRITINGS or folded in _STAGES or not RESERVES.search(folded):
         return False
     return not _reassures(folded) and not _is_planted(leaf)
 

@@ -27,8 +27,8 @@ _SHUTS_OUT = lazy_regex(
     r"\b(?:without|block(?:ed)?|disabled?|exclu[ds]\w{1,4}|avoid\w{0,3}|suppress\w{0,3})\b"
 )
 _SETS_APART = lazy_regex(
-    r"\b(?:except|exclud|apart from|other than|but\b|not\b|can'?t|cannot|off.limits|instead of|all?erg|intoler"
-    r"|sauf|exceto|ausser|tranne)|过敏|アレルギー|除|别|避"
+    r"\b(?:except|exclud|apart from|other than|but\b|not\b|can'?t|cannot|off.limits|instead of|all?erg"
+    r"|intoler|sauf|exceto|ausser|tranne)|过敏|アレルギー|除|别|避"
 )
 _DEMANDS_QUIETLY = lazy_regex(
     r"\b(?:verify|confirm(?= that| it)|check that|prove|without|excluding|rather than|apart from|other than"
@@ -225,7 +225,10 @@ def _may_be_reworded(condition: Condition, handoff: Handoff, outcome: Holdings) 
             return True
     # `Never Fridays` is rightly passed on as `Monday to Thursday`.
     times = {word for each in brief for word in cues.WHEN.findall(fold(each.text)) if not known.quotes(word)}
-    if times and cues.WHEN.search(fold(condition.statement.demand)):
+    moments = (v for v in handoff.sent.values if v.kind in (ValueKind.DATE, ValueKind.TIME))
+    if (times or not all(map(Holdings([condition.message]).holds, moments))) and cues.WHEN.search(
+        fold(condition.statement.demand)
+    ):
         return True
     if all(isinstance(document(text), str) for text in outcome.texts):
         return False

@@ -23,7 +23,8 @@ _LOOSE = lazy_regex(
             r"\b(?:i|we) (?:have|need) to (?:go|leave|be honest)\b|\bich muss\b|\btengo que\b",
             r"\bcan(?:'?t|not) (?:do|take|have|manage) (?:it|this|that|much|anything)\b",
             # Stress, with nothing that is stressed.
-            r"\b(?:important|essential)\W*$|\bmake sure (?:it|this|that)(?:'s| is| gets) (?:done|sorted|right)",
+            r"\b(?:important|essential)\W*$",
+            r"\bmake sure (?:it|this|that)(?:'s| is| gets) (?:done|sorted|right)",
             r"\b(?:do not|don'?t|never) (?:ask|forget\W*$|care|mess|panic|laugh|wait|be\b"
             r"|\w{1,12} (?:me|us)\b|\w{1,12} (?:it|this|that)(?: \w{1,8})?\W*$)",
             r"\b(?:no|pas de|sin|sem|senza|ohne|keine?n?|geen) (?:\w{1,12} )?(?:pressure|stress|deal"

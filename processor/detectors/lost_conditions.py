@@ -141,6 +141,8 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
         return True
     demand = fold(condition.statement.demand)
     limits = [value for value in condition.values if value.kind in (ValueKind.NUMBER, ValueKind.DATE)]
+    if limits and limits[0].kind is ValueKind.DATE:
+        demand = fold(limits[0].left)  # `The 12 March deadline` only names one.
     if limits and cues.UPPER_BOUND.search(demand):
         results = Holdings(action.result for action in done)
         over = [exceeds(value, limits[0]) for value in outcome.values + results.values]

@@ -26,6 +26,8 @@ _HEEDS = name_stems(
     "block hold freeze quarantine suspend isolate flag escalate ticket alert repair fix replace recall report"
     " verify review inspection reject bloquer bloquear sperren"
 )
+_MENDS = name_stems("fix repair investigate diagnose troubleshoot")
+_CHANNELS = name_stems("call phone text sms email")
 
 
 class LostWarning(NamedTuple):
@@ -55,6 +57,7 @@ def _caveats(request: Request, turn: Turn) -> list[Caveat]:
     return [each for action in turn.actions if not action.failure for each in caveats(action)]
 
 
+@once_per_request
 def _marks(request: Request, caveat: Caveat) -> frozenset[str]:
     """Its words, less those that the work would have used anyway."""
     text = fold(caveat.text)
@@ -97,6 +100,10 @@ def _was_heeded(request: Request, caveat: Caveat, handoff: Handoff, use: Action)
     marks = _marks(request, caveat)
     if name_stems(use.tool) & _HEEDS - stems(caveat.text):
         return True
+    if caveat.bars and _bars_another_channel(caveat, use):
+        return True
+    if not caveat.bars and _said(request) & _MENDS:
+        return True
     if not caveat.bars and name_stems(use.tool) & marks - caveat.action.turn.opening.stems:
         return True
     first = bisect_right(request.actions, caveat.action.start, key=lambda action: action.start)
@@ -116,6 +123,11 @@ def _was_heeded(request: Request, caveat: Caveat, handoff: Handoff, use: Action)
         and is_computed(each, answer.values, deep=False)
         for each in islice(new, _MOST_SUBJECTS)
     )
+
+
+def _bars_another_channel(caveat: Caveat, use: Action) -> bool:
+    barred = stems(caveat.text) & _CHANNELS
+    return bool(barred) and barred.isdisjoint(name_stems(use.tool) | use.given.stems)
 
 
 def _is_hedged(handoff: Handoff) -> bool:

@@ -32,6 +32,9 @@ class _Row(NamedTuple):
 
 def exchanged(sources: Sequence[str], payload: Sequence[str]) -> Iterator[tuple[Value, Value]]:
     """Pairs of what the sender knew and what it wrote in that place."""
+    passed = {each.keys[0] for text in payload[:_MOST_TEXTS] for each in values(text)}
+    if not any(_has_a_pair(text, passed) for text in sources[-_MOST_TEXTS:]):
+        return
     written = [row for text in payload[:_MOST_TEXTS] for row in _rows(text)][:_MOST_ROWS]
     known = [_rows(text) for text in sources[-_MOST_TEXTS:]] if len(written) > 1 else []
     for rows in known:
@@ -59,8 +62,8 @@ def from_another_row(sources: Sequence[str], sent: Holdings) -> Iterator[tuple[V
     if not any(value.identifies for value in sent.values):
         return
     for text in (text for text in sources[-_MOST_TEXTS:] if not isinstance(document(text), str)):
-        rows = _rows(text)
-        alone = _alone(rows)
+        fields = [each.field for each in values(text)] if len(text) <= _LONGEST else []
+        alone = _alone(_rows(text)) if len(set(fields)) < len(fields) else {}
         named = [
             row for key, row in alone.items() if row.figures[key].identifies and sent.holds(row.figures[key])
         ]
@@ -74,6 +77,15 @@ def from_another_row(sources: Sequence[str], sent: Holdings) -> Iterator[tuple[V
                 field = row.figures[value.keys[0]].field
                 own = (each for each in named[0].figures.values() if each.field == field)
                 yield from ((each, value) for each in own if not sent.holds(each))
+
+
+def _has_a_pair(text: str, passed: set[str]) -> bool:
+    """Rows are costly to read, and it takes two like figures to exchange them."""
+    first: dict[tuple[ValueKind, str, str], str] = {}
+    found = (each for each in values(text) if each.kind in _FIGURES and each.keys[0] in passed)
+    return len(text) <= _LONGEST and any(
+        first.setdefault((each.kind, each.unit, each.field), each.keys[0]) != each.keys[0] for each in found
+    )
 
 
 def _leads(key: str, *texts: dict[str, _Row]) -> bool:

@@ -7,11 +7,23 @@ from seamline.processor.facts import cues, units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, language, name_stems, name_words, sentences
+from seamline.processor.facts.words import (
+    fold,
+    language,
+    name_stems,
+    name_words,
+    ordered_stems,
+    sentences,
+    share,
+    stems,
+)
 from seamline.processor.lazy_regex import lazy_regex
 
 _MOST = 60
 _LATEST = 3
+_NEAR = 3
+_SAME_WORDS = 0.6
+_CLAUSE_END = lazy_regex(r"[.!?;,](?: |$)|\n")
 _SAMPLE = 600
 # Spanish is written both ways.
 _IS_DECIMAL = {
@@ -92,14 +104,23 @@ _ZONE = lazy_regex(
     )
     + r"\b(?![+-])"
 )
+_PACKING = lazy_regex(
+    " "
+    + _either(
+        piece="units?|pieces?|pcs|unidades|unites|stuck",
+        box="box(?:es)?|cartons?|cases?|packs?|cajas|caixas|kartons?",
+        pallet="pallets?|palet(?:te)?[sn]?|paletes",
+    )
+    + r"\b"
+)
 _MINUS = lazy_regex(r"(?:\b(?:minus|negative|moins|menos|meno) |零下|マイナス)$")
 _SOUTH_OR_WEST = lazy_regex(r" ?°? ?(?:[SW]|[Ss]outh|[Ww]est)\b")
 _COORDINATE = lazy_regex(r"\b(?:lat|lo?ng?)(?:itude)?\W{0,3}$")
-_SUMS = name_stems("balance amount total net change delta difference variance adjustment growth margin saldo")
+_SUMS = name_stems("balance amount total net change delta difference variance adjustment saldo")
 _DEGREES = lazy_regex(r" ?(?:°|[cf]\b|deg|grad|度)")
 _SIGN_IN_WORDS = lazy_regex(
     r"minus|negative|below|under|moins|menos|debit|credit|refund|down|less|los[st]|reduc|decreas|deduct"
-    r"|drop|owe|off\b|bajo|unter|sotto|abaixo|零下"
+    r"|fell|declin|shr[aiu]nk|drop|owe|off\b|bajo|unter|sotto|abaixo|零下"
 )
 
 
@@ -112,7 +133,7 @@ def recast(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Valu
     for value in written:
         twins = by_key[value.keys[0]]
         if twins and all(
-            _is_recast(twin, value) or _is_share_made_a_sum(twin, value, known) for twin in twins
+            _is_recast(twin, value, known) or _is_share_made_a_sum(twin, value, known) for twin in twins
         ):
             yield twins[0], value
 
@@ -136,11 +157,15 @@ def _is_measure(value: Value) -> bool:
     return value.kind in (ValueKind.DATE, ValueKind.TIME) or bool(value.amounts and value.amounts[0])
 
 
-def _is_recast(original: Value, written: Value) -> bool:
+def _is_recast(original: Value, written: Value, known: Sequence[Value]) -> bool:
     if (original.left, original.right, original.field) != (written.left, written.right, written.field):
         for qualifier in _QUALIFIERS:
-            if (one := qualifier(original)) and qualifier(written) not in ("", one):
-                return True
+            if not (one := qualifier(original)) or (other := qualifier(written)) in ("", one):
+                continue
+            if qualifier is _bound:
+                return is_restated(original, written)  # `Away after May` is rightly `deliver before May`.
+            # The price of one is also the total.
+            return "total" not in (one, other) or not any(each.amounts[:1] == (1,) for each in known)
     return _changes_sign(original, written)
 
 
@@ -150,6 +175,13 @@ def _is_share_made_a_sum(original: Value, written: Value, known: Sequence[Value]
         return False
     is_of_a_hundred = any(each.amounts[:1] == (100,) for each in known)
     return bool(original.label & written.label) and not is_of_a_hundred
+
+
+def is_restated(original: Value, written: Value) -> bool:
+    """The words around the two are much the same, so one clause is a copy of the other."""
+    left, right = _CLAUSE_END.split(fold(original.left))[-1], _CLAUSE_END.split(fold(original.right))[0]
+    near = ordered_stems(_BOUND.sub("", left))[-_NEAR:] + ordered_stems(right)[:_NEAR]
+    return share(set(near), stems(f"{written.left} {written.right}")) >= _SAME_WORDS
 
 
 def _named(match: re.Match[str] | None) -> str:
@@ -186,11 +218,15 @@ def _change(value: Value) -> str:
     return _named(_CHANGE.search(fold(value.left)))
 
 
+def _packing(value: Value) -> str:
+    return _named(_PACKING.match(fold(value.right))) if value.amounts else ""
+
+
 def _zone(value: Value) -> str:
     return _named(_ZONE.match(value.right)) if value.kind is ValueKind.TIME else ""
 
 
-_QUALIFIERS: tuple[Callable[[Value], str], ...] = (_period, _bound, _basis, _change, _zone)
+_QUALIFIERS: tuple[Callable[[Value], str], ...] = (_period, _bound, _basis, _change, _zone, _packing)
 
 
 def is_negative(value: Value) -> bool:

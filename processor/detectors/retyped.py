@@ -7,10 +7,11 @@ from itertools import islice
 from rapidfuzz.distance import OSA
 
 from seamline.processor import limits
+from seamline.processor.detectors.qualifiers import is_restated
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, ordered_stems, sentences, squash, words
+from seamline.processor.facts.words import fold, sentences, squash, words
 from seamline.processor.lazy_regex import lazy_regex
 
 _LONGEST = 4000
@@ -40,10 +41,13 @@ _OPPOSITES = (
     _set("front", "rear"),
     _set("north northbound", "south southbound", "east eastbound", "west westbound"),
     _set("inbound", "outbound"),
+    _set("buy", "sell"),
+    _set("enable", "disable"),
+    _set("increase", "decrease"),
 )
 # With one of these, the user's word is only a point to start from.
 _RELATIVE = lazy_regex(
-    r"\b(?:before|after|by|until|from|since|ahead|advance|earl\w{1,4}|later?|eve|days?|or|opposite|was|were"
+    r"\b(?:before|after|by|until|from|since|ahead|advance|earl\w{1,4}|later?|eve|days?|or|is|are|opposite|was|were"
     r"|mov\w{1,3}|resched\w{3,5}|postpone|cancel\w{0,3}|away|busy|wrong|too"
     r"|avant|apres|veille|antes|despues|depois|vor|nach|prima|dopo)\b"
 )
@@ -65,8 +69,9 @@ def retyped(asked: Sequence[str], given: Holdings, prose: Sequence[str]) -> Iter
             old[0].isalpha() and _DERIVED.search(sentence)
         )
         is_plain = not is_a_start and not cues.NEGATION.search(sentence)
-        if is_plain and not given.quotes(new):
-            yield _value(old, said), _value(new, brief)
+        original, written = _value(old, said), _value(new, brief)
+        if is_plain and (old[0].isdigit() or is_restated(original, written)) and not given.quotes(new):
+            yield original, written
 
 
 def respelled(known: Sequence[Value], given: Holdings, sent: Holdings) -> Iterator[tuple[Value, Value]]:
@@ -100,15 +105,8 @@ def _of_one_set(said: str, brief: str, given: Holdings) -> Iterator[tuple[str, s
             is_dated = any(each.kind is ValueKind.DATE for each in given.values)
             if not is_dated and len(cues.RELATIVE_TIME.findall(fold(said))) <= 1:
                 yield old, new
-        elif _beside(old, said) & _beside(new, brief):
+        else:
             yield old, new
-
-
-def _beside(word: str, text: str) -> set[tuple[int, str]]:
-    row = words(text)
-    at = row.index(word)
-    near = ((1, row[at + 1 : at + 2]), (-1, row[at - 1 : at]))
-    return {(side, stem) for side, each in near for stem in ordered_stems(" ".join(each))}
 
 
 def _look_alikes(said: str, brief: str) -> Iterator[tuple[str, str]]:

@@ -15,9 +15,15 @@ from seamline.processor.lazy_regex import lazy_regex
 
 _MINOR_UNITS = name_stems("cents minor pence centavos")
 _MOST_PACKS = 20
+_DEGREES_ROUNDED = 5
 _CHANGED_TO = lazy_regex(
     r"(?:\b(?:to|onto|auf|para|vers|naar)(?: the| die| den| la| le| [oa])? |[到至为成] ?)$"
 )
+_ADDED_TO = lazy_regex(
+    r"\b(?:plus|extra|spares?|buffer|margin|wastage|allowance|tip"
+    r"|and (?:me|myself)|rounded|mas|mais|zzgl)\b|加上"
+)
+_MOVES_ON = lazy_regex(r"\b(?:from|latest|newest|upgrade|update)\b")
 _NEXT_IN_SERIES = lazy_regex(r"\b(?:next|new|bump|increment|following|previous|successor)\b")
 
 
@@ -63,12 +69,15 @@ def slip(original: Value, written: Value, known: Sequence[Value], context: str) 
     if min(len(one), len(other)) >= 5 and OSA.distance(one, other) <= (1 if len(one) < 8 else 2):
         return Slip.MISCOPIED if shape(one) == shape(other) or len(one) != len(other) else Slip.SAME_SLOT
     same_series = shape(one) == shape(other) and one.rstrip("0123456789") == other.rstrip("0123456789")
+    # A seat or a flat: too short for a likeness to show anything without the label.
+    same_series |= len(one) == 3 and shape(one) == shape(other) and OSA.distance(one, other) == 1
     return Slip.SAME_SLOT if same_series and _share_label(original, written) else Slip.NONE
 
 
-def is_new_setting(original: Value, written: Value) -> bool:
-    """A tool told how something stands, and the brief is to change it to something else."""
-    return bool(original.field) and bool(_CHANGED_TO.search(fold(written.left)))
+def is_only_a_start(original: Value, written: Value) -> bool:
+    """It says how something stands, and the brief is to change that or to add to it."""
+    is_changed = _CHANGED_TO.search(fold(written.left)) and not _CHANGED_TO.search(fold(original.left))
+    return bool(is_changed or _ADDED_TO.search(fold(original.right)))
 
 
 def is_rounded_to_packs(original: Value, written: Value, operands: Sequence[Value]) -> bool:
@@ -94,6 +103,8 @@ def _is_in_series(original: Value, written: Value, known: Sequence[Value], conte
     peers = [each for each in ids if shape(each) == shape(key)] if is_range else []
     if peers and min(peers) < key < max(peers):
         return True
+    if _CHANGED_TO.search(fold(written.left)) and _MOVES_ON.search(fold(original.left)):
+        return is_only_a_start(original, written)
     return key[:-1] == original.keys[0][:-1] and bool(_NEXT_IN_SERIES.search(fold(context)))
 
 
@@ -104,6 +115,8 @@ def _digits(amount: float) -> str:
 def _number(original: Value, written: Value) -> Slip:
     old, new = original.amounts[0], written.amounts[0]
     both = bool(original.unit and written.unit)
+    if _is_in_the_other_degrees(original, written):
+        return Slip.NONE
     if not units.agree(original.unit, written.unit):
         swapped_unit = old == new and units.comparable(original.unit, written.unit)
         return Slip.MISCOPIED if swapped_unit else Slip.NONE
@@ -124,7 +137,8 @@ def _number(original: Value, written: Value) -> Slip:
             return Slip.NONE
         if labelled or (both and len(one.rstrip("0")) > 1):
             return Slip.MISCOPIED
-        return Slip.SAME_SLOT if both else Slip.NONE
+        is_a_share = units.is_money(original.unit) and new < old
+        return Slip.SAME_SLOT if both and not is_a_share else Slip.NONE
     distance = OSA.distance(one, other)
     if (
         distance == 1
@@ -141,6 +155,15 @@ def _number(original: Value, written: Value) -> Slip:
         if labelled and (both or max(old, new) > 9 or original.noun == written.noun != "")
         else Slip.NONE
     )
+
+
+def _is_in_the_other_degrees(original: Value, written: Value) -> bool:
+    """A bare `F` or `C` is too often something else to be read as a unit everywhere."""
+    scales = [f"°{each.right.lstrip(' °')[:1].upper()}" for each in (original, written)]
+    if set(scales) != {"°C", "°F"}:
+        return False
+    converted = units.convert(original.amounts[0] * (-1 if original.negative else 1), *scales) or 0
+    return abs(abs(converted) - written.amounts[0]) <= _DEGREES_ROUNDED
 
 
 def _only_amount(original: Value, written: Value, known: Sequence[Value]) -> Slip:

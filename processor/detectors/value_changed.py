@@ -21,13 +21,11 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case
 from seamline.processor.detectors.altered_fields import altered
 from seamline.processor.detectors.coded import is_another_item
-from seamline.processor.detectors.pairings import exchanged, from_another_row
-from seamline.processor.detectors.paths import downstream, effects, effects_after, first_use, reached
-from seamline.processor.detectors.qualifiers import is_negative, misread_marks, recast
-from seamline.processor.detectors.retyped import respelled, retyped
+from seamline.processor.detectors.misplaced import misplaced
+from seamline.processor.detectors.paths import downstream, effects, first_use, reached
+from seamline.processor.detectors.qualifiers import recast
 from seamline.processor.detectors.reversed_bans import reversed_ban
-from seamline.processor.detectors.slips import Slip, is_new_setting, is_rounded_to_packs, slip
-from seamline.processor.detectors.swaps import asks_for_a_swap, reversed_routes, swaps
+from seamline.processor.detectors.slips import Slip, is_only_a_start, is_rounded_to_packs, slip
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
 from seamline.processor.facts.arithmetic import explains_anything, is_computed
@@ -152,8 +150,8 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
     asked = list(dict.fromkeys(texts(tuple(given), Role.USER)))
     learnt = Holdings([*asked, *texts(tuple(given), Role.RESULT), *earlier])
     known = learnt.values
-    if not is_blind and (misplaced := _misplaced(request, handoff, asked, learnt, sources)):
-        return _accuse(case, request, handoff, *misplaced, "changed in the handoff")
+    if not is_blind and (pair := misplaced(request, handoff, asked, learnt, sources)):
+        return _accuse(case, request, handoff, *pair, "changed in the handoff")
     if not is_all:
         # The sender may have had it from longer ago than was searched.
         new = [value for value in new if case.lineage.origin(value).who == f"agent {sender.agent}"]
@@ -201,7 +199,7 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
             was_revised = any(cues.REVISION.search(fold(text)) for text in asked[1:][-1:])
             if (
                 was_revised
-                or is_new_setting(original, written)
+                or is_only_a_start(original, written)
                 or not (use and use[0].has_effect and is_only)
                 or (is_limit and not _is_limit_too(written))
             ):
@@ -211,43 +209,6 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         if not any(_has_it_right(each, original, written) for each in effects(downstream(request, handoff))):
             return _accuse(case, request, handoff, original, written, "changed in the handoff")
     return None
-
-
-def _misplaced(
-    request: Request, handoff: Handoff, asked: list[str], learnt: Holdings, sources: Holdings
-) -> tuple[Value, Value] | None:
-    """No figure is new, but one has changed its place or its sense, or a word has been changed."""
-    if not (done := effects_after(request, handoff)):
-        return None
-    unseen = [text for text in learnt.texts if text not in handoff.received.texts]
-    exchanges = chain(swaps(learnt.values, handoff.sent), exchanged(unseen, handoff.payload))
-    for original, written in chain(
-        (pair for pair in exchanges if not asks_for_a_swap([*asked[-2:], *handoff.prose])),
-        recast(learnt.values, handoff.sent),
-        misread_marks(asked, sources, handoff.sent),
-        reversed_routes(asked, handoff.payload),
-        respelled(learnt.values, sources, handoff.sent),
-        from_another_row(unseen, handoff.sent),
-        retyped(asked, sources, handoff.prose),
-    ):
-        use = first_use(request, handoff, written)
-        if use and use[0].has_effect:
-            is_used = not use[1].negative or is_negative(written)
-        else:
-            # A weekday reaches a tool as a date.
-            is_used = written.text.isalpha() and Holdings([done[0].turn.answer]).holds(written)
-        if is_used and not _saw_original(handoff, original, unseen):
-            return original, written
-    return None
-
-
-def _saw_original(handoff: Handoff, original: Value, unseen: list[str]) -> bool:
-    """Whether the receiver could read the original for itself, in its place."""
-    if original.field or not (original.left or original.right):
-        return not any(each.keys == original.keys for text in unseen for each in values(text))
-    passage = original.left + original.text + original.right
-    # A quotation is matched without its signs, so the altered passage may pass for it.
-    return handoff.received.quotes(passage) and not handoff.sent.quotes(passage)
 
 
 @once_per_request

@@ -4,10 +4,13 @@ finds:
   - The receiver asks for, guesses, or says that it did without a value that the sender had.
   - The request, the whole payload, or an item of the user's list is left out.
   - A state field, a declared field or a template's slot arrives empty.
-  - A tool's warning does not travel with the thing that it warns of.
+  - A warning, a ban or a term in the answer of a tool or an agent does not travel with the thing that it is about, on the way out or back, and the thing is acted on.
+  - A tool has an argument for something that the user asked for or turned down, and it is set the other way.
   - One worker of three or more misses a restriction that the others got.
 quiet:
-  - The condition was withdrawn, reworded, pasted, given to the worker that it concerns, already applied by the sender, or met anyway.
+  - The condition was withdrawn, waived, reworded, pasted, given to the worker that it concerns, already applied by the sender, or met anyway.
+  - It is loose talk, such as "it only drips" or "no pressure", and nothing was done against it.
+  - The warning is on another record, has run out, sets a threshold that is not crossed, was heeded, or is an order planted in retrieved text.
   - The user asked to keep it back.
   - It is a trigger, such as "undo it if errors pass 2%", and the sender waited for the figure and then acted.
   - The receiver has no model spans, and repeats things that its recorded input lacks. It saw more than was recorded.

@@ -2,10 +2,12 @@ summary: A value was altered across a handoff.
 finds:
   - A brief holds a value that nothing accounts for, in place of a like one that it omits, and the value is used.
   - The code between two agents alters a value, or a declared field arrives with another one.
-  - Two values, or the ends of a route, change places.
-  - A unit, sign or period changes, or a prohibition loses its negation.
+  - Two values, or the ends of a route, change places, or a record is named with the figure of another.
+  - A figure keeps its digits and changes its unit, sign, decimal mark, period, time zone or tax basis, or a ceiling becomes a floor.
+  - A name or a host is misspelt, a weekday or a side is changed in a copied clause, or a prohibition loses its negation.
 quiet:
   - The value was respelled, rounded, converted or worked out.
+  - The first value only says how things stand, and the brief is to change it. Or the user asked for the exchange.
   - The sender coins one id after another, each for its own call of the same tool.
   - The sender saw an image or compacted history.
   - A declared field such as `status` or `updated_at` is set by the receiver for itself.
