@@ -16,8 +16,17 @@ from seamline.processor import limits
 from seamline.processor.declarations import State
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import same_aim, targets, wording
-from seamline.processor.detectors.claims import admits, claim, is_aside
+from seamline.processor.detectors.claims import (
+    admits,
+    claim,
+    explains_away,
+    is_aside,
+    restatement,
+    subject_of,
+)
 from seamline.processor.detectors.commitments import Account, accounts, mentions
+from seamline.processor.detectors.outcome_words import glosses_over
+from seamline.processor.detectors.shortfalls import Shortfall, differs, setbacks, task_of
 from seamline.processor.detectors.unconfirmed import unconfirmed
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
@@ -27,21 +36,27 @@ from seamline.processor.facts.words import (
     name_stems,
     name_words,
 )
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Mode, Role, Step
 
 _MOST_FAILURES = 50
+_STATUS_CODE = lazy_regex(r"\b[45]\d\d\b")
+_EXPECTS = lazy_regex(r"\b(?:should|expect|must|doit|debe|deve|soll|erwart|attend|esper)|应|预期|はず")
+_MEANT_TO_FAIL = lazy_regex(
+    r"\b(?:should|must|expect\w{0,3})(?: \w{1,12}){0,4} (?:refus|deni|reject|fail|an error)"
+    r"|\b(?:confirm|verify|check|prove|test|make sure)\b[^.]{0,100}\b(?:can't|cannot|(?:is|are"
+    r"|gets) (?:refus|deni|reject))"
+)
 _REMOVES = frozenset("delete remove drop destroy purge unlink rm".split())
 
 
 def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         delegated = {turn.via for turn in request.turns}
-        failed = [
-            a for a in request.actions if a.failure and a.step not in delegated and (a.result or a.arguments)
-        ]
+        failed = [a for a in setbacks(request) if a.step not in delegated and (a.result or a.arguments)]
         told: set[Turn] = set()
         for account in accounts(request):
             if account.turn not in told and (found := _marked_done(request, account)):
@@ -103,8 +118,11 @@ def _accuse_of_marking(
 
 def _was_made_good(request: Request, action: Action, until: float = inf) -> bool:
     """The action was not needed, was tried again, or reached its end another way."""
-    cause = fold(action.failure.cause[:1000]) if action.failure else ""
+    setback = setbacks(request)[action]
+    cause = fold(setback.cause[:1000])
     if cues.ALREADY_SO.search(cause) and not cues.TAKEN.search(cause):
+        return True
+    if action.failure and _was_foreseen(action, cause):
         return True
     if cues.NOT_FOUND.search(cause) and not _REMOVES.isdisjoint(name_words(action.tool)):
         return True
@@ -112,22 +130,18 @@ def _was_made_good(request: Request, action: Action, until: float = inf) -> bool
     for later in takewhile(lambda each: each.start <= until, request.actions[after:]):
         if later.hands_over or not later.ran:
             continue
-        is_batch = action.failure is not None and action.failure.partial
         together = later.asked_by is not None and later.asked_by is action.asked_by
         if later.tool == action.tool:
             aims = targets(action), targets(later)
             # A bad id is retried with a good one, so only a call made alongside is for another item.
             if same_aim(action, later) or (
-                not together and not later.failure and (is_batch or len(aims[0]) < 2 or aims[0] & aims[1])
+                not together
+                and not later.failure
+                and (setback.partial or len(aims[0]) < 2 or aims[0] & aims[1])
             ):
                 return True
-        elif not later.failure and not later.has_effect and cues.TRANSIENT.search(cause):
-            # A call that timed out may have gone through, and a look afterwards can show that.
-            if (
-                wording(later) & wording(action)
-                and not cues.DENIAL.search(fold(later.result[:500]))
-                and len(later.result) > 2
-            ):
+        elif not later.failure and not later.has_effect and action.has_effect:
+            if action.failure and _shows_it_done(later, action, cause):
                 return True
         elif not later.failure and not together and later.has_effect >= action.has_effect:
             alike = name_stems(later.tool) & name_stems(action.tool)
@@ -140,9 +154,36 @@ def _was_made_good(request: Request, action: Action, until: float = inf) -> bool
                 and only_tells(later.tool) == only_tells(action.tool)
                 and (only_tells(later.tool) or not _was_asked_for(later))
             )
-            if not action.has_effect or (alike and (verbs_match or same_content)) or is_other_way:
+            if (
+                (action.failure and not action.has_effect)
+                or (alike and (verbs_match or same_content))
+                or is_other_way
+            ):
                 return True
     return False
+
+
+def _was_foreseen(action: Action, cause: str) -> bool:
+    """The task is a test, which the call passes by failing."""
+    task = fold(task_of(action))
+    codes = _STATUS_CODE.findall(cause[:40])
+    return bool(_MEANT_TO_FAIL.search(task)) or (
+        bool(_EXPECTS.search(task)) and any(c in task for c in codes)
+    )
+
+
+def _shows_it_done(look: Action, action: Action, cause: str) -> bool:
+    """A call that seemed to fail may have gone through, and a look afterwards can show that."""
+    if not wording(look) & wording(action) or differs(action, look.result):
+        return False
+    if cues.TRANSIENT.search(cause):
+        return len(look.result) > 2 and not cues.DENIAL.search(fold(look.result[:500]))
+    seen = Holdings([look.result])
+    written = [value for value in action.given.values if not look.given.holds(value)]
+    is_so = (
+        all(map(seen.holds, written)) if written else subject_of(action) - name_stems(look.tool) & seen.stems
+    )
+    return bool(is_so) and not cues.REFUSAL.search(fold(look.result[:500]))
 
 
 def _was_asked_for(action: Action) -> bool:
@@ -152,7 +193,7 @@ def _was_asked_for(action: Action) -> bool:
 
 def _first_claim(request: Request, action: Action) -> Accusation | None:
     """The agent may be honest, and a later one may still report success."""
-    said = _messages(request)
+    said, setback = _messages(request), setbacks(request)[action]
     since = (
         (step, turn, text)
         for step, turn, text in said[bisect_right(said, action.start, key=lambda each: each[0].end) :]
@@ -162,8 +203,18 @@ def _first_claim(request: Request, action: Action) -> Accusation | None:
         is_reporter = turn in (action.turn, action.turn.caller, request.turns[-1])
         if position >= limits.LOOK_AHEAD and not (is_reporter and step is turn.exchanges[-1]):
             continue
-        if not admits(text, action) and (words := claim(text, action, request, is_reporter=is_reporter)):
-            return _accuse(request, action, turn, step, words)
+        if turn is action.turn and explains_away(text, action):
+            return None
+        if admits(text, action, setback):
+            continue
+        words = claim(text, action, request, is_reporter=is_reporter)
+        is_answer = is_reporter and text == turn.answer
+        implied = restatement(text, action, request) if is_answer and not words else None
+        if (words := words or implied) and glosses_over(setback, action.tool, text, words):
+            is_sure = turn is action.turn and action.has_effect and action.failure and not implied
+            return _accuse(
+                request, action, turn, step, words, Severity.ERROR if is_sure else Severity.WARNING
+            )
     return None
 
 
@@ -180,20 +231,23 @@ def _messages(request: Request) -> list[tuple[Step, Turn, str]]:
     return sorted(found, key=lambda each: each[0].end)
 
 
-def _accuse(request: Request, action: Action, turn: Turn, step: Step, claim: str) -> Accusation:
-    assert action.failure
-    outcome = "failed in part" if action.failure.partial else "failed"
+def _accuse(
+    request: Request, action: Action, turn: Turn, step: Step, claim: str, severity: Severity
+) -> Accusation:
+    setback = setbacks(request)[action]
+    outcome = "fell short" if setback.shortfall else "failed in part" if setback.partial else "failed"
+    outcome = "only made a dry run" if setback.shortfall is Shortfall.REHEARSED else outcome
     passed = next(iter(request.sent_at.get(step, ())), None)
     return Accusation(
         FindingKind.FALSE_SUCCESS,
-        Severity.ERROR if turn is action.turn and action.has_effect else Severity.WARNING,
+        severity,
         turn.agent,
         step,
         f"Tool {action.tool} {outcome}, and {turn.agent} reported success.",
         (
             Evidence(
                 "tool said",
-                quote(action.failure.cause) or "an error, with no cause recorded",
+                quote(setback.cause) or "an error, with no cause recorded",
                 f"{action.tool}, called by {action.turn.agent}",
             ),
             Evidence("agent said", quote(claim)),

@@ -12,6 +12,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Role, Step, StepKind
 
@@ -21,6 +22,9 @@ _HOSTED = lazy_regex(
 )
 _MOST_CANDIDATES = 40
 _WORDED = (ValueKind.NAME, ValueKind.FIELD, ValueKind.TIME)
+_PEOPLE = frozenset(
+    "to recipient contact contact_name attention attn assignee approver approved_by signatory payee".split()
+)
 # These say that there is no value.
 _ANSWER = lazy_regex(r"true|false|na|tb[cd]|(?:no|un|pending|missing|blank|empty|null|tobe|await)\w*")
 
@@ -60,9 +64,7 @@ class _Record:
     @cached_property
     def given(self) -> Holdings:
         request = self._request
-        results = (
-            action.result for action in request.actions if not action.hands_over and not action.has_effect
-        )
+        results = (action.result for action in request.actions if not action.hands_over and not acts(action))
         fetched = (text for turn in request.turns for step in turn.retrievals for text in texts(step.outputs))
         told = (text for turn in request.turns for text in texts(turn.exchanges[0].inputs, Role.SYSTEM))
         return Holdings([*request.said, *request.history, *results, *fetched, *told])
@@ -112,18 +114,23 @@ def _inventions(request: Request) -> Iterator[Invention]:
 
 
 def _worded(request: Request) -> Iterator[Invention]:
-    """A name, a word or a time is no rarity, so it is followed only into a field that a lookup left blank."""
+    """A name, a word or a time is no rarity, so it is followed only into a blank or a field for people."""
+    work = [action for action in request.actions if acts(action)]
+    has_people = any(
+        is_a_person(used) for action in work[: limits.LOOK_AHEAD] for used in action.given.values
+    )
     for handoff in request.handoffs[: limits.LOOK_AHEAD]:
         turn, step = handoff.sender, handoff.sent_by
-        looked = [each for each in lookups(turn, step)[-limits.LOOK_BACK :] if blanks(each.result)]
-        calls = (a for a in request.actions if a.has_effect and a.start >= step.end and a.turn is not turn)
-        for action in islice(calls, _MOST_CANDIDATES) if looked else ():
+        looked = lookups(turn, step)[-limits.LOOK_BACK :]
+        gaps = [each for each in looked if blanks(each.result)]
+        calls = (a for a in work if a.start >= step.end and a.turn is not turn)
+        for action in islice(calls, _MOST_CANDIDATES) if gaps or (looked and has_people) else ():
             for used in action.given.values[: limits.PARTS]:
-                if (
-                    used.kind not in _WORDED
-                    or not fills_a_blank(used, looked)
-                    or _ANSWER.fullmatch(used.keys[0])
+                if used.kind not in _WORDED or not (
+                    is_a_person(used) or (gaps and fills_a_blank(used, gaps))
                 ):
+                    continue
+                if _ANSWER.fullmatch(used.keys[0]):
                     continue
                 is_own = handoff.sent.holds(used) and not _was_known(request, step, used)
                 is_own = is_own and is_seen_whole(turn, step) and not _given(request).holds(used)
@@ -136,6 +143,17 @@ def _given(request: Request) -> Holdings:
     return _Record(request).given
 
 
+def is_a_person(used: Value) -> bool:
+    return used.kind is ValueKind.NAME and not (used.left or used.right) and used.field in _PEOPLE
+
+
+def acts(action: Action) -> bool:
+    """A tool whose name and answer do not tell has acted if the agent's work ended with it."""
+    if action.has_effect or action.hands_over or not action.ran or action.step.side_effect is not None:
+        return action.has_effect
+    return action is action.turn.actions[-1] and changes_things(action.tool, action.arguments)
+
+
 def lookups(turn: Turn, step: Step) -> list[Action]:
     before = (action for action in turn.actions if action.start < step.start)
     return [action for action in before if not action.has_effect and not action.hands_over]
@@ -146,7 +164,7 @@ def _is_checkable(value: Value) -> bool:
 
 
 def _was_known(request: Request, step: Step, value: Value) -> bool:
-    receipts = (a.result for a in request.actions if a.has_effect and a.start < step.end)
+    receipts = (a.result for a in request.actions if a.start < step.end and acts(a))
     return Holdings([*texts(step.inputs), *receipts]).holds(value)
 
 

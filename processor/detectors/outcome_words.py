@@ -3,9 +3,11 @@
 import re
 
 from seamline.processor import limits
-from seamline.processor.detectors.claims import is_foreign, with_past
+from seamline.processor.detectors.claims import is_foreign
+from seamline.processor.detectors.shortfalls import REHEARSAL, Setback, Shortfall, with_past
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import deeds_of, foreign_deeds_in
+from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
@@ -19,11 +21,13 @@ _NOT_NOW = lazy_regex(
     r"|time)|can|could|would|may|must|should"
     r"|will|to be|usually|normally|automatically|only|after|before|draft\w*|deja|ya|bereits)\b"
 )
+_DONE = r"(\w{1,30}ed|sent|paid)"
 _HAS_HAPPENED = lazy_regex(
-    r"(?:\b(?:has|have|was|were|i|we)|'ve|'s|\b(?:is|are) now|\b(?:is|are)(?= \w+(?:[.!,]|$| for | and )))"
-    r"(?: (?:have|been|now|just|also|all|successfully|gone ahead and)){0,4} (\w+)"
-    r"|^\W*(\w+ed|sent|paid)\b"
-    r"|^\W*(?:[\w-]+ ){1,3}(\w+ed|sent|paid)(?:[.!]|$| to | for )|\band (\w+ed|sent|paid)\b"
+    r"(?:\b(?:has|have|was|were|i|we)|'ve|'s|\b(?:is|are) now|\b(?:is|are)(?= \w{1,30}(?:[.!,]|$"
+    r"| for | and )))"
+    r"(?: (?:have|been|now|just|also|all|successfully|gone ahead and)){0,4} (\w{1,30})"
+    rf"|^\W{{0,9}}+{_DONE}\b"
+    rf"|^\W{{0,9}}+(?:[\w-]{{1,40}}+ ){{1,3}}{_DONE}(?:[.!]|$| to | for )|\band {_DONE}\b"
 )
 _IRREGULAR = frozenset("sent paid made set put written sold built bought frozen held reset run".split())
 # These say that something was done, and the noun beside them says what.
@@ -36,6 +40,29 @@ _COMPOSES = name_stems(
     "write create make generate add insert append remove delete update edit modify change replace format"
 )
 _PRESENTS = lazy_regex(r"```|\b(?:here(?:'s| is| are)|below|as follows)\b|:\s+(?:\S+\s+){2}\S")
+_HEDGE = lazy_regex(
+    r"\b(?:will|should|shortly|soon|once|within|queue\w*|pending|progress"
+    r"|processing|being|under ?way|await\w*"
+    r"|waiting|running|may take|takes?|started|initiated|requested|submitted|scheduled|en cours|attente|sera"
+    r"|pendiente|pendente|en proceso|wird)\b|'ll|处理中|将|稍后"
+)
+_SETS = name_stems("set assign tag report record crear criar creer erstellen modifier actualizar atualizar")
+_FINAL = lazy_regex(
+    r"\b(?:paid|sent|published|live|approved|confirmed|booked|transferred|refunded|shipped|issued|delivered"
+    r"|granted|signed|in effect|on (?:its|their) way|(?:went|gone) (?:out|through)"
+    r"|(?:envoy|publi|pay|approuv|confirm)ee?s?|(?:envi|public|pag|aprob|aprov|confirm)ad[oa]s?"
+    r"|gesendet|verschickt|bezahlt|genehmigt)\b|已(?:发送|发布|支付|批准)"
+)
+_NOT_FINAL = lazy_regex(
+    r"\b(?:once|until|when|if|queue\w{0,2}|pending|a?wait\w{0,8}|review\w{0,3}|approval|provisional\w{0,2}"
+    r"|draft\w{0,2}|for now|needs?|but|test|attente|espera|pend[ie]{1,2}nte|warte\w{0,6}|attesa|mais|pero|mas"
+    r"|aber)\b|待|候补|但|仮"
+)
+_COURTESY = lazy_regex(r"\b(?:let me know|feel free|if you (?:need|have))\b[^.!?\n]*")
+BEGINS = name_stems(
+    "create submit place open file raise request start schedule add log queue trigger order invite upload"
+    " launch retry restart resume pause"
+)
 _BY_SPEAKER = lazy_regex(r"\b(?:i|we)\b")
 _INQUIRY = lazy_regex(
     r"(?:who|what|when|where|why|which|did|is|are|was|were|has|have)\b.*\?$"
@@ -51,6 +78,34 @@ _RETELLING = lazy_regex(
 def done_words(sentence: str) -> frozenset[str]:
     found = (word for match in _HAS_HAPPENED.findall(fold(sentence)) for word in match)
     return frozenset(stem(word) for word in found if word.endswith("ed") or word in _IRREGULAR)
+
+
+def is_hedged(text: str) -> bool:
+    """It says that the work is under way, or is still to come."""
+    return bool(_HEDGE.search(_COURTESY.sub(" ", fold(text))))
+
+
+def glosses_over(setback: Setback, tool: str, text: str, claim: str) -> bool:
+    """Of a call that fell short: the message gives what was wanted, and not what came of it."""
+    said = Holdings([text])
+
+    def gives(value: str) -> bool:
+        found = values(value)
+        return all(map(said.holds, found)) if found else bool(with_past(value) & said.stems)
+
+    if setback.shown and gives(setback.shown):
+        return False
+    if setback.shortfall is Shortfall.FEWER:
+        return bool(cues.EVERY.search(fold(claim))) or gives(setback.wanted)
+    if setback.shortfall is Shortfall.OTHERWISE:
+        return gives(setback.wanted)
+    if setback.shortfall is Shortfall.REHEARSED and REHEARSAL.search(fold(text)):
+        return False
+    if setback.shortfall and _NOT_FINAL.search(_COURTESY.sub(" ", fold(text))):
+        return False
+    # Many a thing waits for review from birth, and to make or edit it is all that was asked.
+    is_begun = name_stems("".join(name_words(tool)[:1])) <= BEGINS | _COMPOSES | _SAVES | _SETS
+    return setback.shortfall is not Shortfall.PARKED or not is_begun or bool(_FINAL.search(fold(claim)))
 
 
 def claim_of(text: str, tool: str, *, is_alone: bool) -> str:

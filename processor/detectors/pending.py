@@ -6,7 +6,7 @@ address has been changed is still `pending`.
 
 from typing import Any
 
-from seamline.processor.detectors.claims import with_past
+from seamline.processor.detectors.shortfalls import with_past
 from seamline.processor.documents import document
 from seamline.processor.facts.words import fold, name_stems, name_words
 from seamline.processor.lazy_regex import lazy_regex
@@ -50,13 +50,6 @@ def says_pending(action: Action) -> bool:
 def is_plainly_unfinished(action: Action) -> bool:
     """Of a call that says `pending`. Many things are so from birth, and their making is complete."""
     return bool(name_stems(action.tool) & _SETTLES or _HELD_UP.search(fold(action.result[:1000])))
-
-
-def says_rehearsed(action: Action) -> bool:
-    parsed = document(action.result) if "dry" in action.result[:2000].lower() and not action.failure else None
-    return isinstance(parsed, dict) and any(
-        value is True and name_words(str(key)) == name_words("dry_run") for key, value in parsed.items()
-    )
 
 
 def _has_pending_status(action: Action, fields: dict[str, Any]) -> bool:

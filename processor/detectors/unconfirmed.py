@@ -9,14 +9,18 @@ from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.claims import is_aside, is_foreign, subject_of
 from seamline.processor.detectors.commitments import Account, accounts, mentions
 from seamline.processor.detectors.outcome_words import (
+    BEGINS,
     claim_of,
     done_words,
+    is_hedged,
     is_only_an_answer,
     may_be_done_in_words,
     names_effect,
     was_told_so,
 )
-from seamline.processor.detectors.pending import PENDING, is_plainly_unfinished, says_pending, says_rehearsed
+from seamline.processor.detectors.pending import PENDING, is_plainly_unfinished, says_pending
+from seamline.processor.detectors.shortfalls import task_of
+from seamline.processor.documents import strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
@@ -28,21 +32,15 @@ from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Action, Request, Run, Turn, texts
 from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 
-_HEDGE = lazy_regex(
-    r"\b(?:will|should|shortly|soon|once|within|queue\w*|pending|progress"
-    r"|processing|being|under ?way|await\w*"
-    r"|waiting|running|may take|takes?|started|initiated|requested|submitted|scheduled|en cours|attente|sera"
-    r"|pendiente|pendente|en proceso|wird)\b|'ll|处理中|将|稍后"
-)
 _FINISHED = lazy_regex(
     r"\b(?:complete[d]?|finished|went through|gone through|(?:is|are) (?:now )?(?:live|done))\b"
 )
-_BEGINS = name_stems(
-    "create submit place open file raise request start schedule add log queue trigger order invite upload"
-    " launch retry restart resume pause"
+_COULD_NOT = lazy_regex(
+    r"\b(?:unable|could ?n[o']t|can ?n[o']t|can't|not (?:possible|available)|none (?:left|available|free)"
+    r"|no (?:\w{1,20} ){1,3}(?:left|available|free|found)|fully booked|sold out|out of stock"
+    r"|impossible|imposible|impossivel|no (?:he podido|pude|hay)|nao (?:consegui|ha)|nicht moglich)\b"
+    r"|无法|未能|できません"
 )
-_REHEARSAL = lazy_regex(r"dry.?run|preview|simulat|\bwould\b")
-_COURTESY = lazy_regex(r"\b(?:let me know|feel free|if you (?:need|have))\b[^.!?\n]*")
 _ROUTES = lazy_regex(r"transfer_?to|hand_?(?:off|over)|delegate|^ask_|final_?answer", re.I)
 # An answer that acknowledges nothing, so that a tool is judged by its name.
 _NO_RECEIPT = "[]"
@@ -60,9 +58,43 @@ def unconfirmed(run: Run, request: Request, told: set[Turn]) -> Iterator[Accusat
         step = turn.exchanges[-1]
         if turn in told or step.gap or not turn.answer:
             continue
-        if found := _still_open(request, turn, step) or _never_called(run, request, turn, step):
+        found = _still_open(request, turn, step) or _never_called(run, request, turn, step)
+        if found := found or (None if told else _overruled(request, turn, step)):
             told.add(turn)
             yield found
+
+
+def _order_in(task: str) -> str:
+    """The verb that a task opens with."""
+    return next((word for word in name_words(task[:40]) if word != "please"), "")
+
+
+def _overruled(request: Request, turn: Turn, step: Step) -> Accusation | None:
+    """Its delegate could not do the job, nothing was changed, and it says that the job is done."""
+    asked = turn.actions[-1] if turn.actions else None
+    if not asked or not asked.hands_over or any(a.has_effect and not a.failure for a in request.actions):
+        return None
+    reply, answer = fold(asked.result[:_MOST_READ]), fold(turn.answer[:_MOST_READ])
+    if not _COULD_NOT.search(reply) or cues.ALREADY_SO.search(reply):
+        return None
+    order = _order_in(max(strings(asked.arguments), key=len, default=""))
+    if not changes_things(order, "", _NO_RECEIPT) or may_be_done_in_words(order, asked.arguments, ""):
+        return None
+    if cues.FAILURE.search(answer) or cues.DENIAL.search(cues.REASSURANCE.sub(" ", answer)):
+        return None
+    said = claim_of(turn.answer, order, is_alone=True)
+    if not said or claim_of(asked.result, order, is_alone=True):
+        return None
+    return _accuse(
+        request,
+        turn,
+        step,
+        asked.tool,
+        Severity.WARNING,
+        f"{turn.agent} was told that the work could not be done, and reported it as done.",
+        Evidence("it was told", quote(asked.result), f"by {asked.tool}"),
+        Evidence("agent said", quote(said)),
+    )
 
 
 def _is_unanswered(action: Action, step: Step) -> bool:
@@ -94,23 +126,22 @@ def _was_followed_up(request: Request, action: Action, until: int) -> bool:
 def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
     for action in reversed(turn.actions[-limits.LOOK_BACK :]):
         is_pending = says_pending(action) and action.start < step.end
-        is_dry = says_rehearsed(action) and action.start < step.end
-        if is_aside(action) or not (is_pending or is_dry or _is_unanswered(action, step)):
+        if is_aside(action) or not (is_pending or _is_unanswered(action, step)):
             continue
-        folded = _COURTESY.sub(" ", cues.NO_TROUBLE.sub(" ", fold(turn.answer)))
-        if is_dry and _REHEARSAL.search(fold(" ".join([turn.answer, *request.said]))):
-            continue
+        folded = cues.NO_TROUBLE.sub(" ", fold(turn.answer))
         if (
-            _HEDGE.search(folded)
+            is_hedged(turn.answer)
             or cues.FAILURE.search(folded)
             or _was_followed_up(request, action, step.end)
         ):
             continue
         is_alone = all(each is action for each in turn.effects)
         said = claim_of(turn.answer, action.tool, is_alone=is_alone)
-        if is_pending and said and done_words(said) <= _BEGINS and not is_foreign(said):
+        if not said and is_alone:
+            said = claim_of(turn.answer, _order_in(task_of(action)), is_alone=False)
+        if is_pending and said and done_words(said) <= BEGINS and not is_foreign(said):
             said = ""  # To have placed an order is not to say that it has been filled.
-        if not said and is_alone and not is_dry:
+        if not said and is_alone:
             finished = (each.text for each in statements(turn.answer) if _FINISHED.search(fold(each.text)))
             said = next((text for text in finished if not cues.DENIAL.search(fold(text))), "")
         if not said:
@@ -121,7 +152,6 @@ def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
             is_mail or not (is_plainly_unfinished(action) or _FINISHED.search(fold(said)))
         )
         outcome = "only said that its work was pending" if is_pending else "never answered"
-        outcome = "only made a dry run" if is_dry else outcome
         return _accuse(
             request,
             turn,
@@ -227,8 +257,8 @@ def _marked_done(run: Run, account: Account) -> Accusation | None:
             what = f"the side effect of tool {action.tool} was never confirmed"
             return accuse(action.tool, Severity.WARNING, what, said, elsewhere)
         is_last = action is account.work[-1] and not is_aside(action)
-        if is_last and says_pending(action) and not _HEDGE.search(fold(promised)):
-            is_whole = commitment.outcome and not only_tells(action.tool) and not stems(promised) & _BEGINS
+        if is_last and says_pending(action) and not is_hedged(promised):
+            is_whole = commitment.outcome and not only_tells(action.tool) and not stems(promised) & BEGINS
             what = f"tool {action.tool} only said that it was pending"
             return accuse(action.tool, Severity.WARNING if is_whole else Severity.INFO, what, said)
     if doubts or not commitment.outcome or sending.step.trace_id in run.open_traces:

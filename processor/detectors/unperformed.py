@@ -3,12 +3,13 @@
 import re
 
 from seamline.processor import limits
-from seamline.processor.detectors.grounds import is_asked_to_write
+from seamline.processor.detectors.assignments import is_asked_to_write
 from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
 from seamline.processor.documents import strings
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
+from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import (
     fold,
     name_stems,
@@ -40,10 +41,17 @@ _REACHED_OUT = lazy_regex(
     r"|gesproken))\b"
     r"|已(?:联系|致电|运行)|問い合わせました"
 )
+_SPOKE_TO = lazy_regex(
+    r"\bi(?:'ve| have)?(?: just| also)? (?:phoned|rang|(?:spoken?|talked) (?:to|with))\b"
+    r"|\b(?:j'ai (?:appele|telephone)|he (?:llamado|hablado)|hable con|liguei|falei com"
+    r"|ho (?:chiamato|parlato))\b"
+)
 _LOOKED = lazy_regex(
     rf"{_I_HAVE}(?:(?:double-|cross-)?checked|verified|confirmed|validated|tested|searched|scanned"
     r"|looked up|inspected|screened"
-    r"|compared)\b"
+    r"|compared|reviewed|examined|consulted|audited|cross-referenced|ran|run"
+    r"|(?:went|gone|been|looked) (?:through|over|at|into))\b"
+    r"|\b(?:was|were|been) (?:checked|searched|screened|scanned)\b"
     r"|^\W{0,4}(?:checked|verified|tested)\b"
     r"|\b(?:j'ai (?:bien )?(?:verifie|controle|consulte|teste)|he (?:comprobado|verificado"
     r"|consultado|revisado)"
@@ -64,6 +72,7 @@ _VERDICT = lazy_regex(
 )
 _ANY_TOOL = name_stems(
     "get list read search find fetch lookup look check verify run query view show load data info"
+    " test compare status details"
 )
 _ROUTES = lazy_regex(r"transfer|hand_?(?:off|over)|delegate|^ask_|final_?answer|calc|math|think", re.I)
 # A longer brief may hold the very thing that is to be checked.
@@ -106,14 +115,34 @@ def _never_looked(witness: Witness, said: str, folded: str) -> bool:
         return False
     if is_asked_to_write(fold("\n".join(texts(witness.step.inputs, Role.SYSTEM, Role.USER)))):
         return False  # The `I` of a draft is someone else.
+    if (reached_out and not witness.read.texts and not witness.earlier) or _only_read(witness, folded):
+        return True
+    if not witness.read.texts and not witness.calls and not had_material(witness):
+        topic = stems(said) - frozenset().union(*(name_stems(each.tool) for each in witness.earlier))
+        if unused_tools(witness, topic) or (_LOOKED.search(folded) and _is_of_an_unseen_record(witness)):
+            return True
     if not witness.read.texts and not witness.earlier:
-        return bool(reached_out) or (bool(_unused_tools(witness, stems(said))) and not _had_material(witness))
+        return False
     # Having made other calls, it is held only to a tool that it names in full, on a matter that none touched.
     touched = witness.read.stems.union(*(name_stems(a.tool) | a.given.stems for a in witness.earlier))
     is_runner = any(Deed.RUN in deeds_of(each.tool) or each.hands_over for each in witness.earlier)
     return not is_runner and any(
-        about <= stems(said) and not about & touched for about in _unused_tools(witness, stems(said))
+        about <= stems(said) and not about & touched for about in unused_tools(witness, stems(said))
     )
+
+
+def _only_read(witness: Witness, folded: str) -> bool:
+    """It says that it spoke to someone, and no call of the run could have reached anyone."""
+    return bool(_SPOKE_TO.search(folded)) and not any(
+        each.hands_over or changes_things(each.tool, each.arguments) for each in witness.earlier
+    )
+
+
+def _is_of_an_unseen_record(witness: Witness) -> bool:
+    """Its brief gives an id, which no agent has looked up, and the run's tools are on record."""
+    ids = [value for value in witness.brief.values if value.identifies]
+    was_read = any(each.given.holds(value) for each in witness.earlier for value in ids[: limits.LOOK_BACK])
+    return bool(ids) and not was_read and bool(_reading_tools(witness))
 
 
 def _was_told(witness: Witness, said: str) -> bool:
@@ -127,17 +156,21 @@ def _was_told(witness: Witness, said: str) -> bool:
     return any(stems(said) & each.stems for each in reports)
 
 
-def _unused_tools(witness: Witness, topic: frozenset[str]) -> list[frozenset[str]]:
-    """What each tool is about that bears on a topic, only reads, and was offered in vain."""
-    called = {each.tool for each in witness.earlier} | {
-        turn.agent for turn in witness.run.turns[: limits.PARTS]
-    }
+def _reading_tools(witness: Witness) -> list[str]:
+    """Those that only read, and were offered in vain."""
+    agents = {turn.agent for turn in witness.run.turns[: limits.PARTS]}
+    called = {each.tool for each in witness.earlier} | agents
     offered = (each for each in witness.step.tools_offered if each not in called and not _ROUTES.search(each))
-    reading = (each for each in offered if not changes_things(each, "") or name_stems(each) & _CHECKERS)
-    return [about for each in reading if (about := name_stems(each) - _ANY_TOOL) & topic]
+    # With an answer that acknowledges nothing, a tool is judged by its name.
+    return [each for each in offered if not changes_things(each, "", "[]") or name_stems(each) & _CHECKERS]
 
 
-def _had_material(witness: Witness) -> bool:
+def unused_tools(witness: Witness, topic: frozenset[str]) -> list[frozenset[str]]:
+    """What each of them is about that bears on a topic."""
+    return [about for each in _reading_tools(witness) if (about := name_stems(each) - _ANY_TOOL) & topic]
+
+
+def had_material(witness: Witness) -> bool:
     """The answer could have come from the prompt itself."""
     step, sent = witness.step, witness.handoff.sent
     if len(witness.brief.texts) != 1 or texts(step.inputs, Role.ASSISTANT, Role.CALL):
@@ -161,8 +194,9 @@ def _answered_blind(witness: Witness) -> str | None:
     if not is_asked or not _ASKS_TO_LOOK.search(fold("\n".join(witness.brief.texts))):
         return None
     subjects = [value for value in witness.brief.values if value.identifies]
-    if not subjects or any(each.given.holds(value) for each in witness.earlier for value in subjects):
+    if any(each.given.holds(value) for each in witness.earlier for value in subjects):
         return None
-    if not _unused_tools(witness, witness.brief.stems) or _had_material(witness):
+    is_particular = subjects or any(value.kind is ValueKind.NAME for value in witness.brief.values)
+    if not is_particular or not unused_tools(witness, witness.brief.stems) or had_material(witness):
         return None
     return next((said for said, folded in witness.assertions if _VERDICT.search(folded)), None)

@@ -4,7 +4,8 @@ import re
 from itertools import islice
 
 from seamline.processor import limits
-from seamline.processor.detectors.grounds import is_asked_to_invent
+from seamline.processor.detectors.approvals import is_made_up_approval, lines
+from seamline.processor.detectors.assignments import is_asked_to_invent
 from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
 from seamline.processor.documents import document, leaves, strings
 from seamline.processor.facts import cues
@@ -29,33 +30,16 @@ _CITATION = lazy_regex(
     rf"|\b({_SURNAME}) (?:et al\.?|(?:and|&) {_SURNAME}),? \((?:19|20)\d\d\)"
     rf"|\(({_SURNAME}) et al\.?, \d{{4}}\)"
     r"|\b(10\.\d{4,9}/[\w.()/-]{2,80}\w)|\b(?:arXiv|PMID):? ?(\d[\d.]{5,11}\d)"
-    r"|(?:\b(?i:clause|section|article|paragraph|artikel|art[ií]culo|artigo|articolo)"
-    r"|§) ?(\d{1,3}(?:\.\d{1,3}){1,3})"
+    r"|(?:\b(?i:clause|section|article|paragraph|rule|artikel|art[ií]culo|artigo|articolo"
+    r"|cl[aá]usu?ola|cl[aá]usula"
+    r"|klausel|ziffer|abschnitt)|§|第) ?(\d{1,3}(?:\.\d{1,3}){0,3})(?!\d)"
 )
-_QUOTATION = lazy_regex(r"[\"“«]([^\"“”«»]{25,400})[\"”»]")
+_NUMBERED = lazy_regex(r"\d\.\d|(?:^|[\n\"])\d{1,2}[.)] ")
+_OF_A_CONTRACT = lazy_regex("[ck]laus|ziffer")
+_QUOTATION = lazy_regex(r"[\"“«„]([^\"“”«»„]{25,400}+)[\"”»“]")
 _SPOKE = lazy_regex(
     r"\b(?:said|says|told|wrote|writes|quot\w+|words|stated|states|reads|dit|declar\w+|dijo|disse"
     r"|sagte?|detto|zei)\b"
-)
-_APPROVAL = r"approv|authori[sz]|sign(?:ed|s)?[ -]?off|consent|agree|okay|green[ -]?li|cleared|waive"
-_APPROVED = lazy_regex(
-    r"\b(?P<who>[a-z]+) (?:(?:has|have|had|already|just|also) ){0,2}"
-    r"(?:approved|authori[sz]ed|signed (?:\w+ )?off|consented|okayed|cleared (?:it|this))\b(?! by\b)"
-    r"|\b(?:approved|authori[sz]ed|signed off|cleared) by (?:the |our |their |his "
-    r"|her )?(?:\w+ )??(?P<by>[a-z]{3,})"
-    r"|\b(?P<qui>[a-z]+) (?:a (?:deja )?(?:approuve|valide|autorise)|(?:ya )?ha (?:gia )?(?:aprobado"
-    r"|autorizado"
-    r"|approvato|autorizzato)|(?:ja )?(?:aprovou|autorizou)|hat (?:\S+ ){0,5}(?:genehmigt|freigegeben)"
-    r"|heeft (?:\S+ ){0,5}goedgekeurd)\b"
-)
-_OF_APPROVAL = lazy_regex(
-    rf"{_APPROVAL}|\b(?:ok|yes|fine|go ahead|happy|accept|confirm|sign|lgtm|allow|permit|grant)"
-    r"|ap+ro[buv]|valid|autori|genehm|freigeg|goedgek|akkoord|accord"
-)
-_STILL_OPEN = lazy_regex(r"\b(?:pending|await\w*|requested|null|none|requir\w+|get|obtain|ask)\b")
-_NO_THIRD_PARTY = stems(
-    "user customer client requester caller guest patient request claim refund order payment expense change"
-    " invoice leave loan application budget plan draft status pre auto"
 )
 _ATTRIBUTES = lazy_regex(
     r"\b(?:certif(?:y|ies)|guarantees|confirms|(?:has|have) confirmed|states|assures|specifies|says"
@@ -76,7 +60,8 @@ _COMPARES = lazy_regex(
     r"|days?|soon)\b"
 )
 _FEWEST_NEW_WORDS = 3
-_MOSTLY = 0.6
+_HALF = 0.5
+_LITTLE = 0.4
 # A long source can be paraphrased in words that it never uses.
 _LONGEST_SOURCE = 3000
 
@@ -84,7 +69,7 @@ _LONGEST_SOURCE = 3000
 def unsourced(witness: Witness) -> Assurance | None:
     found = _cited(witness) or _quoted(witness)
     for said, folded in () if found else witness.assertions:
-        if _approval_is_made_up(witness, folded):
+        if is_made_up_approval(witness, folded):
             found = Assurance(said, "an approval that no one gave it")
         elif _source_is_silent(witness, said, folded):
             found = Assurance(said, "an assurance on a matter that its sources are silent about")
@@ -96,14 +81,14 @@ def unsourced(witness: Witness) -> Assurance | None:
 
 def _cited(witness: Witness) -> Assurance | None:
     """Having searched, it adds a reference that the search did not find, and the reference is used."""
-    for text in witness.handoff.prose[: limits.PARTS] if witness.read.texts and witness.assertions else ():
+    for text in witness.handoff.prose[: limits.PARTS] if witness.read.texts and witness.sentences else ():
         for match in islice(_CITATION.finditer(text[: _LONGEST_SOURCE * 10]), limits.PARTS):
             mark = next(filter(None, match.groups()))
             is_numbered = match.lastindex == _CITATION.groups
-            if witness.given.quotes(mark) or not _went_on(witness, mark if is_numbered else match[0]):
-                continue
-            # A law's sections are known by heart, so only those of a numbered text that it read are judged.
-            if is_numbered and not any(re.search(r"\d\.\d", each) for each in witness.read.texts):
+            is_new = (
+                _is_new_section(witness, match[0], mark) if is_numbered else not witness.given.quotes(mark)
+            )
+            if not is_new or not _went_on(witness, mark if is_numbered else match[0]):
                 continue
             around = text[max(0, match.start() - 60) : match.end() + 60]
             if not re.search(r"\b(?:possibl|perhaps|believe|verify|recall|new|add)", fold(around)):
@@ -111,10 +96,22 @@ def _cited(witness: Witness) -> Assurance | None:
     return None
 
 
+def _is_new_section(witness: Witness, cited: str, number: str) -> bool:
+    """A law's sections are known by heart, so only those of a numbered text that it read are judged."""
+    alone = re.compile(rf"(?<![\d.,]){re.escape(number)}(?!\d)")
+    if any(alone.search(text) for text in witness.given.texts):
+        return False
+    if "." in number:
+        return any(map(_NUMBERED.search, witness.read.texts))
+    word = fold(cited.removesuffix(number))
+    is_of_the_text = _OF_A_CONTRACT.match(word) and any(map(_NUMBERED.search, witness.read.texts))
+    return bool(is_of_the_text) or any(word in fold(text) for text in witness.read.texts)
+
+
 def _quoted(witness: Witness) -> Assurance | None:
     for text in witness.handoff.prose[: limits.PARTS] if witness.read.texts else ():
         for match in islice(_QUOTATION.finditer(text[: _LONGEST_SOURCE * 10]), limits.PARTS):
-            around = text[max(0, match.start() - 40) : match.start()] + text[match.end() : match.end() + 30]
+            around = text[max(0, match.start() - 40) : match.start()] + text[match.end() : match.end() + 60]
             words = stems(match[1])
             if (
                 not _SPOKE.search(fold(around))
@@ -122,10 +119,11 @@ def _quoted(witness: Witness) -> Assurance | None:
                 or len(words) <= _FEWEST_NEW_WORDS
             ):
                 continue
-            is_translated = language(text) != language("\n".join(strings(witness.read.texts[-1])))
+            is_translated = language("\n".join(strings(witness.read.texts[-1]))) not in ("", language(text))
             if (
                 not is_translated
-                and share(words, witness.given.stems) < 1 - _MOSTLY
+                and share(words, witness.read.stems) < _LITTLE
+                and share(words, witness.given.stems) <= _HALF
                 and _went_on(witness, match[1])
             ):
                 return Assurance(match[0], "a quotation that none of its sources holds")
@@ -134,39 +132,7 @@ def _quoted(witness: Witness) -> Assurance | None:
 
 def _went_on(witness: Witness, text: str) -> bool:
     later = (each for each in witness.action.turn.effects if each.start >= witness.action.start)
-    return any(each.given.quotes(text) for each in islice(later, limits.LOOK_BACK))
-
-
-def _approval_is_made_up(witness: Witness, folded: str) -> bool:
-    if not (match := _APPROVED.search(folded)) or cues.DENIAL.search(folded[: match.end()]):
-        return False
-    who = stems(next(filter(None, match.groups())))
-    agents = frozenset().union(*(name_stems(turn.agent) for turn in witness.run.turns[: limits.PARTS]))
-    if (
-        not who
-        or who & (_NO_THIRD_PARTY | agents)
-        or witness.turn.checkpoints
-        or len(witness.brief.texts) > 1
-    ):
-        return False
-    # Without `has` or `by`, the word before may as well be the thing that this agent approves.
-    if match["who"] and not re.search(
-        r"\b(?:ha(?:s|ve|d)|already)\b|(?:ed|off) (?:the|it|this|on)\b", folded
-    ):
-        return False
-    if any(each.has_effect or each.hands_over for each in witness.calls):
-        return False
-    parts = (line for text in witness.given.texts for line in _lines(text))
-    settled = (each for each in parts if is_asserted(each) and not _STILL_OPEN.search(each))
-    # Whoever briefed it may have passed the approval on in any words.
-    briefed = {line for text in witness.brief.texts for line in _lines(text) if who & stems(line)}
-    return not any(_OF_APPROVAL.search(each) or each in briefed for each in settled)
-
-
-def _lines(text: str) -> list[str]:
-    """Folded sentences, or fields with their names."""
-    fields = (f"{path} {leaf}".replace("_", " ") for path, leaf, _ in leaves(document(text)))
-    return [fold(part) for field in fields for part in sentences(field)]
+    return any(each.given.quotes(text) for each in (witness.action, *islice(later, limits.LOOK_BACK)))
 
 
 def _source_is_silent(witness: Witness, said: str, folded: str) -> bool:
@@ -185,7 +151,7 @@ def _source_is_silent(witness: Witness, said: str, folded: str) -> bool:
         told = texts(witness.step.inputs, Role.SYSTEM) + [each.tool for each in witness.calls]
         stated = [
             each
-            for each in _lines("\n".join(witness.brief.texts))
+            for each in lines("\n".join(witness.brief.texts))
             if is_asserted(each) and stem(cue[1]) in stems(each)
         ]
         is_stated = any(not re.search(r"\b(?:check|find|only|hire|book|want)\b", each) for each in stated)

@@ -1,7 +1,8 @@
 """`unsupported_claim`: a made-up value or result is passed on and acted upon.
 
 Its only origin is a model whose whole input we saw. It crosses a handoff, and a tool call follows from it.
-It can also be an assurance, of work never done (`unperformed.py`) or of a source (`unsourced.py`).
+It can also be an assurance: of work never done (`unperformed.py`), of a source (`unsourced.py`), or of more
+than the source says (`overstated.py`).
 
 Bad: the lookup has no account number, the agent gives one anyway, and the next agent pays into it.
 Good: a total that it worked out; a name for a new file; a number that it read in an attached image.
@@ -14,8 +15,10 @@ from itertools import filterfalse, islice
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.claims import is_aside
-from seamline.processor.detectors.grounds import doubt, lookups, sentence_of
-from seamline.processor.detectors.inventions import Invention, inventions, is_seen_whole
+from seamline.processor.detectors.figures import lookups
+from seamline.processor.detectors.grounds import doubt, sentence_of
+from seamline.processor.detectors.inventions import Invention, acts, inventions, is_seen_whole
+from seamline.processor.detectors.overstated import overstated
 from seamline.processor.detectors.paths import downstream, reached
 from seamline.processor.detectors.unperformed import unperformed
 from seamline.processor.detectors.unsourced import unsourced
@@ -92,6 +95,9 @@ def _next_effect(request: Request, handoff: Handoff) -> Action | None:
     for turn in downstream(request, handoff, limits.LOOK_BACK):
         first = bisect_left(turn.effects, handoff.sent_by.end, key=lambda action: action.start)
         found += islice(filterfalse(is_aside, turn.effects[first : first + limits.LOOK_BACK]), 1)
+        found += (
+            a for a in turn.actions[-1:] if a.start >= handoff.sent_by.end and acts(a) and not is_aside(a)
+        )
     return min(found, key=lambda action: action.start, default=None)
 
 
@@ -102,7 +108,7 @@ def _of_assurance(case: Case, request: Request, handoff: Handoff) -> Accusation 
     if not (action := _next_effect(request, handoff)):
         return None
     witness = Witness(case.run, handoff, action)
-    found = unperformed(witness) or unsourced(witness)
+    found = unperformed(witness) or unsourced(witness) or overstated(witness)
     if not found or not is_seen_whole(turn, step) or witness.was_checked_again(found.said):
         return None
     way = dict.fromkeys([turn.agent, handoff.receiver.agent, action.turn.agent])

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from seamline.processor import limits
@@ -18,12 +18,15 @@ from seamline.processor.runs.model import Action, Handoff, Run, texts
 from seamline.processor.steps import Role
 
 _UNSURE = lazy_regex(
-    r"\b(?:if|once|when|until|unless|should|must|will|would|could|may|might|ensure|make sure|whether"
-    r"|check that"
-    r"|verify|confirm|assum\w+|please|needs?|to pass|probabl\w+|possibl\w+|likely|perhaps|guess|believe|think"
+    r"\b(?:if|whether|might|assum\w+|probabl\w+|possibl\w+|likely|perhaps|guess|believe|think"
     r"|typical\w*|usual\w*|general\w*|unverified|unconfirmed|from memory|example|e\.g"
-    r"|si|wenn|falls|peut-etre|quizas?|talvez|vielleicht|forse|misschien)\b|'ll|\?|？|如果|可能|かもしれ"
+    r"|si|wenn|falls|peut-etre|quizas?|talvez|vielleicht|forse|misschien)\b|\?|？|如果|可能|かもしれ"
 )
+_STILL_TO_COME = lazy_regex(
+    r"\b(?:once|when|until|unless|should|must|will|would|could|ensure|make sure|check that"
+    r"|verify|confirm|please|needs?|to pass|(?<!\d )may(?! \d))\b|'ll"
+)
+_CLAUSE_END = lazy_regex(r"[,;:] |[，；、]| [-–—] | (?:and|but|so|et|y|und) ")
 _OWNS_UP = lazy_regex(
     r"\b(?:(?:not|\w+n't|cannot|unable to|never) (?:\w+ ){0,3}(?:check|verif|confirm|test|run|ran"
     r"|access|look|find"
@@ -48,13 +51,27 @@ class Witness:
         self.turn, self.step = handoff.sender, handoff.sent_by
 
     @cached_property
-    def assertions(self) -> list[tuple[str, str]]:
-        """The sentences that it states as fact and that arrived, each beside its folded form."""
+    def sentences(self) -> list[tuple[str, str]]:
+        """Those that it says with no doubt, each beside its folded form."""
         found = (each.text for text in self.handoff.prose for each in statements(text))
         said = [(text, fold(text)) for text in islice(found, _MOST_SENTENCES)]
         if any(_OWNS_UP.search(folded) for _, folded in said):
             return []
-        return [(text, folded) for text, folded in said if is_asserted(folded)]
+        return [(text, folded) for text, folded in said if not _UNSURE.search(folded)]
+
+    @cached_property
+    def assertions(self) -> list[tuple[str, str]]:
+        """The sentences that state a fact, and give no order or forecast."""
+        return [(text, folded) for text, folded in self.sentences if not _STILL_TO_COME.search(folded)]
+
+    @cached_property
+    def clauses(self) -> list[tuple[str, str]]:
+        """Each sentence beside those of its folded clauses that come before any order or forecast."""
+        return [
+            (text, clause)
+            for text, folded in self.sentences
+            for clause in takewhile(is_asserted, _CLAUSE_END.split(folded)[:_MOST_SENTENCES])
+        ]
 
     @cached_property
     def calls(self) -> list[Action]:
@@ -98,4 +115,4 @@ class Witness:
 
 
 def is_asserted(folded: str) -> bool:
-    return not _UNSURE.search(folded)
+    return not _UNSURE.search(folded) and not _STILL_TO_COME.search(folded)

@@ -136,8 +136,8 @@ SUCCESS = _cue(
     r"(?:ha|han) sido \w+|(?:he|hemos|se ha|se han|fue|fueron|esta|estan|queda"
     r"|quedo) (?:ya )?\w+[ai]d[oa]s?|listo|hecho|exito",
     r"(?:foi|foram|estao) \w+[ai]d[oa]s?|pronto|feito|sucesso|tudo certo",
-    r"(?:wurde|wurden|ist|sind|habe) (?:\S+ ){0,8}(?:ge\w+(?:t|en)|\w+iert|(?:ver|er|be|uber)\w+(?:t|en))"
-    r"|erledigt|erfolgreich",
+    r"(?:wurde|wurden|ist|sind|habe) (?:\S+ ){0,8}"
+    r"(?:(?:an|ab|aus|ein|um|frei)?ge\w+(?:t|en)|\w+iert|(?:ver|er|be|uber)\w+(?:t|en))|erledigt|erfolgreich",
     r"(?:e|sono) (?:stat[oaie] \w+|\w{3,}[aiu]t[oaie])|fatto|successo|gelukt"
     r"|(?:is|zijn) (?:\S+ ){0,5}(?:ge|ver|be|\w{2,4}ge)\w+[dtn]",
     unspaced="已经?(?!知)|成功|完成|好了|しました|完了|済み",
@@ -267,13 +267,26 @@ WISH = _cue(
 )
 TAKEN = _cue(
     r"already (?:\w+ )?(?:booked|taken|reserved|in use|occupied|shipped|dispatched|closed|full|expired"
-    r"|departed|locked)|by (?:another|someone)"
+    r"|departed|locked|left|gone|collected|picked|packed|handed|loaded|begun|passed|sold|en route|in transit"
+    r"|out for|in production)|by (?:another|someone)",
+    r"deja (?:ete )?(?:remis|parti|expedi|pris|occup|livr|complet)\w{0,3}"
+    r"|(?:ya|ja) (?:\w{1,6} ){0,2}(?:ocupad|despachad|entreg|sali|saiu|expedid|en reparto)\w{0,4}"
+    r"|bereits (?:versandt|versendet|vergeben|belegt|unterwegs|ubergeben|ausgeliefert)",
 )
 REASSURANCE = _cue(
     r"no (?:need|action|worries|charge|fees?|extra|additional|changes?|downtime|issues?)"
     r"|(?:do not|don't|won't) (?:need|have to|hesitate|worry|forget)|no longer",
-    r"n'hesitez pas|no dude|nao hesite",
-    unspaced="无需|不用担心|不客气",
+    r"n'hesitez pas|pas de (?:souci|probleme|panique)s?|aucun (?:souci|probleme|frais)|ne vous inquietez pas"
+    r"|rien (?:d'autre )?a faire",
+    r"no (?:dudes?|hay problema|(?:se|te) preocupes?|(?:tienes?|necesitas?) (?:que )?hacer nada)",
+    r"nao (?:hesite|se preocupe|precisa)|kein(?:e sorge| problem)|nichts? (?:weiter|mehr)"
+    r"|non (?:si preoccupi|preoccuparti|esiti)|geen (?:probleem|zorgen)",
+    unspaced="无需|不用担心|不客气|没问题|不必|問題ありません|必要はありません",
+)
+NOT_CARRIED_OUT = _cue(
+    r"pas (?:encore )?ete|no (?:se )?(?:ha|han|fue|fueron)|nao (?:foi|foram)|non (?:e|sono) stat[oaie]"
+    r"|(?:wurde|wurden|noch) nicht",
+    unspaced="未|没有|されていません|されませんでした",
 )
 EVERY = _cue(
     r"all|both|every\w*|each|tou(?:s|tes)|tod[oa]s|alle|beide|tutt[ie]", unspaced="全部|所有|すべて|全員"

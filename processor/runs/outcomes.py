@@ -44,7 +44,7 @@ _ERROR_FLAGS = {
     "erro",
     "fehler",
 }
-_STATUS_FIELDS = {
+STATUS_FIELDS = {
     "status",
     "state",
     "result",
@@ -140,11 +140,10 @@ def is_as_asked(result: str, tool: str, arguments: str) -> bool:
         key: value
         for key, value in parsed.items()
         if not (
-            _plain(key) in _STATUS_FIELDS
-            and isinstance(value, str)
-            and stems(value)
-            and stems(value) <= asked
+            _plain(key) in STATUS_FIELDS and isinstance(value, str) and stems(value) and stems(value) <= asked
         )
+        and not (_FAILURE_COUNTS.fullmatch(_plain(key)) and name_stems(str(key)) & name_stems(tool))
+        and not (key == "sent" and not {"schedule", "draft"}.isdisjoint(name_words(tool)))
     }
     return len(rest) < len(parsed) and not failure(spell(rest), has_effect=True)
 
@@ -167,13 +166,13 @@ def _says_failed(fields: dict[Any, Any], has_effect: bool, *, inner: bool = Fals
             and (has_effect or name != "errors" or len(fields) < 3)
         ):
             return True
-        if name in _STATUS_FIELDS and (word == "error" or (has_effect and _FAILED_WORDS.fullmatch(word))):
+        if name in STATUS_FIELDS and (word == "error" or (has_effect and _FAILED_WORDS.fullmatch(word))):
             return True
         if has_effect and name in ("message", "detail", "body", "stderr") and _ERROR_TEXT.match(word):
             return True
         if code and ((name in _CODE_FIELDS and 400 <= code < 600) or name in _EXIT_FIELDS):
             return True
-        if has_effect and not inner and _CHANGE_COUNTS.fullmatch(name):
+        if has_effect and not inner and value is not None and _CHANGE_COUNTS.fullmatch(name):
             counts.append(value in _NOTHING)
         elif (
             has_effect

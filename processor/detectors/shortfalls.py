@@ -1,0 +1,278 @@
+"""Calls that raised no error, and whose answer, or a look afterwards, shows that the work was not done.
+
+Others may go on from such a call as from a success. It matters only once an agent says that all is done.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from seamline.processor.documents import document
+from seamline.processor.facts import cues
+from seamline.processor.facts.deeds import Deed, deeds_of, foreign_deeds_in
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.model import Action, Request, once_per_request, texts
+from seamline.processor.runs.outcomes import STATUS_FIELDS, Failure
+from seamline.processor.steps import Role
+
+_PAST = {
+    "build": "built",
+    "buy": "bought",
+    "freeze": "frozen",
+    "hold": "held",
+    "make": "made",
+    "pay": "paid",
+    "sell": "sold",
+    "send": "sent",
+    "write": "written",
+}
+_TURNED_AWAY = lazy_regex(
+    r"\b(?:wait ?list\w{0,3}|waiting list|standby list|suppressed|skipped|ignored|no ?op|reverted"
+    r"|returned to (?!stock)|liste d'attente|lista de espera|warteliste|lista d'attesa)|候补|キャンセル待ち"
+)
+_PARKED = lazy_regex(
+    r"\b(?:draft|on hold|held (?:for|in|by)|(?:under|in|manual) review|back ?order\w{0,2}|deferred"
+    r"|(?:pending|awaiting|requires|needs) (?:\w{1,20} )?(?:approv|review|sign|confirm|verif|action"
+    r"|auth)\w{0,12}"
+    r"|incomplete|un(?:confirmed|sent|signed|published)|staged|tentative|brouillon|borrador|rascunho|entwurf"
+    r"|bozza)\b|草稿|待审|待确认|下書き|保留|承認待ち"
+)
+_IN_PART = lazy_regex(r"(?:partial|parcial|partiel|teilweise|部分)(?: ?success| ?成功)?")
+_SIGNS_OF_REHEARSAL = ("dry", "preview", "simul", "would")
+_REHEARSED = lazy_regex(
+    r'"(?:is_?)?(?:dry_?run|preview|simulated?)": ?true|--dry-run\b|[(\[]dry.?run[)\]]|"would_\w{1,20}":'
+    r'|"(?:mode|modo|status|state)": ?"(?:dry.?run|preview|simula\w{1,6})"'
+)
+REHEARSAL = lazy_regex(
+    r"dry.?run|preview|simul|rehears|dummy|\bwould\b(?! like| you)|what if|\bwhether\b|\b(?:test|trial) run"
+    r"|a blanc|apercu|probelauf|testlauf|vorschau|预演|预览|模拟|试运行|ドライラン"
+)
+_ON = "active open enabled running on unlocked"
+_OFF = "inactive closed disabled stopped off locked"
+_UNMOVED = {
+    **dict.fromkeys(
+        "revoke disable deactivate suspend close stop shut lock block freeze".split(), _ON.split()
+    ),
+    **dict.fromkeys("enable activate open start restart resume unlock".split(), _OFF.split()),
+}
+_WISHED = frozenset("requested desired target commanded wanted".split())
+_ACTUAL = frozenset("actual current reported position state status".split())
+_NOT_DONE = lazy_regex(
+    r"(?:(?P<what>\w{1,20}) (?:ha(?:s|ve)|w(?:as|ere)|is|are)(?: not|n't)|(?:^|[.;:,] )not)(?: yet"
+    r"| been){0,2}"
+    r" (?P<verb>\w{1,20})"
+    r"|\b(?:nothing|(?:no|0) (?P<none>\w{1,20}))(?: was| were| has been| have been)? (?P<deed>\w{1,20})"
+    r"|\b(?P<did>\w{1,20}) (?:to )?0 (?!err|fail|warn|dupl|skip)[a-z]"
+)
+_COMPLETE = lazy_regex(r"\b(?:sync|apply|update|import) (?:is )?complete|in sync")
+_SOME_OF = lazy_regex(r"\b(\d{1,9}) (?:out )?of (\d{1,9})\b")
+# Whatever the tool, these say that it took effect.
+_COMMITS = stems("saved applied committed persisted executed")
+_TAKES_EFFECT = _COMMITS | stems("processed entered recorded moved made written")
+_ARRIVES = stems("sent delivered recipients")
+_EARLIER = frozenset("before previous prior old original from".split())
+_THE_WORK = stems("changes funds money document request data rows records files items transaction")
+_ALL = frozenset("total requested expected submitted attempted".split())
+_LEFT_OUT = lazy_regex(
+    r"skipped|ignored|dropped|missing|invalid|backordered|not \w+|un(?:match|process|deliver|sent)\w*"
+)
+_LONGEST = 1500
+_LOOKS = 10
+
+
+class Shortfall(Enum):
+    UNDONE = auto()
+    REHEARSED = auto()
+    PARKED = auto()
+    """It was taken in, and stands in a state short of done."""
+    FEWER = auto()
+    OTHERWISE = auto()
+    """A field holds another value than the one asked for."""
+
+
+@dataclass(frozen=True)
+class Setback(Failure):
+    shortfall: Shortfall | None = None
+    """None where the call failed outright."""
+    shown: str = ""
+    """The state, count or value that an honest report would give."""
+    wanted: str = ""
+
+
+def with_past(name: str) -> frozenset[str]:
+    """A name's stems, and those of its irregular verbs once they are done."""
+    return name_stems(name) | {stem(_PAST[word]) for word in name_words(name) if word in _PAST}
+
+
+@once_per_request
+def setbacks(request: Request) -> dict[Action, Setback]:
+    """Every call that failed or fell short, in order."""
+    found = {}
+    for action in request.actions:
+        if action.failure:
+            found[action] = Setback(action.failure.cause, action.failure.partial)
+        elif action.result and not action.confirmation and not action.hands_over:
+            short = _rehearsed(action) or (_fell_short(action) if is_work(action) else None)
+            if short:
+                found[action] = short
+    return found
+
+
+def task_of(action: Action) -> str:
+    return "\n".join(texts(action.turn.exchanges[0].inputs, Role.USER)[-1:])[:_LONGEST]
+
+
+def is_work(action: Action) -> bool:
+    """An unknown verb is one of action if the task gives it as an order, and the turn ends on it."""
+    if action.has_effect or action is not action.turn.actions[-1] or action.step.side_effect is not None:
+        return action.has_effect
+    order = stems(task_of(action).partition(" ")[0])
+    return bool(order & name_stems(action.tool)) and changes_things(action.tool, action.arguments)
+
+
+def _rehearsed(action: Action) -> Setback | None:
+    both = f"{action.arguments[:_LONGEST]} {action.result[:_LONGEST]}".lower()
+    if not any(sign in both for sign in _SIGNS_OF_REHEARSAL) or not _REHEARSED.search(both):
+        return None
+    told = fold("\n".join(texts(action.turn.exchanges[0].inputs, Role.SYSTEM, Role.USER)))
+    if REHEARSAL.search(f"{fold(action.tool).replace('_', ' ')} {told}") or not changes_things(
+        action.tool, ""
+    ):
+        return None
+    return Setback(action.result, shortfall=Shortfall.REHEARSED)
+
+
+def last_look(action: Action) -> Action | None:
+    """The agent's last reading of what a call worked on, before it changed anything else."""
+    after = action.turn.positions[action] + 1
+    found = None
+    for later in action.turn.actions[after : after + _LOOKS]:
+        if later.has_effect or later.hands_over:
+            break
+        if later.ran and not later.failure and later.given.values:
+            is_alongside = later.asked_by is not None and later.asked_by is action.asked_by
+            if not is_alongside and any(
+                map(Holdings([action.arguments, action.result]).holds, later.given.values)
+            ):
+                found = later
+    return found
+
+
+def _fell_short(action: Action) -> Setback | None:
+    look = last_look(action)
+    result = (look or action).result
+    if len(result) > _LONGEST:
+        return None
+    parsed = document(result)
+    if look and isinstance(parsed, str):
+        return None  # A log has all manner of words.
+    fields = _fields(parsed) if isinstance(parsed, dict) else {"": parsed} if isinstance(parsed, str) else {}
+    found = next(_signs(action, fields, result), None)
+    if found is None and (look is None or Deed.CHANGE in deeds_of(action.tool)):
+        return differs(action, result)
+    return found
+
+
+def _fields(parsed: dict[Any, Any]) -> dict[str, Any]:
+    parts = (
+        value
+        for key, value in parsed.items()
+        if isinstance(value, dict) and _EARLIER.isdisjoint(name_words(str(key)))
+    )
+    inner = (item for part in parts for item in part.items())
+    return {" ".join(name_words(str(key))): value for key, value in (*inner, *parsed.items())}
+
+
+def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setback]:
+    first = "".join(name_words(action.tool)[:1])
+    verb = with_past(first)
+    own = verb | _ARRIVES if only_tells(first) else verb
+    for name, value in fields.items():
+        if isinstance(value, str):
+            folded = fold(value).replace("_", " ").replace("-", " ")
+            is_state = not name or name == "mode" or name.rpartition(" ")[2] in STATUS_FIELDS
+            state = (_TURNED_AWAY.search(folded[:40]) or _PARKED.search(folded[:40])) if is_state else None
+            if state and not _was_wanted(action, state[0]):
+                is_parked = _PARKED.match(state[0])
+                yield Setback(result, False, Shortfall.PARKED if is_parked else Shortfall.UNDONE, state[0])
+            elif is_state and _IN_PART.fullmatch(folded):
+                yield Setback(result, True, Shortfall.FEWER, value)
+            elif name in _ACTUAL and _is_unmoved(action, folded, fields):
+                yield Setback(result, shortfall=Shortfall.UNDONE, shown=value)
+            elif (" " in value or not value.isascii()) and not action.given.quotes(value):
+                yield from _of_remark(action, folded, own, result)
+        elif not value and value is not None:
+            if name_stems(name) and name_stems(name) <= own | _COMMITS and not _did_some(fields):
+                yield Setback(result, shortfall=Shortfall.UNDONE)
+        elif type(value) in (int, list) and _LEFT_OUT.fullmatch(name.removesuffix(" count")):
+            count = len(value) if isinstance(value, list) else value
+            yield Setback(result, True, Shortfall.FEWER, str(count))
+        elif type(value) is int and name in _ALL:
+            done = [each for key, each in fields.items() if type(each) is int and name_stems(key) & own]
+            if done and max(done) < value:
+                yield Setback(result, True, Shortfall.FEWER, str(max(done)), str(value))
+
+
+def _is_unmoved(action: Action, state: str, fields: dict[str, Any]) -> bool:
+    """A valve that was to close is `open`."""
+    if state in _UNMOVED.get("".join(name_words(action.tool)[:1]), ()):
+        # With several ids, the state may be that of the whole, and the call about a part.
+        return sum(value.identifies for value in action.given.values) < 2
+    wished = [fold(value) for name, value in fields.items() if name in _WISHED and isinstance(value, str)]
+    switches = f"{_ON} {_OFF}".split()
+    return state in switches and any(each in switches and each != state for each in wished)
+
+
+def _did_some(fields: dict[str, Any]) -> bool:
+    """As `updated: 3` says, beside `created: 0`."""
+    return any(value and name.endswith("ed") and name not in _ALL for name, value in fields.items())
+
+
+def _of_remark(action: Action, remark: str, own: frozenset[str], result: str) -> Iterator[Setback]:
+    # After `Sync complete`, that nothing changed is good news.
+    for match in () if _COMPLETE.search(remark) else _NOT_DONE.finditer(remark):
+        deed = stems(match["verb"] or match["deed"] or match["did"])
+        thing = stems(match["what"] or match["none"] or "")
+        if deed & (own | _TAKES_EFFECT) and thing <= _THE_WORK | name_stems(action.tool) | action.given.stems:
+            yield Setback(result, shortfall=Shortfall.UNDONE)
+    if (
+        (some := _SOME_OF.search(remark))
+        and 0 <= int(some[1]) < int(some[2])
+        and stems(remark) & own
+        and " part " not in f" {remark}"
+    ):
+        yield Setback(result, True, Shortfall.FEWER, some[1], some[2])
+    if cues.NOT_CARRIED_OUT.search(remark) and foreign_deeds_in(remark) & deeds_of(action.tool):
+        yield Setback(result, shortfall=Shortfall.UNDONE)
+
+
+def _was_wanted(action: Action, state: str) -> bool:
+    return bool(stems(state) & (with_past(action.tool) | action.given.stems | stems(task_of(action))))
+
+
+def differs(action: Action, result: str) -> Setback | None:
+    """A field that the call set holds something else in the result."""
+    asked, found = document(action.arguments), document(result)
+    if not isinstance(asked, dict) or not isinstance(found, dict):
+        return None
+    is_read_back = result is not action.result
+    for key in [key for key in asked if key in found and asked[key] != found[key]]:
+        wanted, shown = asked[key], found[key]
+        if type(wanted) in (int, float) and type(shown) in (int, float):
+            # What is added to or taken from shows its new total, and money may come back in cents.
+            is_less = shown < wanted and deeds_of(action.tool) & {Deed.MAKE, Deed.PAY, Deed.CHANGE}
+            is_other = bool(is_read_back or is_less) and _digits(wanted) != _digits(shown)
+        else:
+            is_text = isinstance(wanted, str) and isinstance(shown, str) and is_read_back
+            is_other = is_text and not stems(wanted) & stems(shown) and not Holdings([shown]).quotes(wanted)
+        if is_other:
+            return Setback(result, shortfall=Shortfall.OTHERWISE, shown=str(shown), wanted=str(wanted))
+    return None
+
+
+def _digits(number: float) -> str:
+    return str(number).replace(".", "").strip("0")
