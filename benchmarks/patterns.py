@@ -9,6 +9,7 @@ import ast
 import gc
 import importlib
 import re
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -38,6 +39,7 @@ _SHORT, _LONG = 1000, 4000
 # Per character of a string. Ordinary text takes a fraction of one.
 _SLOW_MICROSECONDS = 4.0
 _WORST_GROWTH = 2.0
+_PATIENCE_SECONDS = 2.0
 # These are quadratic, and are given no more than 9 and 2,000 characters.
 _GIVEN_SHORT_TEXT = ("stand_ins._OPENS_SENTENCE", "stand_ins._FIELD_IN_SENTENCE")
 
@@ -167,9 +169,34 @@ def _microseconds(site: Site, opening: str, unit: str, length: int, tries: int =
     times = []
     for _ in range(tries):
         began = time.process_time()
-        run(text)
+        signal.setitimer(signal.ITIMER_PROF, _PATIENCE_SECONDS)
+        try:
+            run(text)
+        except TimeoutError:
+            raise TimeoutError(f"gave up on {(opening, unit)}") from None
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
         times.append(time.process_time() - began)
     return min(times) * 1e6 / len(text)
+
+
+def _slowness(site: Site, tried: list[tuple[str, str]]) -> str:
+    try:
+        worst = sorted(tried, key=lambda each: -_microseconds(site, *each, _SHORT))[:3]
+        timings = [
+            (_microseconds(site, *each, _LONG * 4, 2), _microseconds(site, *each, _LONG, 2), each)
+            for each in worst
+        ]
+    except TimeoutError as error:
+        return str(error)
+    long, short, attack = max(timings)
+    if long > _SLOW_MICROSECONDS or (long > 1 and long > short * _WORST_GROWTH):
+        return f"{short:.1f} µs a character, and {long:.1f} at 4 times the length, on {attack}"
+    return ""
+
+
+def _give_up(*_: object) -> None:
+    raise TimeoutError
 
 
 def main() -> int:
@@ -178,22 +205,13 @@ def main() -> int:
     part = parser.parse_args().part
     chosen = [site for site in sites() if part in site.name and not site.name.endswith(_GIVEN_SHORT_TEXT)]
     gc.disable()
+    signal.signal(signal.SIGPROF, _give_up)
     strings = slow = 0
     for site in chosen:
-        tried = sorted(attacks(site.pattern), key=lambda each: -_microseconds(site, *each, _SHORT))
-        strings += len(tried)
-        short, long, attack = max(
-            (
-                (_microseconds(site, *each, _LONG, 2), _microseconds(site, *each, _LONG * 4, 2), each)
-                for each in tried[:3]
-            ),
-            key=lambda result: result[1],
-        )
-        if long > _SLOW_MICROSECONDS or (long > 1 and long > short * _WORST_GROWTH):
+        strings += len(tried := attacks(site.pattern))
+        if complaint := _slowness(site, tried):
             slow += 1
-            print(
-                f"{site.name}: {short:.1f} µs a character, and {long:.1f} at 4 times the length, on {attack}"
-            )
+            print(f"{site.name}: {complaint}", flush=True)
     print(f"{len(chosen)} patterns, {strings:,} strings, {slow} slow")
     return int(bool(slow))
 

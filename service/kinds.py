@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from importlib.metadata import entry_points
 
 from seamline.processor.report import FindingKind
 from seamline.processor.settings import Settings
+from seamline.service.extensions import DETECTORS, offered
 
 
 def detected_kinds() -> list[str]:
     """In lower case. No extension is imported for this, since its entry point is named after its kind."""
-    offered = entry_points(group="seamline.detectors").names
-    return [kind.casefold() for kind in (*FindingKind, *sorted(offered))]
+    others = [point.name for point in offered() if point.group == DETECTORS]
+    return [kind.casefold() for kind in (*FindingKind, *others)]
 
 
 def nearest_kind(kind: str, known: Iterable[str]) -> str:

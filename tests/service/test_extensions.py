@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 import tomllib
 from pathlib import Path
@@ -22,7 +23,7 @@ DRAFT = "DRAFT: The shop opens at nine."
 def install(tmp_path, monkeypatch):
     """Lays the package out as pip would. `more` is added to the end of its module."""
 
-    def install(more=""):
+    def install(more="", zipped=False):
         project = tomllib.loads(EXAMPLE["toml"])["project"]
         site = tmp_path / "site"
         info = site / "acme_seamline-1.0.dist-info"
@@ -33,7 +34,7 @@ def install(tmp_path, monkeypatch):
             lines += [f"[{group}]", *map(" = ".join, points.items())]
         (info / "entry_points.txt").write_text("\n".join(lines))
         (site / "acme_seamline.py").write_text(EXAMPLE["python"] + more, encoding="utf-8")
-        monkeypatch.syspath_prepend(site)
+        monkeypatch.syspath_prepend(shutil.make_archive(site, "zip", site) if zipped else site)
 
     yield install
     sys.modules.pop("acme_seamline", None)
@@ -138,3 +139,8 @@ def test_an_entry_point_that_cannot_be_loaded_is_named_and_left_out(install, cap
 def test_an_extension_that_raises_costs_no_other_finding(install, kinds, function):
     install(f"def {function}(*_): raise RuntimeError")
     assert kinds(retyped()) == ["value_changed"]
+
+
+def test_a_package_in_an_archive_is_found(install):
+    install(zipped=True)
+    assert list(installed_extensions().detectors) == ["draft_passed_on"]
