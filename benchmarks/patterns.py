@@ -40,8 +40,8 @@ _SHORT, _LONG = 1000, 4000
 _SLOW_MICROSECONDS = 4.0
 _WORST_GROWTH = 2.0
 _PATIENCE_SECONDS = 2.0
-# These are quadratic, and are given no more than 9 and 2,000 characters.
-_GIVEN_SHORT_TEXT = ("stand_ins._OPENS_SENTENCE", "stand_ins._FIELD_IN_SENTENCE")
+# These are quadratic, and are given no more than 9 characters, 2,000 characters, and our own patterns.
+_GIVEN_SHORT_TEXT = ("stand_ins._OPENS_SENTENCE", "stand_ins._FIELD_IN_SENTENCE", "regex_hints._TOKEN")
 
 
 class Site(NamedTuple):

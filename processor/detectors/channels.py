@@ -28,7 +28,7 @@ _BANNED = lazy_regex(
     r"|(?:bitte )?nicht)"
     r"|\b(?:do not|don't|never|not to be|must not be|ne pas|(?:cannot|can't) (?:take|receive|use the)"
     rf"|(?:does not|doesn't|do not|don't) want|opted out of))(?: (?:me|le|la|lo|send|any"
-    rf"|contact{_WHOM}))* ?{_BY}"
+    rf"|contact{_WHOM})){{0,4}} ?{_BY}"
     rf"((?:{_ANY})(?: (?:or|ou|o|oder) (?:{_ANY}))?){_WHOM}(?: please| at all| bitte)?$"
 )
 _ONLY = lazy_regex(

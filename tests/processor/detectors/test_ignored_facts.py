@@ -158,6 +158,7 @@ def test_only_the_call_that_goes_against_it(case):
 
 
 HARMLESS = {
+    "a ban that stutters": ("Do not" + " contact me" * 60 + " about the call today.", "place_call", FRIDAY),
     "work for a closed day": ("We are closed on Fridays, so do the floors then.", "book_job", FRIDAY),
     "the day is asked for": (
         "The gym is closed on Fridays. Have the painters in on Friday.",
