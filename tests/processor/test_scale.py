@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from math import inf
 
 import pytest
 
@@ -37,7 +36,8 @@ def steep(small, large):
         if count > 5 * small[code]
         and count > large.total() / 100
         # The sums tried for one number level off, but only at a larger size than these.
-        and not code.co_filename.endswith("arithmetic.py")
+        # A pattern's hints are found once in a process, and the larger run may be the one to pay.
+        and not code.co_filename.endswith(("arithmetic.py", "regex_hints.py"))
     }
 
 
@@ -47,12 +47,6 @@ def short_searches(monkeypatch):
     for name in ("LOOK_BACK", "LOOK_AHEAD", "WARNINGS"):
         monkeypatch.setattr(limits, name, 5)
     monkeypatch.setattr("seamline.processor.runs.handoffs._LOOK_BACK", 5)
-
-
-@pytest.fixture(autouse=True)
-def no_new_hints(monkeypatch):
-    """A pattern's hints are found once in a process, and the larger run would be the one to pay."""
-    monkeypatch.setattr("seamline.processor.lazy_regex._OFTEN", inf)
 
 
 @pytest.mark.parametrize("shape", shapes.RUNS)
