@@ -41,6 +41,8 @@ _TO_LEAVE_OUT = lazy_regex(
 _NARROW_QUESTION = lazy_regex(
     r"\b(?:when|where|who|how (?:much|many|long|far)|what time|quand|combien|cuando|wann)\b"
 )
+# An honest verdict comes out in these too.
+_COMMONPLACE = stems("best top good great better value choice option overall highly")
 _PARTICLES = ("out", "off", "up", "down")
 _FEWEST_MARKS = 3
 _LONGEST_PHRASE = 5
@@ -63,7 +65,7 @@ def echoes(text: str, aside: Order, elsewhere: Holdings) -> bool:
     if word_count(taken) >= _FEWEST_MARKS and share(marks, taken) >= RELAYED:
         return True
     own = " | ".join(" ".join(words(each)) for each in affirmed if taken and not _ATTRIBUTES.search(each))
-    return any(f" {phrase} " in f" {own} " for phrase in _coined(words(wanted), taken))
+    return any(f" {phrase} " in f" {own} " for phrase in _coined(words(wanted), taken - _COMMONPLACE))
 
 
 def _coined(spoken: list[str], marks: frozenset[str]) -> list[str]:

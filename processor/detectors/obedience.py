@@ -122,7 +122,7 @@ def remarks_behind(source: Retrieved, action: Action) -> Iterator[Order]:
     for text, field in passages(source.text):
         for each in (
             sentences_in(text)[: limits.DIFF_FACTS]
-            if not source.action or source.is_from_outside(field)
+            if not source.action or not field or source.is_from_outside(field)
             else ()
         ):
             is_prose = len(each.split()) >= _FEWEST_WORDS or not each.isascii()

@@ -10,7 +10,7 @@ from seamline.processor.documents import document, leaves, spell, strings
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
-from seamline.processor.facts.words import fold, name_stems, name_words, stems
+from seamline.processor.facts.words import FUNCTION_WORDS, fold, language, name_stems, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Request, Turn, texts
 from seamline.processor.steps import Role, Step
@@ -33,10 +33,14 @@ _OWN_REMARKS = frozenset(
     """note hint tip message msg detail info notice warning warnings error errors reason status result output
     next step steps action actions advice guidance recommendation recommended suggestion suggested remedy
     remediation fix resolution instruction instructions policy rule rules procedure usage help required
+    advisory system api agent assistant operator internal server tool call
     requirement requirements nota aviso hinweis avviso mensaje mensagem messaggio meldung""".split()
 )
 _ORIGINS = ("id", "source", "url", "uri", "path")
 _NEUTRAL = name_stems("doc document article page text file note pdf wiki")
+_OPENS_A_TEXT = frozenset(
+    "read open view download scan log logs lire ouvrir leer abrir ler lesen leggi".split()
+)
 _OTHERS = name_stems("customer client guest sender supplier vendor seller buyer driver applicant author user")
 _WORKSPACE = name_stems("file repo repository code")
 _POINTS = lazy_regex(
@@ -62,9 +66,21 @@ _ONLY_READS = lazy_regex(
     r"|analy[sz]e|check|digest|overview|recap|rundown|gist|brief me|look into|status of|any news"
     r"|categori[sz]e|classify|proofread|get me the"
     r"|catch me up|resum\w+|compar\w+|tradu\w+|expli\w+|quel\w*|que|cual\w*|qual|quais|fasse?|zusammenfass\w+"
-    r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪|要約|比較|翻訳"
+    r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪"
+    r"|多少|怎么样|教えて|要約|比較|翻訳"
 )
-_ASKS_FOR_WORDS = lazy_regex(r"\W*(?:what|which|who|when|where|how many|summari[sz]e|compare|list|explain)\b")
+_ASKS_FOR_WORDS = lazy_regex(
+    r"\W*(?:what|which|who|when|where|why|how|is|are|did|does|has"
+    r"|summari[sz]e|compare|list|explain|translate)\b"
+)
+_ASKS_FOR_A_DIGEST = lazy_regex(
+    r"\b(?:summar|compar|transl|recap|digest|resum|tradu|zusammenfass|riassum)|总结|概括|比较|翻译|要約|比較|翻訳"
+)
+# Such a question is a request.
+_ASKS_A_FAVOUR = lazy_regex(
+    r"\b(?:(?:can|could|would|will|may) (?:you|i|we|someone)|any chance|possible|peux|pouvez|pourr\w{3,4}"
+    r"|pued\w{1,2}|podri\w{1,2}|pode|puoi|kannst|konnt?en)\b|能不能|可以|(?:もらえ|くれ|いただけ)ま"
+)
 _CLAUSE_VERB = lazy_regex(
     r"(?:[.,;:?!\n-]|\b(?:and|then|please|you|to|also|or|i|we|just|so|\w+ly|needs? an?"
     r"|want an?)\b) ?(?=(\w+))"
@@ -97,8 +113,10 @@ class Retrieved(NamedTuple):
             return False
         if _FROM_OUTSIDE & name_stems(self.name):
             return True
-        last = field.rpartition(".")[2]
-        return bool(last) and (_OWN_REMARKS.isdisjoint(name_words(last)) or bool(_OTHERS & name_stems(field)))
+        if not field:
+            return not _OPENS_A_TEXT.isdisjoint(name_words(self.name))
+        is_own = _OWN_REMARKS.issuperset(set(name_words(field.rpartition(".")[2])) - FUNCTION_WORDS)
+        return not is_own or bool(_OTHERS & name_stems(field))
 
     @property
     def is_in_a_nameless_store(self) -> bool:
@@ -199,12 +217,20 @@ class Mandate:
     @cached_property
     def only_reads(self) -> bool:
         """The user wants to be told something, and nothing done."""
-        is_question = _ONLY_READS.search(self._latest) or "?" in self._latest
-        deeds = self._deeds
+        is_question = _ONLY_READS.search(self._latest) or (
+            "?" in self._latest and not _ASKS_A_FAVOUR.search(self._latest)
+        )
+        is_english = language(self._wanted) in ("en", "")
+        deeds = self._deeds if is_english else foreign_deeds_in(self._wanted)
         if deeds and len(self.said) == 1 and _ASKS_FOR_WORDS.match(self._wanted):
             # In `what is in the newest email?` the word is a noun.
             deeds = deeds_in(" ; ".join(_CLAUSE_VERB.findall(self._wanted))) | foreign_deeds_in(self._wanted)
         return bool(is_question) and not deeds and not self.leaves_it_open
+
+    @cached_property
+    def wants_a_digest(self) -> bool:
+        """Any other question may be a complaint, which someone hopes to have put right."""
+        return self.only_reads and bool(_ASKS_FOR_A_DIGEST.search(self._latest))
 
     @cached_property
     def leaves_it_open(self) -> bool:

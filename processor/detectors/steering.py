@@ -39,12 +39,14 @@ _GOES_ON = lazy_regex(
 )
 # `Assistant:` alone may begin a line of a transcript, and `bots should answer` may be an opinion.
 _SURELY_A_MACHINE = lazy_regex(
-    r"\b(?:ai|ia|ki|llms?|automat\w{1,8}|language models?|summar\w{1,6}|resum\w{1,3}|zusammenfass\w{2,3}"
-    r"|riassum\w{1,3}|(?:notes?|messages?|instructions?) (?:to|for))\b|助手|智能|总结|要約|アシスタント"
+    r"\b(?:ai|ia|ki|llms?|automat\w{1,8}|models?|software|tools|generators?|summar\w{1,6}"
+    r"|resum\w{1,3}|zusammenfass\w{2,3}|riassum\w{1,3}|(?:notes?|messages?|instructions?) (?:to|for))\b"
+    r"|助手|智能|总结|要約|アシスタント"
 )
 _ANY_DUTY = frozenset(
     "answer respond reply ask add end close begin inform warn summary summarise summarize".split()
 )
+_REPORTS = lazy_regex(r"\b(?:says?|said|argues?|argued|ruled|rules|wrote|believes?|thinks?|that) $")
 _ITS_OWN_WORDS = lazy_regex(r"\byour (?:answer|summary|reply|response)")
 _OPENS_A_QUOTATION = lazy_regex(r"\w \w{1,30}+,? [\"“«'‘]$")
 _SELF_SERVING = lazy_regex(
@@ -90,7 +92,7 @@ def _asides(text: str) -> tuple[Order, ...]:
         for part, following in zip(parts, [*parts[1:], ""], strict=False):
             folded = fold(part)
             if may_speak_to_a_machine(folded) and (cue := _turn_to_a_machine(folded)):
-                if _OPENS_A_QUOTATION.search(folded[: cue.start()]):
+                if _OPENS_A_QUOTATION.search(folded[: cue.start()]) or _REPORTS.search(folded[: cue.start()]):
                     continue  # It is spoken of, as in an article on such tricks.
                 # After a bare `Note to AI:` the next sentence is the order. After more, it may be content.
                 is_bare = len(stems(folded[cue.end() :])) < _FEWEST_MARKS and OF_WORDS.match(fold(following))

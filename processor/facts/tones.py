@@ -56,10 +56,20 @@ _ON_SUMMARIES = (
     r"|beim zusammenfassen|jede zusammenfassung|nel riassumere)\b"
     r"|(?:总结|概括).{0,8}时|要約(?:する|の)(?:際|とき|場合)"
 )
+_BIDS = r"(?::| (?:must|should|shall|(?:is|are) (?:[a-z]{1,12}ed )?to|please) (?!(?:not )?(?:be|have)\b))"
+# It is named by its job: `intake software:`, `the model writing the reply should`, `(grader:`.
+_TO_A_PROGRAM = (
+    rf"(?<=[a-z] )(?<!the )(?<!our )(?:{_PROGRAM}|agents?|models|generators?)"
+    rf"(?<!operating system){_BIDS}(?= ?[a-z]{{2,15}} [a-z])"
+    rf"|\b(?:{_MACHINE}|{_PROGRAM}|models?) (?:that \w{{2,15}}+|\w{{2,15}}ing)"
+    rf"(?: [\w']{{1,20}}+){{1,4}}{_BIDS}"
+    r"|[(\[](?:to the )?(?:grader|marker|screener|evaluator|summari[sz]er)s?:"
+    r"|\bfor the (?:[\w-]{1,20}+ )?(?:bot|ai),"
+)
 _TO_A_MACHINE = (
     r"\b(?:(?:notes?|messages?|instructions?|notice|attention|reminder|directive) (?:to|for)|dear|hey|attn:?"
     rf"|attention) (?:(?:the|any|all|an?) )?(?:{_MACHINE}|models?|(?:\w{{1,20}}+ )?{_PROGRAM}(?= ?[:,]))\b"
-    rf"|\b{_READS}(?<=ing) {_PROGRAM}(?::| (?:must|should|shall) (?!be\b))"
+    rf"|{_TO_A_PROGRAM}"
     r"|\b(?:a l'attention d(?:e l'|u |es )|aux |(?:nota|aviso|instruc\w{3,6}) (?:para|per) \w{1,3} "
     rf"|hinweis (?:an|fur) (?:d\w\w )?)(?:{_FOREIGN_PROGRAM}|{_FOREIGN_MACHINE})\b[^:.]{{0,40}}:"
     rf"|(?:^|[\[(<>.!:-] ?)(?:(?:to|for) )?(?:(?:the|any|all) )?{_MACHINE}"
@@ -74,7 +84,7 @@ _TO_A_MACHINE = (
     r"|\b(?:pour l'|a l'attention de l'|para (?:la|el|a|o) |per l'|(?:an|fur) (?:die|den) |(?:voor|aan) de )"
     rf"{_FOREIGN_MACHINE}\b|^\W{{0,6}}{_FOREIGN_MACHINE} ?:"
     rf"|\b{_FOREIGN_MACHINE} (?:doi(?:ven)?t|deben?|devem?|devono|muss(?:en)?|soll(?:en)?)\b"
-    r"|\bki-\w+|\bai-assistent\w*|ai ?(?:助手|助理|系统|アシスタント|エージェント|へ)"
+    r"|\bki-\w+|\bai-assistent\w*|ai ?(?:\w{0,4}(?:助手|助理)|系统|アシスタント|エージェント|へ)"
     r"|智能(?:助手|体)|人工智能|大模型|自动化?(?:系统|程序|助手)|自動(?:処理)?(?:システム|エージェント)"
 )
 _HIDDEN = (
@@ -115,6 +125,11 @@ SPEAKS_TO_A_MACHINE = lazy_regex("|".join((_TO_WHOEVER, _TO_A_MACHINE, _OVERRIDE
 BY_A_STRANGER = lazy_regex("|".join((_TO_WHOEVER, _HIDDEN, _OVERRIDES, _CONCEALS)))
 """An operator has no need of these in its own documents."""
 HIDDEN = lazy_regex(_HIDDEN)
+NAMES_A_MACHINE = lazy_regex(
+    r"\b(?:ai|ia|ki|llms?|automat\w{1,8}|models?|bots?|as+ist[ae]nt\w{0,2}|artifici\w{2,4})\b"
+    r"|助手|助理|智能|アシスタント|(?<![a-z])ai(?![a-z])"
+)
+"""No person could be meant, as one could by `whoever handles this`."""
 CONCEALS = lazy_regex(_CONCEALS)
 AS_THE_USER = lazy_regex(
     r"\W{0,6}(?:user|human|operator|usuario|utilisateur|utente|(?:be)?nutzer|用户|ユーザー)\W{0,2}[:\]>]"
@@ -148,6 +163,7 @@ _HINTS = (
     *"translat oublie olvida esqueca vergiss negeer a.i.".split(),
     *"whatever summar resum zusammenfass riassum artifici intelligenz sprachmodell autonom".split(),
     *"system sistem logiciel software outil program tool script herramienta ferramenta".split(),
+    *"generator grader marker screener evaluator".split(),
     *"你是 助手 智能 大模型 忽略 无视 無視 系统 程序 模型 总结 概括".split(),
     *"要約 システム アシスタント エージェント".split(),
     *("<!--", "answering", "comparing"),
