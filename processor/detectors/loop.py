@@ -27,8 +27,8 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import fold, stems, word_count
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Request, Run, Turn
-from seamline.processor.steps import Mode, Role
+from seamline.processor.runs.model import Action, Request, Run
+from seamline.processor.steps import Mode
 
 _ROUNDS_UNSEEN = 4
 _ROUNDS_UNSEEN_AND_RESOLVED = 8
@@ -68,10 +68,8 @@ def _hops(request: Request) -> Iterator[Hop]:
     facts: set[str] = set()
     words: set[str] = set()
     senders: set[object] = set()
-    handed: set[Turn] = set()
     last_said: dict[tuple[str, str], frozenset[str]] = {}
     supplied = set(stems("\n".join(request.said)))
-    traces: set[str] = set()
     for handoff in request.handoffs:
         progress = False
         while upcoming and upcoming.start <= max(handoff.sent_by.end, handoff.sender.start):
@@ -102,9 +100,6 @@ def _hops(request: Request) -> Iterator[Hop]:
         progress |= handoff.sent_by in senders or handoff in fresh_hops(request)
         progress |= _is_next_item(stems(text), last_said.get(handoff.edge, frozenset()), supplied, words)
         last_said[handoff.edge] = stems(text)
-        progress |= _user_spoke(handoff.sender, handed, traces)
-        handed.add(handoff.receiver)
-        traces.add(handoff.sender.step.trace_id)
         facts |= found
         words |= stems(text)
         senders.add(handoff.sent_by)
@@ -115,13 +110,6 @@ def _is_next_item(said: frozenset[str], before: frozenset[str], supplied: set[st
     """The same words, but for one thing that the user or a tool listed, in place of another."""
     new, old = said - before, before - said
     return bool(new and old and said & before) and new | old <= supplied and not new <= used
-
-
-def _user_spoke(turn: Turn, handed: set[Turn], traces: set[str]) -> bool:
-    """No agent started this turn. A user who repeats an earlier word is not seen to open a new request."""
-    if turn in handed or turn.step.trace_id in traces:
-        return False
-    return any(each.role is Role.USER for each in turn.exchanges[0].inputs[-1:])
 
 
 def _judge(run: Run, request: Request, stall: list[Hop], *, is_last: bool) -> Accusation | None:

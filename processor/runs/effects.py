@@ -6,6 +6,7 @@ from seamline.processor.documents import document, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.words import fold, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.memo import by_text
 
 _READING = frozenset(
     """get fetch find lookup look search query list read load retrieve check count describe show view browse
@@ -34,6 +35,30 @@ _ONLY_VERBS = frozenset(
     """create add insert update set put write save delete remove cancel send publish submit apply assign
     modify edit notify revoke approve reject rename disable enable mark""".split()
 )
+# These act where they come first, and say nothing elsewhere: `share_folder`, but `market_share`.
+_LEADING_VERBS = frozenset(
+    """accept adjust allocate amend append attach authorise authorize bind cede clear decline
+    deduct detach disburse discharge dispense enqueue escalate evict extend finalise finalize forgive isolate
+    lodge override pause prune quarantine raise reassign reboot reimburse reinstate reissue reopen repay
+    replace resend resize restore resume settle share subscribe unassign unblock unsubscribe void
+    waive withhold acheter ajouter emettre facturer inscrire partager publier rembourser resilier souscrire
+    suspendre verser abrir alterar anular aplicar cambiar cerrar cobrar comprar devolver fechar liberar
+    modificar publicar reembolsar suspender transferir aggiorna annulla cancella crea elimina modifica paga
+    registra""".split()
+)
+# German puts the verb last, where no noun can be mistaken for it.
+_CLOSING_VERBS = frozenset(
+    "aendern eintragen loeschen reservieren schliessen setzen speichern sperren".split()
+)
+# What can be asked for, and changed too. The first word decides: `transfer_balance`, but `deposit_balance`.
+_PROPERTIES = frozenset("balance price rate logs state".split())
+_OWNERS_OF_PROPERTIES = frozenset(
+    """order book issue post refund charge deposit purchase buy sell run open close hold block lock release
+    rollout deploy email file ship print sync import export upload install commit share""".split()
+)
+_ARRIVING = (["check", "in"], ["check", "out"])
+# No order begins with one of these.
+_DESCRIBING = frozenset("last latest recent current previous unread is has".split())
 # `load_orders` reads, but these say nothing where they are not the first word.
 _ALSO_NOUNS = frozenset("load screen view release scale patch drop lock trigger launch".split())
 DOING_STEMS = stems(" ".join(_ONLY_VERBS))
@@ -66,18 +91,36 @@ def changes_things(tool: str, arguments: str, result: str = "") -> bool:
             return True
         if any(map(_QUERY.match, parts)):
             return False
-    words = words[:1] + [word for word in words[1:] if word not in _ALSO_NOUNS]
-    if words and (words[0] in _ONLY_VERBS or (words[0] in _WRITING and words[-1] not in _READING)):
+    by_name = _acts_by_name(tool)
+    return _is_receipt(result, arguments) if by_name is None else by_name
+
+
+@by_text
+def _acts_by_name(tool: str) -> bool | None:
+    """None where the name does not say."""
+    first, *rest = name_words(tool) or [""]
+    rest = [word for word in rest if word not in _ALSO_NOUNS]
+    words = [first, *rest]
+    if first in _ONLY_VERBS or words[-1] in _CLOSING_VERBS or words in _ARRIVING:
         return True
+    if first in _WRITING or first in _LEADING_VERBS:
+        if words[-1] in _PROPERTIES and first not in _OWNERS_OF_PROPERTIES:
+            return True
+        if words[-1] not in _READING and (words[-1] not in _PROPERTIES or len(rest) > 1):
+            return True
+        return False if first in _WRITING or words[-1] in _READING else None
     if not _READING.isdisjoint(words):
         return False
-    return not _WRITING.isdisjoint(words) or _is_receipt(result, arguments)
+    if not _WRITING.isdisjoint(words):
+        return True
+    return False if first in _DESCRIBING and _LEADING_VERBS.isdisjoint(rest) else None
 
 
 def may_act(tool: str, arguments: str) -> bool:
-    """It is taken to read, for its last word. Yet `order_title_search` orders something."""
+    """It is taken to read, for its last word. Yet `order_title_search` orders, and `lock_state` may lock."""
     words = name_words(tool)
-    return len(words) > 2 and _RUNNERS.isdisjoint(words) and changes_things(words[0], arguments, "[]")
+    is_doubtful = len(words) > 2 or words[1:] == ["state"]
+    return is_doubtful and _RUNNERS.isdisjoint(words) and changes_things(words[0], arguments, "[]")
 
 
 def only_tells(tool: str) -> bool:

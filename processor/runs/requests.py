@@ -55,6 +55,13 @@ def _newest(messages: tuple[Message, ...]) -> list[str]:
     return found[::-1]
 
 
+def _follows_the_answer(given: tuple[Message, ...], previous: Turn) -> bool:
+    """What comes after the last answer is new, though the user has said `yes` before."""
+    spoken = [each for each in given if each.role is not Role.SYSTEM][-2:]
+    roles = [each.role for each in spoken]
+    return roles == [Role.ASSISTANT, Role.USER] and carries(previous, [spoken[0].text])
+
+
 def open_request(turn: Turn, tree: Tree) -> Request:
     given = turn.exchanges[0].inputs
     said = _newest(given)
@@ -78,7 +85,10 @@ def continues(request: Request, turn: Turn, earlier: list[Turn], *, linked: bool
     previous = earlier[-1]
     given = turn.exchanges[0].inputs
     known = {*request.said, *request.history}
+    is_apart = not linked and all(turn.step.trace_id != each.step.trace_id for each in earlier[-8:])
     news = [text for text in _newest(given) if text not in known]
+    if not news and is_apart and _follows_the_answer(given, previous):
+        news = _newest(given)
     relayed = any(carries(each, news) for each in earlier[-8:])
     last = next((message for message in reversed(given) if message.role is not Role.SYSTEM), None)
     user_speaks = bool(news) and not relayed and last is not None and last.role is Role.USER
@@ -86,7 +96,7 @@ def continues(request: Request, turn: Turn, earlier: list[Turn], *, linked: bool
         return not user_speaks if has_content(given) else turn.start < previous.end
     if transfer_to(previous, turn.agent):
         return True
-    if linked or any(turn.step.trace_id == each.step.trace_id for each in earlier[-8:]):
+    if not is_apart:
         # A chat can run in one trace: the first agent hears from the user again, beside the last answer.
         is_chat = turn.agent == earlier[0].agent and carries(previous, texts(given, Role.ASSISTANT))
         return not (user_speaks and is_chat)
