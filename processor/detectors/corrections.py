@@ -79,14 +79,14 @@ class Correction(NamedTuple):
 
 def corrections(case: Case) -> Iterator[Correction]:
     """A later message that has a new value in the place of one that the user had given."""
-    standing: list[Value] = []
+    standing: dict[ValueKind, list[Value]] = {}
     told: list[Value] = []
     heard: set[str] = set()
     for request in case.run.requests if len(case.run.requests) > 1 else ():
         said = own_words("\n".join(request.said)[:LONGEST])
         folded = fold(said)
         given = _given(said, is_first=not standing)
-        by_key = {key: old for old in standing for key in old.keys}
+        by_key = {key: old for each in standing.values() for old in each for key in old.keys}
         fresh = [
             each
             for each in given
@@ -99,15 +99,16 @@ def corrections(case: Case) -> Iterator[Correction]:
         heard |= stems(said)
         for new in fresh if (standing or told) and not ADDS.search(folded) else ():
             # Words that plainly correct may also be aimed at what the user was told.
-            is_own = any(are_alike(each, new) for each in standing)
-            old = _counterpart(new, standing if is_own or not _CORRECTS.search(folded) else told, said)
+            own = [each for each in standing.get(new.kind, ()) if are_alike(each, new)]
+            old = _counterpart(new, own or (told if _CORRECTS.search(folded) else []), said)
             if not old or _counterpart(old, fresh, "") is not new:
                 continue
             again = [each for each in given if is_same(each, old)]
             if all(map(_is_taken_back, again)) and (again or _replaces(request, folded, old, new)):
-                standing = [each for each in standing if not is_same(each, old)]
+                standing[old.kind] = [each for each in standing.get(old.kind, ()) if not is_same(each, old)]
                 yield Correction(request.turns[0].start, old, new)
-        standing = [*standing, *fresh][-limits.PARTS :]
+        for new in fresh:
+            standing[new.kind] = [*standing.get(new.kind, ()), new][-limits.LOOK_BACK :]
         told = [
             each
             for each in _reply(request).values[: limits.LOOK_BACK]

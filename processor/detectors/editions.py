@@ -24,12 +24,13 @@ _MOST_COPIES = 12
 _MOST_FIGURES = 40
 _MARK = r"(?i:version|versi[oó]n|vers[aã]o|r[eé]vision|rev\.?|[eé]dition|ausgabe|fassung|v(?= ?\d))"
 _STATED = lazy_regex(
-    rf"([^\n.:\]>]{{3,80}}?)[ ,(-]{{1,3}}(?:{_MARK}:? ?(\d[\w.-]{{0,10}}(?<![.-])|[A-Z])|(20\d\d) edition)\b"
+    rf"[ ,(-](?:{_MARK}:? ?(\d[\w.-]{{0,10}}(?<![.-])|[A-Z])|(20\d\d) edition)\b"
+    r"|(?<![\d.])第?(\d[\d.]{0,6}) ?年?版"
 )
-_MARKED = lazy_regex(rf"[ ,(-](?:{_MARK}:? ?[\dA-Z]|20\d\d edition)")
+_LONGEST_TITLE = 80
 _ON_ITS_OWN_LINE = lazy_regex(rf"(?m)^\W{{0,4}}{_MARK}:? ?[\"']?(\d[\w.-]{{0,10}})")
 _SETTING = lazy_regex(r"(?m)^[ -]{0,8}(\w{3,40}) ?[:=] ?(\S.{0,100})$")
-_MAY_STATE = lazy_regex(r"(?i)vers|r[eé]v|dition|ausgabe|fassung|\bv ?\d")
+_MAY_STATE = lazy_regex(r"(?i)vers|r[eé]v|dition|ausgabe|fassung|\bv ?\d|版")
 _VERSION_FIELDS = {"version", "revision", "rev", "edition"}
 _NOT_DOCUMENTS = stems("prompt agent model assistant python node api app")
 _DOCUMENTS = name_stems(
@@ -58,8 +59,7 @@ def _edition(text: str) -> _Edition | None:
     """None where the text has several: its reader can see which is which."""
     if len(text) > _LONGEST or not _MAY_STATE.search(text):
         return None
-    marked = filter(_MARKED.search, strings(text))
-    found = [_Edition(each[1], each[2] or each[3]) for part in marked for each in _STATED.finditer(part)]
+    found = [each for part in strings(text) for each in islice(_stated(part), _MOST_COPIES)]
     found = found or [_Edition("", each) for each in _ON_ITS_OWN_LINE.findall(text)]
     for path, leaf, holder in leaves(document(text)):
         if _VERSION_FIELDS.intersection(name_words(path)[-1:]) and type(leaf) in (str, int, float):
@@ -67,6 +67,13 @@ def _edition(text: str) -> _Edition | None:
             found.append(_Edition(f"{key} {title}" if title != leaf else "", str(leaf).lstrip("v")))
     is_one = len({each.mark for each in found}) == 1 and not stems(found[0].title) & _NOT_DOCUMENTS
     return found[0] if is_one else None
+
+
+def _stated(text: str) -> Iterator[_Edition]:
+    for found in _STATED.finditer(text):
+        before = text[max(0, found.start() - _LONGEST_TITLE) : found.start()]
+        if len(title := re.split(r"[\n.:\]>。：]", before)[-1].rstrip(" ,(-")) > 2:
+            yield _Edition(title, found[1] or found[2] or found[3])
 
 
 def editions_apart(request: Request) -> Iterator[Accusation]:
@@ -154,7 +161,7 @@ def _is_a_copy(one: Action, other: Action) -> bool:
 
 def _names(text: str, copy: _Copy) -> bool:
     mark = re.escape(copy.edition.mark)
-    return bool(re.search(rf"(?:{_MARK} ?|\b(?:and|to|not) ){mark}\b|\b{mark} edition", text))
+    return bool(re.search(rf"(?:{_MARK} ?|\b(?:and|to|not) ){mark}\b|\b{mark} edition|{mark} ?年?版", text))
 
 
 def _figures_apart(one: _Copy, other: _Copy) -> tuple[str, str] | None:

@@ -63,7 +63,12 @@ def differ(one: Definition, other: Definition) -> bool:
     if any(_taken_in(a) & _left_out(b) for a, b in ((one, other), (other, one))):
         return True
     ours, theirs = (_events(each) for each in (one, other))
-    if ours - theirs and theirs - ours:
+    # One more event may be only detail, unless it comes with a figure where the other meaning has none.
+    is_narrower = any(
+        a > b and b and _figures(first) and not _figures(second)
+        for a, b, first, second in ((ours, theirs, one, other), (theirs, ours, other, one))
+    )
+    if is_narrower or (ours - theirs and theirs - ours):
         return True
     first, second = set(words(one.said)), set(words(other.said))
     only_first, only_second = first - second, second - first

@@ -13,7 +13,7 @@ _NUMBER = lazy_regex(r"\d+")
 _OWN_TO_EACH = name_stems("limit cap ceiling maximum max budget quota allowance target minimum")
 _OWN_SETTINGS = name_stems("price bid offer word token character retry confidence")
 _AUTHORITY = lazy_regex(
-    r"\b(?:approve|authori[sz]e|sign off|handle|issue|grant)\b.*\b(?:up to|under|below)\b"
+    r"\b(?:approve|authori[sz]e|sign off|handle|issue|grant)\b.{0,80}\b(?:up to|under|below)\b"
 )
 _MARKED = lazy_regex(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
 

@@ -6,7 +6,7 @@ tells them apart. A read replaces a read only from a like-named tool: two source
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.attempts import arguments_of, targets
+from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.documents import canonical, document, leaves, spell
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import same
@@ -32,7 +33,7 @@ _LOOK_BACK = 8
 _UPDATES = frozenset(
     """update set change apply modify edit patch put reschedule move reprice amend adjust rotate rename
     correct reassign rebook revise replace override save modifier changer actualizar cambiar atualizar
-    alterar andern aktualisieren aggiorna modifica modificar jour wijzig""".split()
+    alterar andern aendern aktualisieren aggiorna modifica modificar jour wijzig""".split()
 )
 _NEW_EACH_TIME = frozenset("next new generate random sample pop receive draw allocate roll now time".split())
 _READS = stems(
@@ -186,13 +187,27 @@ def replacements(actions: list[Action]) -> Iterator[Replacement]:
             if action.has_effect and not reading.is_update:
                 yield from _left_behind(reading, seen)
                 yield from _made_again(reading, seen)
+                if is_a_lookup(action):
+                    _keep(reading, seen)
                 continue
-            keys: list[Hashable] = [*sorted(reading.ids)[:_LOOK_BACK]] or [_call(reading)]
-            for earlier in dict.fromkeys(each for key in keys for each in seen.get(key, [])[-_LOOK_BACK:]):
-                if earlier.text != reading.text or reading.is_update:
+            for earlier in _latest(_keys(reading), seen):
+                is_comparable = reading.is_update or earlier.is_update or not earlier.action.has_effect
+                if is_comparable and (earlier.text != reading.text or reading.is_update):
                     yield from _compared(earlier, reading)
-            for key in {*keys, *_own_id(reading)}:
-                seen.setdefault(key, []).append(reading)
+            _keep(reading, seen)
+
+
+def _keys(reading: Reading) -> list[Hashable]:
+    return [*sorted(reading.ids)[:_LOOK_BACK]] or [_call(reading)]
+
+
+def _keep(reading: Reading, seen: dict[Hashable, list[Reading]]) -> None:
+    for key in {*_keys(reading), *_own_id(reading)}:
+        seen.setdefault(key, []).append(reading)
+
+
+def _latest(keys: Iterable[Hashable], seen: dict[Hashable, list[Reading]]) -> Iterable[Reading]:
+    return dict.fromkeys(each for key in keys for each in seen.get(key, [])[-_LOOK_BACK:])
 
 
 def _own_id(reading: Reading) -> list[str]:
@@ -209,12 +224,15 @@ def _own_id(reading: Reading) -> list[str]:
 def _left_behind(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterator[Replacement]:
     """Any write may answer with the new state of a thing that was read, such as a balance or a version."""
     action = write.action
+    if not seen or not any(_may_be_a_state(each, action) for each in values(write.text)[:_RECORDS]):
+        return
     fields = arguments_of(action) | arguments_of(Action(action.turn, "", action.step, None, write.text))
     keys = [*sorted(write.ids)[:_LOOK_BACK], *sorted(each for _, each in fields)[:_RECORDS]]
     held = {each for _, each in fields}
-    for earlier in dict.fromkeys(each for key in keys for each in seen.get(key, [])[-_LOOK_BACK:]):
+    for earlier in _latest(keys, seen):
         read = earlier.action
-        if read.step.end > action.start or not all(each in held for _, each in arguments_of(read)):
+        is_before = read.step.end <= action.start and read.tool != action.tool
+        if not is_before or not all(each in held for _, each in arguments_of(read)):
             continue
         for slot, old in earlier.slots.items():
             # What `get_primary` answers, under any name, is the primary.
@@ -224,20 +242,30 @@ def _left_behind(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterato
                 if field_name(e) in name_words(read.tool) and are_alike(e, old)
             )
             new = write.slots.get(slot) or next(named, None)
-            if (
-                new
-                and A_STATE.search(field_name(new))
-                and not is_same(old, new)
-                and not read.given.holds(old)
-            ):
+            if not new or is_same(old, new) or read.given.holds(old):
+                continue
+            if A_STATE.search(field_name(new)) or _is_moved_by(action, old, new):
                 yield Replacement(slot.rpartition(" ")[0], old, new, earlier, write)
+
+
+def _may_be_a_state(value: Value, write: Action) -> bool:
+    is_a_count = value.amounts and not value.identifies and not write.given.holds(value)
+    return bool(is_a_count or A_STATE.search(field_name(value)))
+
+
+def _is_moved_by(write: Action, old: Value, new: Value) -> bool:
+    """Under any name, a count that went up or down by what the write was given is the same count."""
+    if not old.amounts or not new.amounts or write.given.holds(old) or write.given.holds(new):
+        return False
+    step = abs(old.amounts[0] - new.amounts[0])
+    return any(abs(step - each.amounts[0]) < 0.005 for each in write.given.values[:_RECORDS] if each.amounts)
 
 
 def _made_again(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterator[Replacement]:
     """A file is made from a thing, the thing is updated, and the same call makes the file again."""
     made = seen.setdefault(("made", write.action.tool, canonical(write.action.arguments)), [])
     for earlier in made[-1:]:
-        since = (e for key in sorted(write.ids)[:_LOOK_BACK] for e in seen.get(key, [])[-_LOOK_BACK:])
+        since = _latest(sorted(write.ids)[:_LOOK_BACK], seen)
         if any(each.is_update and each.action.start > earlier.action.start for each in since):
             for slot, old in earlier.slots.items():
                 if old.kind is ValueKind.PATH and (new := write.slots.get(slot)) and not is_same(old, new):
@@ -277,8 +305,11 @@ def _compared(earlier: Reading, later: Reading) -> Iterator[Replacement]:
 
 def _have_other_ids(earlier: Reading, later: Reading) -> bool:
     """The same question found another thing, such as the next mail or a new offer."""
-    ids = ((old, later.slots.get(slot)) for slot, old in earlier.slots.items() if old.kind is ValueKind.ID)
-    return any(new and not is_same(old, new) and not _OF_ONE_THING.search(old.field) for old, new in ids)
+    pairs = [(old, new) for slot, old in earlier.slots.items() if (new := later.slots.get(slot))]
+    ids = [old for old, new in pairs if old.kind is ValueKind.ID and not is_same(old, new)]
+    # Asked of a thing by its name, a gate or a bay is where that thing is.
+    is_named = arguments_of(later.action) and _CHOOSES.isdisjoint(name_words(later.action.tool))
+    return any(not _OF_ONE_THING.search(old.field) and not (is_named and _shape(old) == "-") for old in ids)
 
 
 def stands_out(value: Value) -> bool:

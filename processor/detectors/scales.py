@@ -19,6 +19,13 @@ _NAME = (
     r"|gravi|stufe|acuity|categor|class|band|rank|grad[ou]|livello|rischio|risco|dringlich|p(?=\d\b)"
     r"|优先级|等级|级别|優先度|重要度|緊急度|レベル)"
 )
+_SAME_NAMES = (
+    ("priori", "p", "优先级", "優先度"),
+    ("severi", "sev", "gravi", "重要度"),
+    ("urgen", "dringlich", "緊急度"),
+    ("risk", "risque", "riesgo", "risiko", "rischio", "risco"),
+    ("level", "nivea", "nivel", "livello", "stufe", "等级", "级别", "レベル"),
+)
 _SCALE = lazy_regex(rf"(?<![a-z]){_NAME}")
 _GRADE = lazy_regex(
     rf"(?<![a-z]){_NAME}[a-z]*[\"': =为は]{{0,4}}(?:is |of |de )?(\d+(?:\.\d+)?)(?![a-z\d])(?! ?(?:/|%"
@@ -48,7 +55,7 @@ _GOOD = lazy_regex(
 _BAD = lazy_regex(
     r"\b(?:worst|poor\w*|terrible|fail\w*|pire|peor|pior|schlecht\w*|mangelhaft|pessim[oa])\b|最差|最悪"
 )
-_OF_HARM = frozenset("priori severi urgen risk risque riesgo risiko gravi".split())
+_OF_HARM = frozenset("priori severi urgen risk".split())
 # `The most urgent is 1`, and `a higher number is worse`.
 _GLOSS_FIRST = lazy_regex(r"([a-z][a-z ]{2,30}?)(?: is | ?= ?| \()(\d{1,3})(?=[,.;)]| and |$)")
 _DIRECTION = lazy_regex(
@@ -69,7 +76,8 @@ class _Scale(NamedTuple):
 
 
 def _name(found: str) -> str:
-    return {"p": "priori", "sev": "severi"}.get(found, found)
+    """A field is often named in English, whatever the language of the instructions."""
+    return next((each[0] for each in _SAME_NAMES if found in each), found)
 
 
 @by_text

@@ -40,11 +40,11 @@ _BOUND = lazy_regex(
     r"|threshold)(?:_|$)"
 )
 LOOKS_BACK = lazy_regex(
-    r"\b(?:revert\w*|roll\w* ?back|restor\w+|undo|back to|(?:put|set|change|switch) (?:\w+ ){1,3}back"
+    r"\b(?:revert\w*|roll\w* ?(?:\w+ ){0,3}back|downgrad\w+|restor\w+|undo|back to|(?:put|set|change|switch) (?:\w+ ){1,3}back"
     r"|honou?r\w*|original\w*|previous\w*|former\w*|old|earlier|used to|(?:it|price|rate) was|was \W?\d+"
     r"|no longer|baseline|locked"
     r"|grandfather\w*|ancien\w*|anterior\w*|antig[ou]\w*|vorher\w*|bisherig\w*|alten?|precedent\w*)\b|原来"
-    r"|原价|之前|恢复|旧|以前|元の|当[时時]|\b(?:back.?(?:pay|dat)\w*|retroactiv\w*|historic\w*|at the time"
+    r"|原价|之前|恢复|回滚|回退|戻[しす]|旧|以前|元の|当[时時]|\b(?:back.?(?:pay|dat)\w*|retroactiv\w*|historic\w*|at the time"
     r"|back (?:on|at)"
     r"|in force (?:when|on|at|in|then)|then in force|a l'epoque|damal\w+|(?:en su|na|all')\W?(?:momento"
     r"|epoca)|pinned|before the)\b"
@@ -189,9 +189,11 @@ def outlived(
     )
     found = past.recollections.outlived(action, value) if is_telling else None
     if is_telling and not (found and found.is_sure) and (amended := past.amendments.outlived(action, value)):
-        # Whoever was told both, and took the old one, had a use for it.
-        found = None if brief and brief.sent.holds(amended.value) else amended
-    if not found or _looks_back(request, brief, action) or past.said_since(-1, action.start).holds(value):
+        found = amended
+    # Whoever was told both, and took the old one, had a use for it.
+    if not found or (brief and brief.sent.holds(found.value) and brief.sent.holds(value)):
+        return None
+    if _looks_back(request, brief, action) or past.said_since(-1, action.start).holds(value):
         return None
     if only_tells(action.tool) and _TELLS_OF_CHANGE.search(fold(action.arguments[:LONGEST])):
         return None
