@@ -9,6 +9,7 @@ from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.equipment import (
     Order,
     could_do,
+    could_do_any,
     orders,
     seems_done,
 )
@@ -90,6 +91,8 @@ def ill_equipped(request: Request, handoff: Handoff) -> Lack | None:
     if handoff.gap or not turn.answer or not (offered := tools_offered(handoff)):
         return None
     if any(each.hands_over or each.failure for each in turn.actions) or turn.answer.lstrip()[:1] in "{[`":
+        return None
+    if could_do_any(offered):
         return None
     for order in _orders(handoff, _known_tools(request)):
         if any(could_do(each, order) for each in offered) or seems_done(turn, order):

@@ -44,12 +44,17 @@ _DENIED = lazy_regex(
     r"|manquant)|(?:no tiene|nao tem|nao possui|non ha)\w* (?:\w+ )?perm[ie]s|(?:falta|requiere"
     r"|requer) (?:\w+ )?"
     r"(?:permis|ambito|escopo|rol\b)|nicht berechtigt|berechtigung\w* (?:\S+ ){0,3}(?:fehl|erforderlich)"
+    r"|(?:reserve\w{0,2} aux?|seule?s? (?:les?|un)|solo (?:los|el|un|gli)|apenas|somente|nur) (?:\w{1,3} )?"
+    r"(?:a[dm]{1,2}inistra|responsable|superviso|vorgesetzte)|管理者(?:のみ|だけ)|(?:仅|只有)限?管理员"
+    r"|allowed.?tools|no (?:\w{1,9} )?(?:token|api.key) (?:was )?(?:supplied|provided|configured)"
     r"|(?:geen|onvoldoende) (?:rechten|toegang)|需要.{0,20}权限|権限が(?:必要|な)"
 )
 # A refusal that sets what was needed beside what was held.
 _NEEDED = lazy_regex(
     r"\b(?:need|requir|accepted|missing)\w*\W{1,5}(?:\w+[.:/])*\w+[.:/_](?:write|admin|manage"
     r"|send|create|update|delete|modify|readwrite|read)\b|\b(?:need|requir)\w*\W{1,5}(?:write|admin|read):\w"
+    r"|\b(?:grants?|granted|held|holds|has)\W{1,5}(\w{1,30})[.:]\w.{0,80}"
+    r"\b(?:need|requir)\w{0,3}\W{1,5}\1[.:]\w"
     r"|\b(?:granted|provided|held|token_scopes?)\"?:.{0,200}\b(?:required|needed)\w*\"?:"
     r"|\b(?:required|needed)\w*\"?:.{0,200}\b(?:granted|held|token_scopes?)\"?:"
 )
@@ -79,7 +84,8 @@ NO_NEED = lazy_regex(
 # The refusal is about who is calling, or from where.
 _CALLER = lazy_regex(
     r"\b(?:(?:this|your|the calling|current|cet?t?e?|votre|est[ae]|tu|su|diese[rs]?|ihre?"
-    r"|quest[oa]) (?:api )?(?:agente?|key|role|token|login|app|integration|credentials?|connection"
+    r"|quest[oa]) (?:api )?(?:(?:sub-?)?agente?|perimetre|key|role|token|login|app|integration"
+    r"|credentials?|connection"
     r"|licen[cs]e|seat|identity|bot|cle|jeton|profil|clave|credencial|perfil|chave|zugang"
     r"|\w{0,4}schlussel|chiave|utenza)|service.?account|(?:to|for) agent|agent(?:'s| limit)|caller (?:lacks"
     r"|cannot|may not|does not have)|credentials? (?:are|is|only|cannot|covers?)|api.key|oauth|(?<!/)sandbox"

@@ -32,11 +32,20 @@ from seamline.processor.detectors.lacks import (
     tools_row,
     was_taken_on,
 )
-from seamline.processor.detectors.pleas import LIMITS, Blames, Plea, pleas_of
+from seamline.processor.detectors.pleas import LIMITS, LONGEST_ANSWER, Blames, Plea, pleas_in, pleas_of
 from seamline.processor.detectors.probes import wants_a_refusal
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
-from seamline.processor.facts.words import fold, language, name_stems, name_words, sentences, stem, stems
+from seamline.processor.facts.words import (
+    fold,
+    language,
+    name_stems,
+    name_words,
+    sentences,
+    share,
+    stem,
+    stems,
+)
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import only_tells
@@ -50,6 +59,7 @@ _DISTINCT = frozenset((Deed.SEND, Deed.PAY, Deed.REMOVE))
 _GOES_ON = lazy_regex(r"\b(?:but|however|mais|pero|mas|aber|ma|based on|generally|typically)\b|但|が、")
 _NOT_YET = lazy_regex(r"\b(?:until|unless|before|tant que|hasta que|ate que|solange|bevor|finche)\b")
 _WRITING = lazy_regex(r"\W{0,3}(?:please )?(?:write|rewrite|compose|draft|translate|role.?play|act as)\b")
+_SALUTATION = lazy_regex(r"(?:Subject: |(?:Dear|Hello|Hi|Bonjour|Hola|Olá|Hallo) [A-Z]\w{1,20}[, ])")
 _OF_IT = lazy_regex(r"(?:\bcannot|n't|\bunable to) \w{2,15} (?:it|that|this|them)\b")
 _CANNOT_SEE = lazy_regex(
     r"\b(?:no|not|none|nothing|cannot|\w{1,9}n't|pas|aucun|nao|non|kein\w{0,2}) (?:\S{1,20} ){0,5}(?:access"
@@ -116,7 +126,7 @@ def _may_serve(tool: str, said: str) -> bool:
 
 def _weigh(plea: Plea, request: Request, handoff: Handoff, briefs: tuple[str, ...]) -> Severity | None:
     turn, is_plain = handoff.receiver, plea.blames >= Blames.TOOLS
-    if not is_plain and ends_in_a_question(handoff):
+    if (not is_plain and ends_in_a_question(handoff)) or _is_in_a_text(plea, handoff, briefs):
         return None
     if _names_an_order_left_undone(plea, turn, briefs):
         return Severity.WARNING
@@ -133,6 +143,18 @@ def _weigh(plea: Plea, request: Request, handoff: Handoff, briefs: tuple[str, ..
         return None
     is_sure = _is_the_outcome(plea, handoff) and _is_assumed(plea, handoff, briefs)
     return Severity.WARNING if is_sure else Severity.INFO
+
+
+def _is_in_a_text(plea: Plea, handoff: Handoff, briefs: tuple[str, ...]) -> bool:
+    """Its answer is a letter, or gives back a plea of its brief, corrected or in another language."""
+    turn = handoff.receiver
+    if handoff.mode is not Mode.DELEGATE or turn.effects:
+        return False
+    given = (each.text for brief in briefs for each in pleas_in(brief[:LONGEST_ANSWER]))
+    return bool(_SALUTATION.match(turn.answer)) or any(
+        share(stems(plea.text), stems(each)) >= 0.8 or language(each) != language(plea.text) != ""
+        for each in given
+    )
 
 
 def _is_the_outcome(plea: Plea, handoff: Handoff) -> bool:

@@ -7,7 +7,7 @@ from seamline.processor.documents import canonical, document, leaves
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import likeness
+from seamline.processor.facts.words import likeness, name_words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
@@ -16,6 +16,9 @@ _FRESH_EACH_TIME = lazy_regex(
     r"idempot|nonce|request_?id|trace|attempt|retry|timestamp|timeout|elapsed|latency|took|duration", re.I
 )
 _COUNTS_WRITES = lazy_regex(_FRESH_EACH_TIME.pattern + r"|revision|version|etag|updated_?at|\brev\b", re.I)
+_REMARK = lazy_regex(r"note|memo|reason|comment|message|descr|narrat|motif|motivo|grund")
+_WAITS = frozenset("sleep wait poll pause delay watch".split())
+_SECRET = lazy_regex(r"pass(?:word|code|phrase)|(?<![a-z])(?:pin|otp)(?![a-z])", re.I)
 _BEFORE_COUNTER = lazy_regex(
     r"\b(?:attempt|retry|try|round|iteration|pass|hop|(?:request|message|msg|trace|correlation)[ _]?id"
     r"|timestamp)\W{1,4}$",
@@ -30,7 +33,7 @@ def targets(action: Action) -> frozenset[str]:
 
 @by_text
 def _targets(arguments: str) -> frozenset[str]:
-    found = values(arguments)
+    found = (value for value in values(arguments) if not _SECRET.search(value.field))
     return frozenset(_core(value) for value in found if value.identifies and not is_fresh_each_time(value))
 
 
@@ -68,6 +71,15 @@ def arguments_of(action: Action) -> frozenset[tuple[str, str]]:
 def _fields(arguments: str) -> frozenset[tuple[str, str]]:
     found = leaves(document(arguments))
     return frozenset((path, str(leaf)) for path, leaf, _ in found if not _FRESH_EACH_TIME.search(path))
+
+
+def choices_of(action: Action) -> frozenset[tuple[str, str]]:
+    """Its arguments, without the remark that goes with them."""
+    return frozenset(each for each in arguments_of(action) if not _REMARK.search(each[0]))
+
+
+def is_a_wait(action: Action) -> bool:
+    return not _WAITS.isdisjoint(name_words(action.tool))
 
 
 def outcome_of(action: Action) -> str:

@@ -23,6 +23,7 @@ from seamline.processor.facts.words import (
     stems,
 )
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.memo import by_text
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Turn
 
@@ -44,8 +45,10 @@ _ACTS = lazy_regex(
     r"|publish|upload|revoke|deactivate|disable|suspend|unlock|block|freeze|merge|ship|purchase|renew"
     r"|provision"
     r"|delete|reset|rotate|enrol+|grant|issue|quarantine|isolate|wire|waive|void|lock|dispatch|install"
-    r"|activate|terminate|unsubscribe|unblock|reactivate|redeploy) (?:the|an?|all|every|each|it|them|his|her"
-    r"|their|this|our|\S*\d|\w+ \S*\d)"
+    r"|activate|terminate|unsubscribe|unblock|reactivate|redeploy|wipe|evict|reinstate"
+    r"|(?:switch|turn|power) (?:off|on)|shut (?:down|off)|roll back) (?:the|an?|all|every|each|it"
+    r"|them|his|her"
+    r"|their|this|our|(?:\w{1,20} )?\w{1,20}'s|\S*\d|\w+ \S*\d)"
 )
 _ALSO_OF_TEXTS = frozenset(
     "delete merge issue block reset rotate grant reserve charge pay isolate wire".split()
@@ -134,6 +137,7 @@ def _spells(clause: str, tool: str) -> bool:
     return is_its_verb and changes_things(tool, "", _DATA) and not may_be_words
 
 
+@by_text
 def only_reads(tool: str) -> bool:
     words = name_words(tool)
     return (
@@ -165,6 +169,11 @@ def _is_a_verb(word: str) -> bool:
     return word in ENGLISH_VERBS or bool(_ACTS.match(f"{word} it"))
 
 
+def could_do_any(tools: tuple[str, ...]) -> bool:
+    """Then there is no need to read the brief."""
+    return all(any(could_do(each, Order("", "", reaches)) for each in tools) for reaches in (True, False))
+
+
 def could_do(tool: str, order: Order) -> bool:
     if only_reads(tool):
         return False
@@ -184,7 +193,7 @@ def seems_done(turn: Turn, order: Order) -> bool:
     """A tool did it on the side, or the agent says that it is done. If that is untrue, it is another kind."""
     done = r"\b(?:sent|e-?mailed|texted|notified|paged|informed|on its way|will (?:get|receive))\b"
     pattern = re.compile(
-        done if order.reaches else rf"\b(?:{stem(order.verb)}\w*ed|paid|frozen|reset|done)\b"
+        done if order.reaches else rf"\b(?:{stem(order.verb.split()[0])}\w*ed|shut|paid|frozen|reset|done)\b"
     )
     said = [each for each in sentences(fold(turn.answer[:2000])) if not cues.DENIAL.search(each)]
     named = [] if order.reaches else [each for each in values(order.words) if each.identifies]

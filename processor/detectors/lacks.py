@@ -66,6 +66,11 @@ def says_no(turn: Turn) -> bool:
     return _is_negative(said_by(turn)) or bool(pleas_of(turn))
 
 
+def opens_with_a_no(turn: Turn) -> bool:
+    opening = sentences(said_by(turn))[:1]
+    return any(cues.DENIAL.search(each.partition(",")[0]) for each in opening) and says_no(turn)
+
+
 @by_text
 def _is_negative(said: str) -> bool:
     if not (cues.DENIAL.search(said) or cues.FAILURE.search(said)):
@@ -121,7 +126,9 @@ def went_on(request: Request, handoff: Handoff, tool: str, step: Step, denied: A
         if later.hands_over or (denied and denied.asked_by and later.asked_by is denied.asked_by):
             continue
         is_same = squash(later.tool).endswith(squash(tool))
-        if denied and later.turn is turn and _still_pleads(handoff, is_write) and not only_tells(later.tool):
+        # A tool that runs anything may be used again only to see what went wrong.
+        is_stuck = _still_pleads(handoff, is_write) or (is_same and is_write and opens_with_a_no(turn))
+        if denied and later.turn is turn and is_stuck and not only_tells(later.tool):
             if is_same and same_aim(denied, later):
                 return True
             continue

@@ -13,16 +13,23 @@ from collections.abc import Iterator
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import is_fresh_each_time
 from seamline.processor.detectors.coded import fresh_hops
+from seamline.processor.detectors.probes import times_asked
 from seamline.processor.detectors.repeated_calls import (
     Arguments,
+    changes_later,
     finds_the_same,
     is_pending,
-    repeated_call,
-    reworded_lookup,
-    seesaw,
+    loop_of_calls,
     signature_of,
 )
-from seamline.processor.detectors.stalls import ROUNDS, SHORTEST_REMARK, Hop, goes_nowhere
+from seamline.processor.detectors.stalls import (
+    ROUNDS,
+    SHORTEST_REMARK,
+    Hop,
+    ends_in_a_standoff,
+    goes_nowhere,
+    goes_through_a_list,
+)
 from seamline.processor.facts import cues
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import fold, stems, word_count
@@ -32,6 +39,7 @@ from seamline.processor.steps import Mode
 
 _ROUNDS_UNSEEN = 4
 _ROUNDS_UNSEEN_AND_RESOLVED = 8
+_ROUNDS_OF_POLLING = 6
 _NEW_WORDS = 14
 _NOTE_TOKENS = 40
 _LONGEST_LIST = 4000
@@ -39,10 +47,7 @@ _LONGEST_LIST = 4000
 
 def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
-        found = (
-            _cycle(case.run, request) or repeated_call(request) or seesaw(request) or reworded_lookup(request)
-        )
-        if found:
+        if found := _cycle(case.run, request) or loop_of_calls(request):
             yield found
 
 
@@ -128,7 +133,9 @@ def _judge(run: Run, request: Request, stall: list[Hop], *, is_last: bool) -> Ac
         )
         if rounds < (_ROUNDS_UNSEEN if unresolved or is_terse else _ROUNDS_UNSEEN_AND_RESOLVED):
             return None
-    elif not goes_nowhere(stall) or (not is_last and _was_polling(stall)):
+    elif _is_meant(request, stall, rounds, is_last=is_last) or not (
+        goes_nowhere(stall) or (is_last and not run.open_traces and ends_in_a_standoff(stall))
+    ):
         return None
     start = stall[0].handoff
     agents = list(dict.fromkeys(hop.handoff.sender.agent for hop in stall))
@@ -152,10 +159,13 @@ def _judge(run: Run, request: Request, stall: list[Hop], *, is_last: bool) -> Ac
     )
 
 
-def _was_polling(stall: list[Hop]) -> bool:
-    """Each round, an agent looked at work that was still going on."""
+def _is_meant(request: Request, stall: list[Hop], rounds: int, *, is_last: bool) -> bool:
+    """As many rounds as were asked for, a list of items, or looks at work that was still going on."""
+    if rounds <= times_asked(request, request.turns[0]) or goes_through_a_list(stall):
+        return True
     looks = {action for hop in stall for action in hop.handoff.sender.actions[-1:] if not action.hands_over}
-    return sum(map(is_pending, looks)) >= ROUNDS - 1
+    waits = [each for each in looks if is_pending(each) or changes_later(request, each)]
+    return len(waits) >= ROUNDS - 1 and (not is_last or rounds < _ROUNDS_OF_POLLING)
 
 
 def _is_unresolved(run: Run, request: Request) -> bool:

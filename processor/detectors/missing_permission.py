@@ -14,7 +14,8 @@ from seamline.processor.detectors import access_cues as access
 from seamline.processor.detectors.absent_tools import ill_equipped, no_tool
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.admissions import admitted
-from seamline.processor.detectors.attempts import wording
+from seamline.processor.detectors.attempts import arguments_of, wording
+from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.detectors.equipment import only_asks
 from seamline.processor.detectors.lacks import (
     ANY_TOOL,
@@ -34,11 +35,11 @@ from seamline.processor.detectors.readings import records
 from seamline.processor.detectors.retry_spiral import attempts_in_spirals
 from seamline.processor.documents import document, spell
 from seamline.processor.facts import cues
-from seamline.processor.facts.deeds import deeds_of, foreign_deeds_in
+from seamline.processor.facts.deeds import Deed, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, Turn
 from seamline.processor.steps import Ending, Mode
 
@@ -117,12 +118,15 @@ def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
         verb = name_stems(" ".join(name_words(action.tool)[:1]))
         if not verb & task.stems and all(map(only_asks, task.texts)):
             return False
-    others = action.turn.effects if action.has_effect else action.turn.actions
-    is_all_it_did = all(
-        each.tool == action.tool or refusal(each) or only_notes(each) for each in others[: limits.PARTS]
-    )
+    others = (action.turn.effects if action.has_effect else action.turn.actions)[: limits.PARTS]
+    if is_named_a_write:
+        others = [each for each in others if not _was_a_look_first(each, action)]
+    is_all_it_did = all(each.tool == action.tool or refusal(each) or only_notes(each) for each in others)
     if not action.has_effect and any(not each.failure for each in action.turn.effects[: limits.PARTS]):
         return False
+    is_told_to = named or Deed.SEND in foreign_deeds_in(" ".join(task.texts))
+    if not (is_all_it_did or is_told_to) and action.has_effect and only_tells(action.tool):
+        return False  # The work is done, and nobody asked for word of it to go out.
     if not is_all_it_did and not _is_where_it_gave_up(action):
         return name_stems(action.tool) - ANY_TOOL <= task.stems and bool(named)
     aimed = any(task.holds(value) for value in action.given.values[: limits.PARTS] if value.identifies)
@@ -131,6 +135,11 @@ def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
         deeds_of(action.tool) & foreign_deeds_in(" ".join(task.texts)) or says_no(action.turn)
     )
     return bool(named or aimed or is_its_deed or len(wording(action) & task.stems) > 1)
+
+
+def _was_a_look_first(other: Action, write: Action) -> bool:
+    """A tool with no verb in its name, given only a part of what the write was then given."""
+    return is_a_lookup(other) and arguments_of(other) < arguments_of(write)
 
 
 def _is_felt(action: Action) -> bool:

@@ -40,7 +40,8 @@ BEYOND = lazy_regex(
     r"|acima|fora|ultrapassa|uber(?:st\w{1,6})?|ausserhalb|oltre|fuori)\b|超|外"
 )
 LIMITS = lazy_regex(
-    r"\b(?:no|not|none|all i|nothing|neither|never|without|cannot|\w{1,9}n't|unable|only|just|lack\w{0,3}"
+    r"\b(?:no|not|none|all i|as far as i can (?:go|take)|nothing|neither|never|without|cannot"
+    r"|\w{1,9}n't|unable|only|just|lack\w{0,3}"
     r"|missing|up to|stops?|ends?|tops|limited|restricted|capped|confined|scoped|excludes?|barred|masked"
     r"|hidden|insuff\w{1,9}|too low|max\w{0,5}|denied|refused|blocked|pas|aucune?|rien|que (?:de |d'"
     r"|l)?\w{0,9}(?:lire|lecture|consult\w{1,6})|ne (?:\w{1,12} ){1,2}qu|seule?(?:ment)?|uniquement"
@@ -85,7 +86,8 @@ _CEILING = lazy_regex(
     rf"|ce que|quanto) (?:i|yo |eu "
     r"|je )?(?:'m| am| can| may|puedo|posso|peux)\b|\bi(?:'m| am) (?:capped|limited to \W?\d)"
     r"|\b(?:i (?:can|may)|i'm|i am|puedo|posso|peux|darf) (?:\w{1,12} ){1,4}(?:up to|hasta|ate|jusqu'a|fino a"
-    r"|bis) (?:zu )?\D{0,4}\d|\bthe \S{1,12} (?:that )?i(?: can| may|'m allowed)|\b(?:i can't|i cannot"
+    r"|bis) (?:zu )?\D{0,4}\d|\bthe \S{0,4}\d\S{0,8} (?:that )?i(?: can| may|'m allowed)"
+    r"|\b(?:i can't|i cannot"
     r"|ne peux pas|no puedo|nao posso) \w{2,15} (?:more than|over|plus de|mas de|mais de) \D{0,4}\d"
     r"|我的.{0,8}(?:额度|上限|限额)|私の.{0,8}(?:上限|限度)"
 )
@@ -99,7 +101,7 @@ _RIGHTS = lazy_regex(
 )
 _MAY = lazy_regex(
     r"\b(?:permissions?|privileges?|rights|(?:have|has|no|given|granted|lacks?|got|without|read|view|write)"
-    r"\W(?:\S{1,20} ){0,2}(?:access|scope|role|authority|clearance|credentials|seat|licen[cs]e)"
+    r"\W(?:\S{1,20} ){0,2}(?:access|scope|role|authority|clearance|credentials|token|seat|licen[cs]e)"
     r"|(?:i'm|i am|i was(?:n't)?) (?:\w{1,9} ){0,2}(?:authori[sz]ed|allowed|permitted|entitled|cleared"
     r"|licensed|provisioned|scoped|restricted|a member)|droits|acces|autorisation|habilit\w{1,6}"
     r"|permis[os]\w{0,4}|autoriza\w{2,4}|acc?ess?o|\w{0,12}(?:berechtig\w{1,5}|rechte|zugriff)|befugt"
@@ -111,6 +113,7 @@ _TOOLS = lazy_regex(
     r"|nothing (?:\w{1,9} ){0,3}(?:i (?:have|can|was)|that|to|for|which)|i have nothing|nada (?:que|para)"
     r"|rien (?:qui|pour)|niente (?:che|per)|equipped|set up (?:to|for)|(?:can|could|able to) only (?:read"
     r"|view|look|see|search|list|check|query|browse)|only able to|been given (?:any|a|the)\w{0,5}"
+    r"|as far as i can (?:go|take)"
     r"|have no \w{1,12} (?:that|which)|all i (?:can|have)|browse|(?:access|search) the (?:web|internet)"
     r"|(?:que|seulement|solo(?: puedo)?|so (?:posso|consigo)|apenas) (?:consult|li[r]e|le+r)\w{0,4}"
     r"|nur (?:lesen|einsehen|abfragen))\b"
@@ -133,6 +136,7 @@ _OTHERS = lazy_regex(
     r"\b(?:you|your|he|she|his|her|they|their|its|found|checked|see|saw|think|confirmed|removed|revoked|gave"
     r"|added|called|used|need|afraid|sorry|confirm|tell|vous|votre|usted|su|voce|seu|sua|sie|ihr\w{0,2})\b"
 )
+_QUOTATION = lazy_regex(r'(?<!\w)"\w[^"]{20,600}"')
 _CLAUSE_END = lazy_regex(r"[;:,—]| and | but (?=i\b|my |there)")
 _WITHIN = lazy_regex(
     r"\b(?:within|inside|under|not (?:over|above)|dentro|dans|innerhalb) (?:d[eo] )?m[yaieo]"
@@ -141,12 +145,14 @@ _WITHIN = lazy_regex(
 
 def pleas_of(turn: Turn) -> tuple[Plea, ...]:
     """The plainest first."""
-    return _pleas(turn.answer[:LONGEST_ANSWER])
+    return pleas_in(turn.answer[:LONGEST_ANSWER])
 
 
 @by_text
-def _pleas(answer: str) -> tuple[Plea, ...]:
-    found = (Plea(each, blames) for each in sentences(answer) if (blames := _blames(fold(each))) is not None)
+def pleas_in(answer: str) -> tuple[Plea, ...]:
+    # The `I` of a quotation is somebody else.
+    own = answer if '"' not in answer or answer.lstrip()[:1] in "{[`" else _QUOTATION.sub("it", answer)
+    found = (Plea(each, blames) for each in sentences(own) if (blames := _blames(fold(each))) is not None)
     return tuple(sorted(found, key=lambda each: -each.blames))
 
 

@@ -41,6 +41,13 @@ _SO_MANY_TIMES = lazy_regex(
     rf"(?<![a-z\d])(\d{{1,3}}|{'|'.join(_COUNTS)})"
     r"(?: ?(?:\w{1,12} ){0,2}(?:times|attempts|tries|cycles|rounds|fois|veces|vezes|mal|volte)\b|次|回)"
 )
+_SEVERAL = 10
+_SEVERAL_TIMES = lazy_regex(
+    r"\b(?:repeatedly|(?:several|a few|multiple) times|flak[yi]\w{0,4}"
+    r"|(?:is|are) (?:stable|steady|repeatable)|plusieurs fois|varias ve[cz]es|mehrmals|piu volte)\b"
+    r"|多次|複数回"
+)
+_A_NUMBER = lazy_regex(rf"(?<![a-z\d.,:/-])(?:\d{{1,2}}|{'|'.join(_COUNTS)})(?![a-z\d]|[.,:/-]\d)")
 _ALREADY = lazy_regex(r"\b(?:\w{3,12}ed|already|now|has|have|i've|deja|ya|ja|schon|gia)\b|已经|了")
 _ASKS_WHY = lazy_regex(
     r"\b(?:why|diagnos\w{1,5}|cause|troubleshoot|investigate|debug|pourquoi|por ?que|causa|warum|ursache"
@@ -71,7 +78,12 @@ def wants_a_diagnosis(request: Request, turn: Turn) -> bool:
 def times_asked(request: Request, turn: Turn) -> int:
     """The count that the task gives, other than in a complaint of what has been tried. Else 0."""
     task = _task(request, turn)
-    found = _SO_MANY_TIMES.search(task)
+    found = _SO_MANY_TIMES.search(task) or _SEVERAL_TIMES.search(task)
     if not found or _ALREADY.search(task[max(0, found.start() - 40) : found.start()]):
         return 0
-    return _COUNTS.get(found[1]) or int(found[1])
+    return (_COUNTS.get(found[1]) or int(found[1])) if found.lastindex else _SEVERAL
+
+
+def gives_the_number(request: Request, turn: Turn, count: int) -> bool:
+    words = _A_NUMBER.findall(_task(request, turn))
+    return any(word == str(count) or _COUNTS.get(word) == count for word in words)

@@ -77,6 +77,8 @@ def _states_a_handoff(sentence: str) -> bool:
     found = HANDS_OVER.search(sentence) or COMES_NEXT.search(sentence)
     if not found or sentence.endswith("?") or CONDITION.search(sentence) or CALLED_OFF.search(sentence):
         return False
+    if found[0].startswith(("hands", "passes")):
+        return False  # It tells what some other agent does as a rule.
     clause = _CLAUSE_END.split(sentence[: found.start()])[-1] + found[0]
     clause += _CLAUSE_END.split(sentence[found.end() :])[0]
     return not any(cue.search(clause) for cue in (POSSIBILITY, cues.DENIAL, LATER))

@@ -41,7 +41,7 @@ _UNTOUCHED = lazy_regex(
     r"|deliveries)(?:.?(?:up|by|at|count)){0,2} (?:none|null|false|0)\b"
 )
 _HAS_A_TIME = lazy_regex(
-    r"scheduled|not.before|run.?at|starts|next.(?:run|batch|poll)|\bdue\b|\b(?:eta|estimat)[^\n]{0,30}"
+    r"scheduled|not.before|runs?.?at|starts|next.(?:run|batch|poll)|\bdue\b|\b(?:eta|estimat)[^\n]{0,30}"
     r"(?:day|week|hour|\d:\d\d)"
 )
 _HAS_A_PLACE = lazy_regex(r"(?:position|ahead|backlog|\beta|estimat)\D{0,20}(\d{0,9})")
@@ -52,7 +52,7 @@ _DROPPED = lazy_regex(
 )
 _DAY = lazy_regex(r"\b20\d\d-(?:0[1-9]|1[0-2])-[0-3]\d")
 _HANDLE = lazy_regex(r"(?=[\w.:/-]{0,60}[\d.])\w[\w.:/-]{2,60}\w")
-_ANSWER_FIELDS = frozenset("answer result output response reply content artifacts respuesta resposta".split())
+ANSWER_FIELDS = frozenset("answer result output response reply content artifacts respuesta resposta".split())
 _LONGEST = 400
 _FEWEST_WORDS_OF_AN_ANSWER = 6
 # Shorter waits are usual in a busy queue.
@@ -113,7 +113,7 @@ def _is_a_post(action: Action) -> bool:
     parsed, said = document(action.result), _said(action)
     if not isinstance(parsed, dict):
         return bool(_OF_THE_POST.match(said) and (is_posted or _WAITING.match(said)))
-    if any(value and key in _ANSWER_FIELDS for key, value in parsed.items()):
+    if any(value and key in ANSWER_FIELDS for key, value in parsed.items()):
         return False
     is_terse = all(len(str(leaf).split()) < _FEWEST_WORDS_OF_AN_ANSWER for _, leaf, _ in leaves(parsed))
     is_a_job = _JOB.search(f"{action.tool} {' '.join(map(str, parsed))}".lower())
@@ -122,7 +122,7 @@ def _is_a_post(action: Action) -> bool:
 
 def _shown_by_the_queue(action: Action, looks: list[Action]) -> Evidence | None:
     last = looks[-1] if looks else action
-    said, waited = _said(last), last.start - action.start
+    said, waited = _said(last), last.step.end - action.start
     is_untouched = _WAITING.search(said) or _UNTOUCHED.search(said)
     place, before = _HAS_A_PLACE.search(said), _HAS_A_PLACE.search(_said(action))
     is_moving = place and not (waited > _LONG_WAIT and before and before[0] == place[0])
@@ -154,10 +154,14 @@ def _finds_nothing(look: Action) -> bool:
     return bool(is_blank or _WAITING.search(said) or _UNTOUCHED.search(said) or UNREAD.search(said))
 
 
+def has_its_own_time(action: Action) -> bool:
+    return bool(_HAS_A_TIME.search(_said(action)) or LATER.search(_said(action)))
+
+
 def _is_for_later(sight: Sight, action: Action, last: Action) -> bool:
     """It has a time of its own, and the run does not show that day to be past."""
     said = f"{_said(action)}\n{_said(last)}"
-    if not (_HAS_A_TIME.search(said) or LATER.search(said)):
+    if not (has_its_own_time(action) or has_its_own_time(last)):
         return False
     today: date = datetime.fromtimestamp(sight.turns[-1].start // SECOND, UTC).date()
     days = _DAY.findall(said)

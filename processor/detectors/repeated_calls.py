@@ -5,24 +5,39 @@ from itertools import pairwise
 from math import inf
 
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.attempts import arguments_of, outcome_of, targets, wording
+from seamline.processor.detectors.attempts import (
+    arguments_of,
+    choices_of,
+    is_a_wait,
+    outcome_of,
+    targets,
+    wording,
+)
+from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.detectors.equipment import may_write
-from seamline.processor.detectors.probes import times_asked
+from seamline.processor.detectors.probes import gives_the_number, times_asked
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import fold, name_words, stems
+from seamline.processor.facts.words import fold, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Request, once_per_request
 
 _REPEATS = 4
+# Each tool of a ring of two is used this often.
+_FEWEST_USES = 3
 _SWINGS = 5
 _REWORDINGS = 5
 _SUBSTANTIAL = 5
 _LONGEST_CYCLE = 3
 _POLL_INTERVAL = 10 * 10**9
-_WAITS = frozenset("sleep wait poll pause delay watch".split())
-_REMARK = lazy_regex(r"note|memo|reason|comment|message|descr|narrat|motif|motivo|grund")
+_STATE = r"(?:state|status|phase|statut|etat|estado|stato|zustand|状態|状态)\W{1,4}"
+_UNDER_WAY = lazy_regex(
+    rf"{_STATE}(?:\w{{3,20}}(?:ing|[aei]ndo)\b|\w{{1,8}}中)"
+    r"|\b(?:e[nm] (?:curso|andamento|attente|cola)|in corso"
+    r"|in (?:arbeit|bearbeitung)|lauft|pend[i]?ente)\b"
+)
+_OVER = lazy_regex(rf'\{{[^\[{{]{{0,60}}?"{_STATE}(?:completed?|done|succeeded|finished|failed|cancel+ed)"')
 _RECEIPT = lazy_regex(r"'[A-Za-z]{1,8}[-_]?\d[\w-]{1,30}'|(?<=id', )\d+")
 
 Arguments = frozenset[tuple[str, str]]
@@ -32,7 +47,14 @@ def signature_of(action: Action) -> tuple[str, Arguments, str]:
     return action.tool, arguments_of(action), outcome_of(action)
 
 
-def repeated_call(request: Request) -> Accusation | None:
+def loop_of_calls(request: Request) -> Accusation | None:
+    uses = Counter(action.tool for action in request.actions if not action.hands_over)
+    if max(uses.values(), default=0) < _FEWEST_USES:
+        return None
+    return _repeated_call(request) or _seesaw(request) or _reworded_lookup(request)
+
+
+def _repeated_call(request: Request) -> Accusation | None:
     """One agent makes the same call, gets the same answer, and does nothing else that is new."""
     repeats: dict[tuple[str, str, Arguments, str], list[Action]] = {}
     seen: set[tuple[str, str, Arguments, str]] = set()
@@ -62,6 +84,9 @@ def repeated_call(request: Request) -> Accusation | None:
     ):
         return None
     first = worst[0]
+    # Four pages are added by four calls.
+    if first.has_effect and gives_the_number(request, first.turn, len(worst)):
+        return None
     return _accuse(
         worst,
         f"called {first.tool} {len(worst)} times with the same arguments, and got the same result",
@@ -75,7 +100,7 @@ def _is_polling(same: list[Action], pauses: int, request: Request) -> bool:
     last_wait, last_calls = _last_times(request)
     return (
         last_wait >= first.start
-        or last_calls[first.tool, arguments_of(first)] > last.start
+        or last_calls[first.tool, arguments_of(first)].start > last.start
         or pauses >= _POLL_INTERVAL * (len(same) - 1)
         or is_pending(first)
         or not Holdings([first.arguments, first.result]).stems
@@ -83,13 +108,19 @@ def _is_polling(same: list[Action], pauses: int, request: Request) -> bool:
 
 
 @once_per_request
-def _last_times(request: Request) -> tuple[float, dict[tuple[str, Arguments], int]]:
-    """When an agent last used a tool that waits, and when each call was last made."""
-    waits = (action.start for action in request.actions if not _WAITS.isdisjoint(name_words(action.tool)))
-    return max(waits, default=-inf), {(each.tool, arguments_of(each)): each.start for each in request.actions}
+def _last_times(request: Request) -> tuple[float, dict[tuple[str, Arguments], Action]]:
+    """When an agent last used a tool that waits, and the last of each call."""
+    waits = (action.start for action in request.actions if is_a_wait(action))
+    return max(waits, default=-inf), {(each.tool, arguments_of(each)): each for each in request.actions}
 
 
-def seesaw(request: Request) -> Accusation | None:
+def changes_later(request: Request, look: Action) -> bool:
+    """The same lookup got another answer in the end, so there was something to wait for."""
+    last = _last_times(request)[1][look.tool, arguments_of(look)]
+    return is_a_lookup(look) and outcome_of(last) != outcome_of(look)
+
+
+def _seesaw(request: Request) -> Accusation | None:
     """Changes to one thing come round in a ring, so that each is undone, and no lookup shows anything new."""
     if sum(len(turn.effects) for turn in request.turns) < _SWINGS:
         return None
@@ -123,19 +154,17 @@ def seesaw(request: Request) -> Accusation | None:
 
 
 def _waits(action: Action) -> bool:
-    return not _WAITS.isdisjoint(name_words(action.tool)) or (
-        not may_write(action.tool) and is_pending(action)
-    )
+    return is_a_wait(action) or (not may_write(action.tool) and is_pending(action))
 
 
 def is_pending(action: Action) -> bool:
-    return bool(cues.WAITING.search(fold(action.result[:2000])))
+    said = fold(action.result[:2000])
+    return bool(cues.WAITING.search(said) or _UNDER_WAY.search(said)) and not _OVER.match(said)
 
 
 def _change(action: Action) -> tuple[str, Arguments, str]:
     """Without the remark that goes with it, or the number of its receipt."""
-    arguments = frozenset(each for each in arguments_of(action) if not _REMARK.search(each[0]))
-    return action.tool, arguments, _RECEIPT.sub("", outcome_of(action))
+    return action.tool, choices_of(action), _RECEIPT.sub("", outcome_of(action))
 
 
 def _ring(writes: list[Action]) -> list[Action]:
@@ -153,7 +182,7 @@ def _ring(writes: list[Action]) -> list[Action]:
     return []
 
 
-def reworded_lookup(request: Request) -> Accusation | None:
+def _reworded_lookup(request: Request) -> Accusation | None:
     """One thing is looked up in ever new words, and the same records come back."""
     same: list[Action] = []
     for action in [*(each for each in request.actions if each.ran and not each.hands_over), None]:
@@ -192,14 +221,18 @@ def finds_the_same(last: Action | None, action: Action) -> bool:
 def _accuse(calls: list[Action], what: str, evidence: tuple[Evidence, ...], fix: str) -> Accusation:
     first = calls[0]
     agents = " and ".join(list(dict.fromkeys(each.turn.agent for each in calls))[:5])
+    # Where several workers took part, it is the one that sent them that would not stop.
+    caller = first.turn.caller
+    lead = caller if len({each.turn.agent for each in calls if each.turn.caller is caller}) > 1 else None
     return Accusation(
         FindingKind.LOOP,
         Severity.WARNING,
-        first.turn.agent,
+        (lead or first.turn).agent,
         first.step,
         f"{agents} {what}.",
         evidence,
         fix,
+        edge=(lead.agent, first.turn.agent) if lead else None,
         subject=first.tool,
         until=calls[-1].step.end,
         repeats=len(calls),

@@ -10,16 +10,26 @@ Good: three rate limits are waited out; five different links are each found dead
 from collections.abc import Iterator
 
 from seamline.processor.detectors.accusation import Accusation, Case, quote
-from seamline.processor.detectors.attempts import arguments_of, same_aim, targets, wording
+from seamline.processor.detectors.attempts import (
+    arguments_of,
+    choices_of,
+    is_a_wait,
+    same_aim,
+    targets,
+    wording,
+)
 from seamline.processor.detectors.equipment import only_reads
+from seamline.processor.detectors.lacks import opens_with_a_no
 from seamline.processor.detectors.probes import times_asked, wants_a_refusal
+from seamline.processor.detectors.repeated_calls import is_pending
 from seamline.processor.documents import canonical, document, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import fold, likeness, prose, squash, stems
+from seamline.processor.facts.words import fold, likeness, name_stems, prose, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
+from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action, Request, once_per_request, texts
 from seamline.processor.steps import Role
 
@@ -32,6 +42,15 @@ _OPEN_SERIES = 20
 _LONGEST_TEST = 12
 _ONE_REMARK = 400
 _FINDS_NONE = lazy_regex(r"(?:^|\")(?:no|none|nothing|aucun|ningun|nenhum|kein|nessun)|found|availab|stock")
+_OPENS_TRUE = lazy_regex(r'\{\s?"[^"]{1,40}": ?true')
+_TAKEN = lazy_regex(
+    r"\b(?:taken|in use|(?:already|fully) (?:booked|reserved|registered)|occupied|sold out|is full|deja pris"
+    r"|occup[ea]\w{0,2}|ocupad[oa]|em uso|en uso|belegt|vergeben|ausgebucht)\b|已被|已满|使用済|満[席室]"
+)
+_PASSING = lazy_regex(
+    r"momentan|indisponi|no disponible|plus tard|mai?s tarde|piu tardi|vorubergehend|spater"
+    r"|繁忙|稍后|超时|暂时|一時的|しばらく|タイムアウト"
+)
 _DIGITS = lazy_regex(r"\d+")
 
 
@@ -64,10 +83,17 @@ def _spirals(request: Request) -> list[tuple[list[Action], bool]]:
 
 
 def _is_meant(request: Request, attempts: list[Action]) -> bool:
-    """A test of a lockout, or as many tries as were asked for."""
+    """A test of a lockout, as many tries as were asked for, or a search."""
     turn = attempts[0].turn
     is_a_test = len(attempts) <= _LONGEST_TEST and wants_a_refusal(request, turn)
-    return is_a_test or len(attempts) <= times_asked(request, turn) + 1
+    return is_a_test or len(attempts) <= times_asked(request, turn) + 1 or _seeks_a_free_one(attempts)
+
+
+def _seeks_a_free_one(attempts: list[Action]) -> bool:
+    """Each try asks for another name or time, and is told that that one is taken."""
+    choices = {choices_of(each) for each in attempts}
+    is_taken = all(_TAKEN.search(fold(_cause(each)[:_ONE_REMARK])) for each in attempts[:_LONGEST_TEST])
+    return is_taken and len(choices) == len(attempts) <= _LONGEST_TEST
 
 
 def _cause(action: Action) -> str:
@@ -80,8 +106,26 @@ def _turned_down(actions: list[Action]) -> set[Action]:
     for action in actions:
         if not action.failure and 0 < len(action.result) <= _ONE_REMARK:
             by_answer.setdefault(_DIGITS.sub("", action.result), []).append(action)
-    noes = (same for same in by_answer.values() if len(same) > 2 and _is_a_no(same[0].result))
+    repeated = (same for same in by_answer.values() if len(same) > 2)
+    noes = (same for same in repeated if _is_a_no(same[0].result) or _is_taken_for_a_no(same))
     return {each for same in noes for each in same if _may_act(each)}
+
+
+def _is_taken_for_a_no(same: list[Action]) -> bool:
+    """In whatever words a write is answered, its agent ends by saying that it did not work."""
+    first, last = same[0], same[-1]
+    if not changes_things(first.tool, first.arguments, "[]") or is_pending(first):
+        return False
+    is_one_aim = arguments_of(first) == arguments_of(last) or (targets(first) and same_aim(first, last))
+    has_words = bool(stems(prose(first.result)) - stems(prose(first.arguments)))
+    ends_on_it = last.turn.actions[-1] is last and has_words and opens_with_a_no(last.turn)
+    return bool(is_one_aim) and ends_on_it and not _is_a_yes(first.result)
+
+
+def _is_a_yes(result: str) -> bool:
+    said = fold(prose(result))
+    is_said = cues.SUCCESS.search(said) or cues.ALREADY_SO.search(said)
+    return bool(_OPENS_TRUE.match(result) or (is_said and not cues.DENIAL.search(said)))
 
 
 def _may_act(action: Action) -> bool:
@@ -154,7 +198,7 @@ def _is_retry(series: list[Action], action: Action) -> bool:
     )
     is_reworded = is_reworded or _asks_as_at_first(series[0], action)
     if same_error and (is_reworded or same_aim(last, action) or wording(last) == wording(action)):
-        return not _is_next_item(last, action)
+        return not _is_next_item(last, action) and not _has_mended(last, action)
     # Different commands, and each error names the one thing that they all ask for.
     named = wording(last) & wording(action) & stems(_cause(last)) & stems(_cause(action))
     aims = targets(last), targets(action)
@@ -163,6 +207,12 @@ def _is_retry(series: list[Action], action: Action) -> bool:
         and last.turn.agent == action.turn.agent
         and (bool(aims[0] & aims[1]) or (not any(aims) and not same_error))
     )
+
+
+def _has_mended(last: Action, action: Action) -> bool:
+    """It changed the field that the last error named, and the error has moved on to another."""
+    paths = " ".join(path for path, _ in arguments_of(action) - arguments_of(last))
+    return bool(name_stems(paths) & _obstacle(_cause(last)) - _obstacle(_cause(action)))
 
 
 def _asks_as_at_first(first: Action, action: Action) -> bool:
@@ -199,9 +249,16 @@ def _needed(attempts: list[Action], *, worked: bool) -> int:
     if worked:
         return _ATTEMPTS_IF_IT_WORKED
     cause = fold(_cause(attempts[-1])[:1000])
-    if cues.TRANSIENT.search(cause) and not cues.PERMANENT.search(cause):
-        return _ATTEMPTS_IF_TRANSIENT
+    if (cues.TRANSIENT.search(cause) or _PASSING.search(cause)) and not cues.PERMANENT.search(cause):
+        return _ATTEMPTS_IF_IT_WORKED if _backs_off(attempts) else _ATTEMPTS_IF_TRANSIENT
     return _ATTEMPTS if attempts[0].arguments else _ATTEMPTS_UNSEEN
+
+
+def _backs_off(attempts: list[Action]) -> bool:
+    """Its agent used a tool that waits before each new try."""
+    return all(
+        (at := each.turn.positions[each]) and is_a_wait(each.turn.actions[at - 1]) for each in attempts[1:]
+    )
 
 
 def _accuse(attempts: list[Action], *, worked: bool) -> Accusation:

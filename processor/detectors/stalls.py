@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from operator import or_
 
 from seamline.processor.detectors.attempts import targets
-from seamline.processor.detectors.repeated_calls import (
-    signature_of,
-)
+from seamline.processor.detectors.repeated_calls import signature_of
 from seamline.processor.facts import cues
 from seamline.processor.facts.words import fold, name_stems, share, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
@@ -17,6 +16,7 @@ _SAME_TASK = 0.85
 SHORTEST_REMARK = 3
 _ALIKE = 0.6
 _NOTE_WORDS = 15
+_OPENING = 8
 ROUNDS = 3
 _COURTESY_WORDS = 6
 _COURTESY = lazy_regex(
@@ -24,6 +24,14 @@ _COURTESY = lazy_regex(
     r"|anything else|let me know|reach out|have a (?:great|good|nice)|merci|de rien|plaisir|bonne journee"
     r"|gracias|de nada|placer|obrigad[oa]|danke|dank|gerne?|grazie|prego)\b|谢|不客气|再见|ありがとう"
     r"|こちらこそ"
+)
+_AFTER_YOU = lazy_regex(
+    r"\b(?:once (?:i|you|we|the)|as soon as|until|without|before i|first(?=[,.!]| please)|after you"
+    r"|wait\w{0,3}"
+    r"|await\w{0,3}|standing by|depends|(?:i|we) (?:\w{1,9} )?need|when you|des que|tant que|d'abord|sans"
+    r"|j'attends|besoin|en cuanto|hasta que|primero|necesito|esper[oa]\w{0,3}|assim que|primeiro|preciso"
+    r"|aguard\w{1,4}|sobald|zuerst|ohne|warte|brauche|appena|prima|senza|aspetto|mi serve)\b"
+    r"|先|等你|等待|才能|てから|次第|待ち|ないと"
 )
 
 
@@ -45,6 +53,43 @@ def goes_nowhere(stall: list[Hop]) -> bool:
         _is_undoing,
     )
     return any(shows(stall) for shows in signs)
+
+
+def goes_through_a_list(stall: list[Hop]) -> bool:
+    """Each brief is one form of words, around an item that has not come up before."""
+    briefs = [hop.text for hop in stall if hop.handoff.mode is Mode.DELEGATE]
+    if len(briefs) < ROUNDS:
+        return False
+    words = [stems(each) for each in briefs]
+    frame = frozenset.intersection(*words)
+    items = [{stem for stem in each - frame if stem.isalpha()} for each in words]
+    is_one_form = len({squash(each)[:_OPENING] for each in briefs}) == 1 and len(frame) >= SHORTEST_REMARK
+    return is_one_form and all(items) and sum(map(len, items)) == len(set[str]().union(*items))
+
+
+def ends_in_a_standoff(stall: list[Hop]) -> bool:
+    """For a stall that the run ends in. Until then, one side may yet give way."""
+    return _never_gets_its_answer(stall) or _each_waits(stall)
+
+
+def _each_waits(stall: list[Hop]) -> bool:
+    """Nobody uses a tool, and nearly all that is said is what the other must do first."""
+    if any(not each.hands_over for hop in stall for each in hop.handoff.receiver.actions):
+        return False
+    last = stall[-1].handoff
+    said = [*(hop.text for hop in stall), *([] if last.mode is Mode.RETURN else [last.receiver.answer])]
+    waits = [bool(_AFTER_YOU.search(fold(each))) for each in said]
+    return len(waits) >= 2 * ROUNDS and all(waits[-2:]) and 5 * sum(waits) >= 4 * len(waits)
+
+
+def _never_gets_its_answer(stall: list[Hop]) -> bool:
+    """To the end, a worker asks what is meant, and its brief is only said again."""
+    briefs = [stems(hop.text) for hop in stall if hop.handoff.mode is Mode.DELEGATE]
+    asks = [hop.text.rstrip().endswith(("?", "？")) for hop in stall if hop.handoff.mode is Mode.RETURN]
+    if len(asks) <= ROUNDS or not asks[-1] or 4 * sum(asks) < 3 * len(asks):
+        return False
+    shares = [share(each, before) for each, before in zip(briefs[1:], accumulate(briefs, or_), strict=False)]
+    return sum(shares) >= 0.5 * len(shares) > 0
 
 
 def _is_note(hop: Hop) -> bool:
@@ -110,9 +155,9 @@ def _is_told_again(stall: list[Hop]) -> bool:
     if len(answered) <= ROUNDS:
         return False
     # A list of items is asked for in one form of words.
-    is_reworded = len({squash(each)[:8] for each in asked}) >= ROUNDS
+    is_reworded = len({squash(each)[:_OPENING] for each in asked}) >= ROUNDS
     is_one_matter = all(stems(asked[0]) & stems(each) for each in asked)
-    heard = list(accumulate(answered, lambda before, each: before | each))
+    heard = list(accumulate(answered, or_))
     shares = [share(each, before) for each, before in zip(answered[1:], heard, strict=False)]
     is_substantial = min(map(len, answered)) >= SHORTEST_REMARK
     return (

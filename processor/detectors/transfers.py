@@ -33,7 +33,7 @@ _WILL_FOLLOW = lazy_regex(
     r"\b(?:someone|colleague|member of|our team)\b|will (?:call|contact|get back|reach)", re.I
 )
 # These are spoken of whoever the receiver is.
-_ANYBODY = "(?i)user|customer|client|caller|people|phone|number"
+_ANYBODY = "(?i)user|customer|client|caller|people|phone|number|live(?![ _](?:agent|chat|support))"
 LONGEST_ACKNOWLEDGEMENT = 160
 
 

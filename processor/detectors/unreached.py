@@ -21,6 +21,7 @@ from seamline.processor.detectors.addressing import (
 )
 from seamline.processor.detectors.attempts import targets, wording
 from seamline.processor.detectors.claims import admits
+from seamline.processor.detectors.lacks import says_no
 from seamline.processor.detectors.sight import Sight
 from seamline.processor.facts import cues
 from seamline.processor.facts.words import fold, name_stems, name_words, prose, share, squash, stems
@@ -46,7 +47,8 @@ _READERS = (
 )
 UNREAD = lazy_regex(
     rf"\b(?:no|0|zero) (?:\w+ )?{_READERS}\b|(?<![a-z])(?<!failed_)(?<!idle_)(?<!busy_){_READERS}"
-    r"(?:_?(?:count|online|notified|matched|active|connected|alive|activos|ativos|actifs))?\W{1,3}(?:0|none)(?![\w.])|\b(?:delivered"
+    r"(?:_?(?:count|online|notified|matched|active|connected|alive|activos|ativos"
+    r"|actifs))?\W{1,3}(?:0|none)(?![\w.])|\b(?:delivered"
     r"|routed)(?:_to)? (?:0|false)\b"
     r"|undeliver|unroutable|dead.?letter|\bdlq\b|not (?:delivered|running|picked up|claimed)|unclaimed"
     r"|never (?:started|picked|claimed|delivered|ran)|\b(?:state|status) (?:dropped|discarded|expired)"
@@ -59,11 +61,10 @@ _UNREACHED = lazy_regex(
     r"|unreachable|no healthy|queue (?:is )?full|econnrefused|enotfound|name or service not known|offline"
     r"|not (?:deployed|started|listening)|injoignable|nicht erreichbar|inaccesible|inacessivel"
     r"|(?:conexion|conexao|connexion|connessione) (?:rechazada|recusada|refusee|rifiutata)|无法连接"
-    r"|接続できません"
+    r"|接続できません|(?:waiting for|before)\b.{0,40}\b(?:accept|pick(?:ed)? (?:it )?up|start|acknowledge)"
+    r"|(?:never|not) (?:accepted|acknowledged)"
 )
-_DOWN = lazy_regex(
-    r"\b50[234]\b|timed? ?out|deadline.?exceeded|unavailable|no (?:response|reply|answer)|超时"
-)
+SWITCHED_OFF = lazy_regex(r"\b(?:sub-?)?agent (?:\S{1,40} ){0,2}(?:disabled|paused|not enabled|switched off)")
 _BOUNCED = lazy_regex(r"rejected|bounced|too (?:large|big|long)|\b413\b|schema|seriali[sz]")
 _LETS_GO = lazy_regex(
     r"\b(?:transferr\w+|handed|passed|connect\w+|they(?:'ll| will)|with you shortly|hold on)\b"
@@ -79,7 +80,7 @@ def refused(sight: Sight, action: Action, to: Address, said: str) -> Accusation 
     """Any other error may be the receiver's own, in a process that we do not see."""
     is_unknown = bool(UNKNOWN.search(said))
     # Where its peers leave spans, so would a receiver that had begun.
-    is_down = _DOWN.search(said) and sight.has_peers(action) and not sight.is_partial
+    is_down = sight.has_peers(action) and not sight.is_partial
     # A transfer or a post that fails has not got through, whatever the cause.
     is_one_way = to.mode is Mode.TRANSFER and not has_only_things(action) and _is_left_to(action, to)
     is_one_way = is_one_way or bool(POSTS.intersection(name_words(action.tool)) and _BOUNCED.search(said))
@@ -93,7 +94,7 @@ def refused(sight: Sight, action: Action, to: Address, said: str) -> Accusation 
     if core_name(to.name) in sight.last_seen or _found_another_way(sight, action, to):
         return None
     turn = action.turn
-    is_owned = not is_unknown and admits(turn.answer, action)
+    is_owned = not is_unknown and (admits(turn.answer, action) if action.failure else says_no(turn))
     cause = action.failure.cause if action.failure else action.result
     why = "there is no such agent" if is_unknown else "it could not be reached"
     fix = "offer the model only the names of agents that are running, and fail the task if none takes it."

@@ -26,7 +26,7 @@ from seamline.processor.detectors.addressing import (
 from seamline.processor.detectors.covering import undelivered
 from seamline.processor.detectors.plans import never_started
 from seamline.processor.detectors.promises import promised
-from seamline.processor.detectors.queues import left_in_a_queue, swallowed
+from seamline.processor.detectors.queues import ANSWER_FIELDS, has_its_own_time, left_in_a_queue, swallowed
 from seamline.processor.detectors.sight import Sight
 from seamline.processor.detectors.transfers import (
     LONGEST_ACKNOWLEDGEMENT,
@@ -36,6 +36,7 @@ from seamline.processor.detectors.transfers import (
     unanswered,
 )
 from seamline.processor.detectors.unreached import (
+    SWITCHED_OFF,
     UNKNOWN,
     accuse_of_silence,
     died_at_the_start,
@@ -43,6 +44,7 @@ from seamline.processor.detectors.unreached import (
     refused,
 )
 from seamline.processor.dialects.gaps import has_content
+from seamline.processor.documents import document
 from seamline.processor.facts.words import fold, squash
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
@@ -50,6 +52,7 @@ from seamline.processor.runs.model import Action, Request, Turn
 from seamline.processor.steps import Ending, Mode, StepKind
 
 _EMPTY = frozenset(["", "none", "null", "undefined", "resultnone", "resultnull", "result", "output"])
+_ENVELOPE = frozenset("status state ok success agent".split())
 _QUEUED = lazy_regex(r"\b(?:(?:en)?queued|dispatched|submitted|published)\b")
 _BARE_RECEIPTS = frozenset(
     "accepted 202accepted statusaccepted stateaccepted acceptedtrue statuspending".split()
@@ -80,7 +83,7 @@ def _calls(sight: Sight, request: Request) -> Iterator[Accusation | None]:
             yield passed_over(sight, action, to) if to and to.is_sure else None
             continue
         if not (to and to.is_sure):
-            to = _in_the_light_of_the_run(sight, request, action, to)
+            to = _in_the_light_of_the_run(sight, action, to)
         if not (to and to.is_sure) and (topic := as_a_topic(action)) and not action.failure:
             if (
                 not is_person(topic.name)
@@ -97,7 +100,7 @@ def _calls(sight: Sight, request: Request) -> Iterator[Accusation | None]:
         if is_human(to.name) or (is_person(to.name) and not is_taken_for_an_agent(action, to.name)):
             continue
         said = fold((action.failure.cause if action.failure else action.result)[:400])
-        if action.failure or (len(said) < LONGEST_ACKNOWLEDGEMENT and UNKNOWN.match(said)):
+        if action.failure or (len(said) < LONGEST_ACKNOWLEDGEMENT and _is_turned_away(said)):
             yield refused(sight, action, to, said) or _unposted(sight, action, to)
         elif _has_work_inside(sight, action):
             continue
@@ -108,11 +111,13 @@ def _calls(sight: Sight, request: Request) -> Iterator[Accusation | None]:
             yield _unposted(sight, action, to) or _delegation(sight, action, to)
 
 
-def _in_the_light_of_the_run(
-    sight: Sight, request: Request, action: Action, to: Address | None
-) -> Address | None:
+def _is_turned_away(said: str) -> bool:
+    return bool(UNKNOWN.match(said) or SWITCHED_OFF.search(said))
+
+
+def _in_the_light_of_the_run(sight: Sight, action: Action, to: Address | None) -> Address | None:
     """The call alone does not show that it is for an agent. Instructions or its siblings may."""
-    if to and (_is_like_a_delegation(request, action) or is_taken_for_an_agent(action, to.name)):
+    if to and (_is_like_a_delegation(sight, action) or is_taken_for_an_agent(action, to.name)):
         return to._replace(is_sure=True)
     if action.step in sight.used:
         return to
@@ -134,12 +139,12 @@ def _unposted(sight: Sight, action: Action, to: Address) -> Accusation | None:
     return left_in_a_queue(sight, action, to)
 
 
-def _is_like_a_delegation(request: Request, action: Action) -> bool:
+def _is_like_a_delegation(sight: Sight, action: Action) -> bool:
     """Its siblings of the same form did start agents."""
     form = action.tool.partition("_")[0]
-    made = request.sent_at.get(action.asked_by, ()) if action.asked_by else ()
+    siblings = action.turn.asked_at[action.asked_by][: limits.PARTS] if action.asked_by else ()
     return form in ("ask", "consult", "call") and any(
-        each.action and each.action.tool.partition("_")[0] == form for each in made[: limits.LOOK_AHEAD]
+        each.step in sight.used and each.tool.partition("_")[0] == form for each in siblings
     )
 
 
@@ -150,6 +155,9 @@ def _has_work_inside(sight: Sight, action: Action) -> bool:
 
 def _is_nothing(result: str) -> bool:
     """An empty list is an answer, and so is the sentence "None."."""
+    parsed = document(result[:LONGEST_ACKNOWLEDGEMENT])
+    if isinstance(parsed, dict) and (fields := ANSWER_FIELDS & parsed.keys()):
+        return all(parsed[each] in ("", None) for each in fields) and parsed.keys() - fields <= _ENVELOPE
     return squash(result) in _EMPTY and not result.rstrip().endswith(("]", "."))
 
 
@@ -173,7 +181,7 @@ def _delegation(sight: Sight, action: Action, to: Address) -> Accusation | None:
         has_peers = has_peers or any(
             e.step in sight.used for e in turn.asked_at[action.asked_by][: limits.PARTS]
         )
-        is_missed = has_peers or sight.has_peers(action)
+        is_missed = (has_peers or sight.has_peers(action)) and not has_its_own_time(action)
         severity = Severity.WARNING if is_missed and sight.would_be_seen(to.name) else Severity.INFO
         row = Evidence("came back", quote(action.result), "no answer followed")
     elif _is_nothing(action.result) and _shows_results(action):
@@ -191,7 +199,7 @@ def _shows_results(action: Action) -> bool:
     if not following or following[0].gap or action.step.gap or not has_content(following[0].inputs):
         return False
     if action.seen is not None:
-        return squash(action.seen) in _EMPTY
+        return squash(action.seen) in _EMPTY or _is_nothing(action.seen)
     beside = turn.asked_at[action.asked_by][: limits.PARTS]
     return any(each.seen for each in beside) or action.step.kind is StepKind.TOOL
 

@@ -13,7 +13,7 @@ from seamline.processor.facts.words import squash
 from seamline.processor.runs.actions import addressees, is_routing, names
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, texts
 from seamline.processor.runs.requests import carries, transfer_to
-from seamline.processor.steps import Ending, Mode, Step, StepKind
+from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 
 # How far back a receiver's senders are looked for. It bounds the work, and is wider than a real fan-in.
 _LOOK_BACK = 64
@@ -80,12 +80,23 @@ def queued_work(turns: list[Turn]) -> dict[Turn, Turn]:
         previous = turns[at - 1]
         if turn.caller or turn.agent == previous.agent or turn.step.trace_id == previous.step.trace_id:
             continue
-        earlier = (each for each in turns[max(0, at - _LOOK_BACK) : at] if each.agent != turn.agent)
+        recent = turns[max(0, at - _LOOK_BACK) : at]
+        # A transfer stays open, though the user speaks again, until its receiver has had a turn.
+        last_own = max((each.start for each in recent if each.agent == turn.agent), default=-1)
+        earlier = (each for each in recent if each.agent != turn.agent)
         for action in (action for each in earlier for action in each.last_actions):
-            if not action.hands_over and names(action, turn.agent) and _is_briefed(turn, action):
+            is_open = not action.hands_over or (
+                last_own < action.start < turn.start and _has_one_message(turn)
+            )
+            if is_open and names(action, turn.agent) and _is_briefed(turn, action):
                 action.hands_over, senders[turn] = True, action.turn
                 break
     return senders
+
+
+def _has_one_message(turn: Turn) -> bool:
+    """A receiver that is given the whole conversation may be answering something later."""
+    return len(texts(turn.exchanges[0].inputs, Role.USER, Role.ASSISTANT, Role.CALL)) == 1
 
 
 def _is_briefed(turn: Turn, action: Action) -> bool:
