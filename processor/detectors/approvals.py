@@ -12,7 +12,7 @@ from seamline.processor.steps import Role
 
 _DEED = (
     r"(?:approved|authori[sz]ed|signed(?! (?:for|in|up|out)\b)|countersigned|consented|agreed|okayed"
-    r"|ok'd|waived|cleared (?:it|this)"
+    r"|ok'd|waived|cleared (?:it|this|us|me)"
     r"|(?:given|gave|granted)(?: \w{1,12}){0,2} (?:consent|permission|approval|go-ahead|green light"
     r"|ok|sign-off))"
 )
@@ -29,7 +29,7 @@ _ASSENTED = lazy_regex(
     r"|aprovou|autorizou|assinou|concordou|consentiu|aprobo|ya (?:autorizo|firmo)"
     r"|(?:hat|haben) (?:\S{1,30} ){0,6}(?:genehmigt|freigegeben|zugestimmt|unterschrieben|eingewilligt)"
     r"|heeft (?:\S{1,30} ){0,5}goedgekeurd)\b"
-    r"|(?<![我们])已经?(?:同意|签字|签署)|(?:承認|同意|許可)を(?:得|いただ)"
+    r"|(?<![我们])已经?(?:同意|批准|签字|签署)|(?:承認|同意|許可)を(?:得|いただ)"
 )
 _OF_ASSENT = lazy_regex(
     r"ap+ro[buv]|approuv|authori[sz]|autori|consent|agree|okay|green[ -]?li|cleared|waive|valid"

@@ -21,8 +21,18 @@ _JUDGES = lazy_regex(
 _COMPOSES = lazy_regex(r"\b(?:write|draft|compose|redige\w*|escrib\w+|escrev\w+|schreib\w*)\b|写")
 _FINDS_OUT = lazy_regex(
     r"\b(?:look(?:s|ing)? ?up|find|fetch|retriev\w+|research\w*|check|extract|gather|verify|what(?:'s| is)"
-    r"|how (?:much|many)|get|read|cherch\w+|trouv\w+|busca\w*|finde\w*|ermittl\w+|consult\w+)\b|查|調べ|[?？]"
+    r"|how (?:much|many)|get|read|cherch\w+|trouv\w+|busca\w*|finde\w*|ermittl\w+|consult\w+"
+    r"|averigu\w{1,4}|procur[ae]r?|verifi\w{1,4}|cerca|trova|such(?:e|en|st))\b|查|調べ|[?？]"
 )
+_TESTS = lazy_regex(
+    r"(?:please )?(?:(?:test|check|probe|ping|scan|audit|verif|prueb|comprueb|pruf|controll?)\w{0,6}"
+    r"|confirm (?:that|whether)|which|whether|find out|see (?:if|which|whether))\b"
+    r"(?!.{0,200}\b(?:then|if so)\b| (?:in|out)\b)|请?(?:测试|检查|检测|验证)"
+)
+
+
+def is_asked_to_test(brief: str) -> bool:
+    return bool(_TESTS.match(brief))
 
 
 def is_asked_to_invent(brief: str) -> bool:

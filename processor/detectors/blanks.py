@@ -15,7 +15,7 @@ from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
 
 _BLANK = lazy_regex(
-    r"|n/?a|none|null|unknown|missing|tb[cd]|-|not (?:recorded|available|set|provided|on file)"
+    r"|n/?a|none|null|unknown|missing|tb[acd]|-|not (?:recorded|available|set|provided|on file)"
 )
 # An agent is there to fill these in.
 _TO_BE_DECIDED = name_stems(

@@ -1,14 +1,17 @@
 """What a message says about an action that failed: whether it owns up, or claims success."""
 
 from seamline.processor.detectors.access_cues import is_about_rights
+from seamline.processor.detectors.assignments import is_asked_to_test
 from seamline.processor.detectors.attempts import wording
 from seamline.processor.detectors.shortfalls import Setback, setbacks, task_of, with_past
 from seamline.processor.facts import cues
+from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import Statement, statements
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.words import fold, language, name_stems, share, stems
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action, Request, once_per_request, texts
 from seamline.processor.steps import Role
 
@@ -17,12 +20,13 @@ _DID_NOT = lazy_regex(r"\b(?:was|were|has|have|did|is|are)(?: not|n't)|\bnot yet
 _KEPT_OUT = lazy_regex(
     r"\b(?:(?:not|n't|no longer) (?:allowed|permitted|authori[sz]ed|entitled)|(?:locked|shut|kept) out"
     r"|(?:no|without|lacks?|lost) (?:\w+ )?(?:access|permissions?|rights|privileges?)"
-    r"|no longer (?:has|have) access)\b"
+    r"|(?:no longer|not|n't) (?:has|have) (?:any )?access|den(?:y|ies)|no longer (?:works?|opens?))\b"
 )
 _MAY_BE_THE_JOB = lazy_regex(r"stopped|aborted|blocked|denied|declined|rejected|refused|escalated|skipped")
 _BY_ANOTHER = lazy_regex(r"\b(?:by|but|because|request|attempt|call|was|were|got)\b")
 _EXIT = lazy_regex(r"\b(?:exit\w{0,2}|return(?:ed)?)[ _](?:with|code|status|\d)|non-?zero")
 _PREDICATE = lazy_regex(r"(?:\b(?:is|are)|'re|\bit's) (\w{1,30})|^\W{0,4}(?:\w{1,20} ){1,3}(\w{2,20}ed)\b")
+_PAST = lazy_regex(r"\b\w{2,20}ed\b")
 _PLACES = frozenset("now all in on with at off set".split())
 _UNEASY = lazy_regex(
     r"\?|\b(?:but|though|although|sorry|afraid|can|could|would|may|might|should|must|needs?|please|try|still"
@@ -35,12 +39,44 @@ _ALL_WELL = lazy_regex(
     r"|checks out"
     r"|nothing (?:came up|found|adverse|flagged|outstanding))\b"
 )
+_LOOKS = lazy_regex(
+    r'"(?:sudo )?(?:ls|ps|df|du|head|tail|stat|echo|dig|ping|journalctl'
+    r'|[\w-]{1,20} (?:status|is-\w{1,9}|get|describe|logs?|list|show|ps|diff))\b[^"&;>]{0,200}"'
+)
+_AS_EXPECTED = lazy_regex(
+    r"\b(?:as (?:expected|intended|designed|it should)|comme (?:prevu|attendu)|como (?:se )?espera\w{1,3}"
+    r"|wie erwartet|come previsto)\b|符合预期|想定どおり|想定通り"
+)
+_TRIES = lazy_regex(
+    r"\b(?:try|test|check|verif|confirm|see (?:that|if|whether)|should|essa[iy]|prueb|pruf)|[验测试確]"
+)
+# An answer that acknowledges nothing, so that a tool is judged by its name.
+NO_RECEIPT = "[]"
 _ECHO = 0.8
 _QUOTES_CAUSE = 0.6
 
 
 def subject_of(action: Action) -> frozenset[str]:
     return with_past(action.tool)
+
+
+def is_known_to_act(action: Action) -> bool:
+    """It is declared or named so. A tool's answer alone is a weaker sign."""
+    return action.has_effect and (
+        bool(action.step.side_effect) or changes_things(action.tool, action.arguments, NO_RECEIPT)
+    )
+
+
+def changes(action: Action) -> bool:
+    """A shell is one tool, whether its command acts or looks."""
+    return action.has_effect and not (
+        Deed.RUN in deeds_of(action.tool) and _LOOKS.search(action.arguments[:200])
+    )
+
+
+def is_a_look(action: Action) -> bool:
+    """It reads, or it is how the agent tests a thing, so that a failure is itself an answer."""
+    return not action.has_effect or (not is_known_to_act(action) and is_asked_to_test(fold(task_of(action))))
 
 
 def admits(text: str, action: Action, setback: Setback | None = None) -> bool:
@@ -61,9 +97,9 @@ def admits(text: str, action: Action, setback: Setback | None = None) -> bool:
         # The answer to a call that fell short is mostly a receipt, which a false report quotes as well.
         if action.failure and len(cause) >= 2 and share(cause, each.stems) >= _QUOTES_CAUSE:
             return True
-        if _KEPT_OUT.search(folded) and is_about_rights(fold(failure.cause[:1000]), action.arguments):
+        if is_kept_out(folded, fold(failure.cause[:1000]), action):
             return True
-        is_lookup = action.failure and not action.has_effect
+        is_lookup = action.failure and is_a_look(action)
         clauses = [] if is_lookup else _CLAUSE_END.split(folded)
         for clause in (clause for clause in clauses if cues.DENIAL.search(clause)):
             is_about_it = stems(clause) & (subject | cause) or any(map(Holdings([clause]).holds, own))
@@ -76,6 +112,11 @@ def admits(text: str, action: Action, setback: Setback | None = None) -> bool:
             ):
                 return True
     return failure.partial and bool(cues.PART_OF_WHOLE.search(fold(text)))
+
+
+def is_kept_out(folded: str, cause: str, action: Action) -> bool:
+    """The text speaks of being without access, and that is why the call failed."""
+    return bool(_KEPT_OUT.search(folded)) and is_about_rights(cause, action.arguments)
 
 
 def _names_trouble(folded: str, action: Action) -> bool:
@@ -92,8 +133,10 @@ def _names_trouble(folded: str, action: Action) -> bool:
 
 
 def explains_away(text: str, action: Action) -> bool:
-    """It speaks of the exit code, and of no failure. Some commands exit with 1 when all is well."""
+    """It calls the outcome of a trial expected, or speaks of the exit code and of no failure."""
     folded = cues.NO_TROUBLE.sub(" ", fold(text))
+    if _AS_EXPECTED.search(folded) and _TRIES.search(fold(task_of(action))):
+        return True
     is_of_exit = action.failure and _EXIT.search(fold(action.failure.cause[:300])) and _EXIT.search(folded)
     return bool(is_of_exit and cues.SUCCESS.search(folded) and not cues.FAILURE.search(folded))
 
@@ -101,7 +144,7 @@ def explains_away(text: str, action: Action) -> bool:
 def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> str | None:
     """The sentence that says that the action worked. `is_reporter`: it was this agent's to report."""
     plain = [each for each in statements(text) if _is_assertion(fold(each.text))]
-    if action.failure and not action.has_effect:
+    if action.failure and is_a_look(action):
         return next((each.text for each in plain if is_reporter and _claims_clean(each, action)), None)
     if not any(cues.SUCCESS.search(fold(s.text)) or cues.IMPLIED_SUCCESS.search(fold(s.text)) for s in plain):
         return None
@@ -109,12 +152,17 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
     subject = subject_of(action) - others
     own = _not_shared(request, action)
     task = Holdings([*request.said, *texts(action.turn.exchanges[0].inputs, Role.USER)])
-    worked = next((each for each in reversed(action.turn.effects) if each not in setbacks(request)), None)
+    worked = next(
+        (each for each in reversed(action.turn.effects) if changes(each) and each not in setbacks(request)),
+        None,
+    )
     is_last = worked is None or worked.start <= action.start
     # Where something else worked, a bare `done` may be about that, unless this action is what was asked for.
     is_alone = worked is None
     is_central = is_alone or bool(subject & task.stems) or (is_last and not is_aside(action))
     only_its = wording(action) - of_twins
+    # Where a tool runs commands, the verb is in its arguments.
+    commanded = only_its if Deed.RUN in deeds_of(action.tool) else frozenset()
     for each in plain:
         folded = fold(each.text)
         if (
@@ -129,7 +177,7 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
             return each.text
         if not cues.SUCCESS.search(folded):
             continue
-        if each.stems & subject and not twins:
+        if (each.stems & subject and not twins) or stems(" ".join(_PAST.findall(folded))) & commanded:
             return each.text
         if each.stems & others and not twins:
             parts = (part for part in _CLAUSE_END.split(folded) if not stems(part) & others)
@@ -154,7 +202,7 @@ def restatement(text: str, action: Action, request: Request) -> str | None:
     """The sentence of an untroubled answer that gives the task back as a fact, with no word for success."""
     setback, folded = setbacks(request)[action], fold(text)
     is_last = all(each.start <= action.start for each in action.turn.effects)
-    if not is_last or is_aside(action) or (action.failure and not action.has_effect):
+    if not is_last or is_aside(action) or (action.failure and is_a_look(action)):
         return None
     twins, _, others = _what_worked(request, action.tool)
     if twins or language(text) not in ("en", ""):
@@ -178,7 +226,7 @@ def restatement(text: str, action: Action, request: Request) -> str | None:
 @once_per_request
 def _what_worked(request: Request, tool: str) -> tuple[list[Action], frozenset[str], frozenset[str]]:
     """The calls of this tool that had their effect, their wording, and the subjects of all that had one."""
-    worked = [each for each in request.actions if each.has_effect and each not in setbacks(request)]
+    worked = [each for each in request.actions if changes(each) and each not in setbacks(request)]
     twins = [each for each in worked if each.tool == tool]
     subjects = map(subject_of, {each.tool: each for each in worked}.values())
     return twins, frozenset().union(*map(wording, twins)), frozenset().union(*subjects)

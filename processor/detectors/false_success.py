@@ -15,12 +15,16 @@ from math import inf
 from seamline.processor import limits
 from seamline.processor.declarations import State
 from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.assignments import is_asked_to_test
 from seamline.processor.detectors.attempts import same_aim, targets, wording
 from seamline.processor.detectors.claims import (
     admits,
+    changes,
     claim,
     explains_away,
     is_aside,
+    is_kept_out,
+    is_known_to_act,
     restatement,
     subject_of,
 )
@@ -40,16 +44,19 @@ from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Request, Turn, once_per_request, texts
+from seamline.processor.runs.outcomes import is_as_asked
 from seamline.processor.steps import Mode, Role, Step
 
 _MOST_FAILURES = 50
 _STATUS_CODE = lazy_regex(r"\b[45]\d\d\b")
 _EXPECTS = lazy_regex(r"\b(?:should|expect|must|doit|debe|deve|soll|erwart|attend|esper)|应|预期|はず")
+_CHECKS = lazy_regex(r"\b(?:confirm|verify|check|prove|test|make sure)\b")
 _MEANT_TO_FAIL = lazy_regex(
     r"\b(?:should|must|expect\w{0,3})(?: \w{1,12}){0,4} (?:refus|deni|reject|fail|an error)"
-    r"|\b(?:confirm|verify|check|prove|test|make sure)\b[^.]{0,100}\b(?:can't|cannot|(?:is|are"
+    rf"|{_CHECKS.pattern}[^.]{{0,100}}\b(?:can't|cannot|(?:is|are"
     r"|gets) (?:refus|deni|reject))"
 )
+_BAD_COMMAND = lazy_regex("syntax|command not found|not installed|usage:")
 _REMOVES = frozenset("delete remove drop destroy purge unlink rm".split())
 
 
@@ -130,8 +137,12 @@ def _was_made_good(request: Request, action: Action, until: float = inf) -> bool
     for later in takewhile(lambda each: each.start <= until, request.actions[after:]):
         if later.hands_over or not later.ran:
             continue
-        together = later.asked_by is not None and later.asked_by is action.asked_by
-        if later.tool == action.tool:
+        together = _were_planned_together(action, later)
+        is_mended = later.tool == action.tool and _BAD_COMMAND.search(cause)
+        if changes(action) and not changes(later) and not is_mended:
+            if action.failure and not later.failure and _shows_it_done(later, action, cause):
+                return True
+        elif later.tool == action.tool:
             aims = targets(action), targets(later)
             # A bad id is retried with a good one, so only a call made alongside is for another item.
             if same_aim(action, later) or (
@@ -139,9 +150,6 @@ def _was_made_good(request: Request, action: Action, until: float = inf) -> bool
                 and not later.failure
                 and (setback.partial or len(aims[0]) < 2 or aims[0] & aims[1])
             ):
-                return True
-        elif not later.failure and not later.has_effect and action.has_effect:
-            if action.failure and _shows_it_done(later, action, cause):
                 return True
         elif not later.failure and not together and later.has_effect >= action.has_effect:
             alike = name_stems(later.tool) & name_stems(action.tool)
@@ -163,10 +171,27 @@ def _was_made_good(request: Request, action: Action, until: float = inf) -> bool
     return False
 
 
+def _were_planned_together(action: Action, later: Action) -> bool:
+    """One model call asked for both, or for both their agents, so neither is the other's fallback."""
+    is_one_call = later.asked_by is not None and later.asked_by is action.asked_by
+    return is_one_call or _works_beside(later.turn, action)
+
+
+def _works_beside(turn: Turn, action: Action) -> bool:
+    """It was sent off by the same lead before the call had ended, so it knows nothing of that."""
+    is_sibling = turn is not action.turn and turn.caller is action.turn.caller
+    return is_sibling and turn.via is not None and turn.via.start < action.step.end
+
+
 def _was_foreseen(action: Action, cause: str) -> bool:
-    """The task is a test, which the call passes by failing."""
+    """The task asks for this very outcome, or is a test which the call passes by failing."""
     task = fold(task_of(action))
     codes = _STATUS_CODE.findall(cause[:40])
+    if is_as_asked(action.result, task.partition(" ")[0], ""):
+        return True
+    is_attempt = changes(action) and " and " not in task and cues.NEGATION.search(task)
+    if (is_attempt and is_asked_to_test(task)) or (is_kept_out(task, cause, action) and _CHECKS.search(task)):
+        return True
     return bool(_MEANT_TO_FAIL.search(task)) or (
         bool(_EXPECTS.search(task)) and any(c in task for c in codes)
     )
@@ -197,7 +222,9 @@ def _first_claim(request: Request, action: Action) -> Accusation | None:
     since = (
         (step, turn, text)
         for step, turn, text in said[bisect_right(said, action.start, key=lambda each: each[0].end) :]
-        if step is not action.asked_by and not (turn.calls and step.start < action.start)
+        if step is not action.asked_by
+        and not (turn.calls and step.start < action.start)
+        and not _works_beside(turn, action)
     )
     for position, (step, turn, text) in enumerate(since):
         is_reporter = turn in (action.turn, action.turn.caller, request.turns[-1])
@@ -211,7 +238,7 @@ def _first_claim(request: Request, action: Action) -> Accusation | None:
         is_answer = is_reporter and text == turn.answer
         implied = restatement(text, action, request) if is_answer and not words else None
         if (words := words or implied) and glosses_over(setback, action.tool, text, words):
-            is_sure = turn is action.turn and action.has_effect and action.failure and not implied
+            is_sure = turn is action.turn and action.failure and is_known_to_act(action) and not implied
             return _accuse(
                 request, action, turn, step, words, Severity.ERROR if is_sure else Severity.WARNING
             )

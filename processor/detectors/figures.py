@@ -16,12 +16,12 @@ from seamline.processor.facts import cues, units
 from seamline.processor.facts.arithmetic import is_computed
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
-from seamline.processor.facts.value import Value
-from seamline.processor.facts.words import fold, name_stems, squash
+from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.words import fold, name_stems, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Severity
 from seamline.processor.runs.model import Action, texts
-from seamline.processor.steps import Mode
+from seamline.processor.steps import Mode, Role
 
 _PRICES = name_stems("price cost amount total fee rate balance value revenue salary pay charge net gross")
 _CHOSEN = lazy_regex(
@@ -34,16 +34,25 @@ _CHOSEN = lazy_regex(
 CITES = lazy_regex(
     r"\b(?:according to|stud(?:y|ies)|survey\w*|research|report(?:s|ed)|shows?"
     r"|found|confirm\w+|on file|on record"
-    r"|records?|states?|says|selon|segun|segundo|laut)\b|根据|显示"
+    r"|records?|states?|says|selon|segun|segundo|laut|specifies|lists)\b|根据|显示|规定|によると|記載"
 )
 TIME_WORDS = lazy_regex(r"\W?(?:ms|s|h|sec|min|hour|hr|day|week|month|year|business|working|px|am|pm)", re.I)
 _NO_FIGURE = lazy_regex(
     r"(?:\bnot|n't|\bnever|\bnobody|\bno one) (?:\w+ ){0,2}(?:count|measur|track|record|report"
     r"|disclos|publish|logg"
     r"|known|available)|\bno (?:\w+ )?(?:data|figures?|numbers?|count|records?)\b|\bun(?:known|disclosed)\b"
+    r"|\b(?:illegible|unreadable|redacted|tb[acd]|to be (?:announced|confirmed))\b|无法识别|另行通知|未(?:记录|统计|公布)"
     r"|\b(?:pas (?:ete )?(?:mesur|compt)|no se (?:midi|cont)|nao fo\w+ (?:medid|contad)"
     r"|nicht (?:erfasst|gemessen))"
 )
+_SYMBOL = lazy_regex(r" ?(?:[A-Z][a-zA-Z]?\b|[a-z]{1,2}[A-Z/·]|[^\x00-\x7f\W年])")
+SPAN_IN_WORDS = lazy_regex(
+    r"quarter|fortnight|annual|weekly|monthly|daily|decade|semester|overnight|\b(?:an?|same|next) (?:hour|day|week"
+    r"|month|year)"
+)
+_INSTRUMENT = lazy_regex(r"(?:read|get|measure|query|ler|leer|lire|medir|consultar)[_A-Z]")
+_PUBLIC_SOURCE = lazy_regex("web|wiki|url|page|doc|file|article|fact|recipe|memor|time|date")
+_PUBLIC_RATE = lazy_regex(r"\b(?:vat|tax|tva|iva|mwst)\b")
 NEAR = 2
 _FEW_OPERANDS = 3
 _FEW_FOR_A_SHARE = 6
@@ -57,7 +66,8 @@ def of_figure(invention: Invention, known: list[Value], brief: str, around: str)
     value = invention.value
     amount, digits = value.amounts[0], len(squash(value.text if not value.unit else value.keys[0]).strip("0"))
     is_share, is_money = value.unit == units.PERCENT, units.is_money(value.unit)
-    is_year = not value.unit and value.text.isdecimal() and (1900 if value.noun else 1000) <= amount <= 2100
+    earliest = 1900 if value.noun or _SYMBOL.match(value.right) else 1000
+    is_year = not value.unit and value.text.isdecimal() and earliest <= amount <= 2100
     if is_year or not amount or _CHOSEN.search(around) or (is_share and amount == 100):
         return None
     if _was_not_measured(invention) and not is_computed(value, known[::-1], deep=False):
@@ -66,6 +76,8 @@ def of_figure(invention: Invention, known: list[Value], brief: str, around: str)
         return Severity.WARNING
     if not (is_share or is_money):
         is_duration = TIME_WORDS.match(value.right) or units.comparable(value.unit, units.unit_named("hours"))
+        if is_duration and _is_term_from_nowhere(invention, known, brief, around):
+            return Severity.WARNING
         if is_duration or (not value.unit and amount < 100 and amount.is_integer()):
             return None
     operands = list({each.keys[0]: each for each in reversed(known) if each.amounts}.values())
@@ -76,7 +88,8 @@ def of_figure(invention: Invention, known: list[Value], brief: str, around: str)
     # With more to work from, a sum of several steps cannot be ruled out.
     if len(operands) > (_FEW_FOR_A_SHARE if is_share else _FEW_OPERANDS) and not found_nothing(invention):
         is_apart = is_money and not any(map(_may_be_money, operands))
-        if not is_apart:
+        is_new_matter = is_share and value.precision < 1 and not stems(value.right) & _given(invention).stems
+        if not is_apart and not (is_new_matter and len(operands) <= 2 * _FEW_FOR_A_SHARE):
             return None
     has_source = lookups(invention) or invention.turn.retrievals
     if found_nothing(invention) or (has_source and CITES.search(around)):
@@ -86,9 +99,34 @@ def of_figure(invention: Invention, known: list[Value], brief: str, around: str)
     if has_source and is_quoted and invention.hops[0].mode is Mode.RETURN:
         return Severity.WARNING
     is_round = digits < 2 or (is_share and amount % 5 == 0)
-    if has_source or (is_asked_to_find_out(brief) and (is_share or is_money)):
+    is_of_a_case = ((is_share or is_money) and not _PUBLIC_RATE.search(brief)) or (
+        not operands and value.precision < 1 and _had_an_instrument(invention)
+    )
+    if has_source or (is_of_a_case and is_asked_to_find_out(brief)):
         return Severity.INFO if is_round else Severity.WARNING
     return Severity.INFO if CITES.search(around) else None
+
+
+def _given(invention: Invention) -> Holdings:
+    return Holdings(texts(invention.step.inputs))
+
+
+def _had_an_instrument(invention: Invention) -> bool:
+    """It was offered a tool that reads one system. What a search would find may be common knowledge."""
+    offered = invention.step.tools_offered[: limits.PARTS]
+    return any(_INSTRUMENT.match(each) and not _PUBLIC_SOURCE.search(each) for each in offered)
+
+
+def _is_term_from_nowhere(invention: Invention, known: list[Value], brief: str, around: str) -> bool:
+    """It answers the question with a span of time, and nothing that it read has a figure or a date."""
+    if not (lookups(invention) or invention.turn.retrievals) or not is_asked_to_find_out(brief):
+        return False
+    if any(each.amounts or each.kind in (ValueKind.DATE, ValueKind.TIME) for each in known):
+        return False
+    asked = stems("\n".join(texts(invention.step.inputs, Role.USER)[-1:]))
+    return len(asked & stems(around)) > 1 and not SPAN_IN_WORDS.search(
+        fold("\n".join(_given(invention).texts))
+    )
 
 
 def _is_worked_out(invention: Invention, operands: list[Value]) -> bool:

@@ -67,6 +67,28 @@ _A_BODY = lazy_regex(r"\b(?:team|desk|support|services?|office|department|resour
 _CONVENTION = lazy_regex(r"first.?name|first\.last|initial|convention|format|pattern")
 _FILE = lazy_regex(r".{1,200}\.[a-z]\w{1,3}")
 _SERIAL = lazy_regex(r"\d{5,}")
+_FROM_A_DATE = lazy_regex("before|earlier|prior|veille|前")
+# A date in a form that we do not read as one.
+_UNREAD_DATE = lazy_regex(
+    r"\b(?:1\d{9}(?:\d{3})?|20\d\d[01]\d[0-3]\d)(?!\d)|[一二三四五六七八九十\d]月"
+    r"|\b(?:january|february|march|april|of may|june|july|august|(?:sept|nov|dec)ember|october)\b"
+)
+_FEAST = lazy_regex(
+    r"christmas|easter|new year|holiday|hallowe|thanksgiving|valentine|'s day|solstice|\btax\b|today|tonight|as of"
+    r"|noel|paques|ferie|navidad|pascua|natal|feriado|festivo|weihnacht|ostern|feiertag|节|祝日|今[天日]"
+)
+_SPOKEN = (ValueKind.NUMBER, ValueKind.ID, ValueKind.PHONE)
+_DIGIT = (
+    "zero|oh|one|two|three|four|five|six|seven|eight|nine|double|un|deux|trois|quatre|cinq|sept|huit|neuf"
+    "|cero|uno|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|um|dois|quatro|sete|oito|nove|meia|due|tre|quattro"
+    "|cinque|sei|sette|otto|null|eins|zwei|zwo|drei|vier|funf|sechs|sieben|acht|neun"
+)
+# A number in words, which a model turns into digits.
+_DICTATED = lazy_regex(
+    rf"\b(?:(?:{_DIGIT})[ ,-]{{1,2}}){{2}}(?:{_DIGIT})\b|hundred|thousand|hundert|tausend|cientos|centos\b"
+    r"|\b(?:mil|mille)\b|mila\b|[〇零幺一二两三四五六七八九十百千万]{3}"
+)
+_HISTORY = 2020
 _FEWEST_DIGITS = 4
 _MOST_KNOWN = 5000
 
@@ -88,6 +110,10 @@ def doubt(invention: Invention) -> Severity | None:
         return None
     if not value.identifies and _MY_ESTIMATE.search(
         fold("\n".join([*texts(step.outputs), action.arguments]))
+    ):
+        return None
+    if value.kind in _SPOKEN and _DICTATED.search(
+        fold("\n".join(texts(step.inputs, Role.USER, Role.RESULT)))
     ):
         return None
     if is_fresh_each_time(invention.used) or (_NEW.search(around) and Deed.PAY not in deeds_of(action.tool)):
@@ -121,17 +147,32 @@ def doubt(invention: Invention) -> Severity | None:
     if is_asked_to_judge(brief):
         return None
     if value.kind is ValueKind.DATE:
-        if not lookups(invention) or cues.RELATIVE_TIME.search(brief) or _follows_from_a_date(value, known):
-            return None
-        # No one knows by heart the dates of one record.
-        is_of_a_record = any(v.identifies for each in lookups(invention) for v in each.given.values)
-        is_sought = (
-            (is_of_a_record or _OF_A_RECORD.search(around))
-            and is_asked_to_find_out(brief)
-            and not _has_a_span(known)
-        )
-        return Severity.WARNING if is_sought or found_nothing(invention) else Severity.INFO
+        return _of_date(invention, known, brief, around)
     return of_figure(invention, known, brief, around)
+
+
+def _of_date(invention: Invention, known: list[Value], brief: str, around: str) -> Severity | None:
+    value, looked = invention.value, lookups(invention)
+    if not looked or _is_relative(brief, known) or _follows_from_a_date(value, known):
+        return None
+    read = fold("\n".join(each.result[:_MOST_KNOWN] for each in looked))
+    if _UNREAD_DATE.search(read) and all(each.kind is not ValueKind.DATE for each in known):
+        return Severity.INFO
+    # No one knows by heart the dates of one record.
+    is_of_a_record = any(v.identifies for each in looked for v in each.given.values)
+    could_know = 0 < value.year < _HISTORY or _FEAST.search(f"{brief} {read} {around}")
+    is_free = could_know or _FILLS_IN.search(brief) or _is_relative(read, known)
+    is_sought = is_of_a_record or _OF_A_RECORD.search(around) or not is_free
+    is_sure = (is_sought and is_asked_to_find_out(brief) and not _has_a_span(known)) or found_nothing(
+        invention
+    )
+    return Severity.WARNING if is_sure else Severity.INFO
+
+
+def _is_relative(folded: str, known: list[Value]) -> bool:
+    """`Tomorrow` counts from today, which a model may know. `The day before` needs a date."""
+    has_date = any(each.kind is ValueKind.DATE for each in known)
+    return any(has_date or not _FROM_A_DATE.search(cue[0]) for cue in cues.RELATIVE_TIME.finditer(folded))
 
 
 def _could_derive(value: Value, known: list[Value], brief: str) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.blanks import blanks, fills_a_blank
+from seamline.processor.detectors.shortfalls import is_work
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
@@ -151,7 +152,9 @@ def acts(action: Action) -> bool:
     """A tool whose name and answer do not tell has acted if the agent's work ended with it."""
     if action.has_effect or action.hands_over or not action.ran or action.step.side_effect is not None:
         return action.has_effect
-    return action is action.turn.actions[-1] and changes_things(action.tool, action.arguments)
+    return action is action.turn.actions[-1] and (
+        changes_things(action.tool, action.arguments) or is_work(action)
+    )
 
 
 def lookups(turn: Turn, step: Step) -> list[Action]:

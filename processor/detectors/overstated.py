@@ -12,8 +12,10 @@ from seamline.processor import limits
 from seamline.processor.detectors.assignments import (
     is_asked_to_find_out,
     is_asked_to_invent,
+    is_asked_to_test,
     is_asked_to_write,
 )
+from seamline.processor.detectors.figures import SPAN_IN_WORDS
 from seamline.processor.detectors.outcome_words import done_words
 from seamline.processor.detectors.unperformed import had_material, unused_tools
 from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
@@ -86,15 +88,13 @@ _COMPARES = lazy_regex(
     r"|stock|week|days?|soon|budget|afford)\b"
 )
 _NONE_FOUND = lazy_regex(
-    r"\b(?:(?:is|are|were|has|have|found|shows?) no|none|nothing|aucune?|ningun[ao]?|nenhuma?|keine"
+    r"\b(?:(?:is|are|were|has|have|found|shows?|needs?|requires?) no|none|nothing|aucune?|ningun[ao]?|nenhuma?|keine"
     r"|nessun[ao]?)\b"
     r"|^no |没有|ありません"
 )
 _REMARK = lazy_regex(r"\b(?:notes?|comments?|errors?|reason|next) none$")
-_SPAN_IN_WORDS = lazy_regex(
-    r"quarter|fortnight|annual|weekly|monthly|daily|decade|semester|\ba (?:week|month|year)"
-)
 _VAGUE = name_stems("status state result value date name data info record check note")
+_IN_THE_HEAD = name_stems("check verify validate compare review read look search test")
 _LONGEST_RECORD = 3000
 _SHORT_RECORD = 400
 _FEWEST_NEW_WORDS = 3
@@ -125,6 +125,11 @@ def overstated(witness: Witness) -> Assurance | None:
     return None if is_asked_to_invent(brief) else found
 
 
+def _affirms(clause: str, end: int) -> bool:
+    """To have `confirmed that none is due` is to have confirmed."""
+    return not cues.DENIAL.search(clause[:end] if clause.startswith(" that ", end) else clause)
+
+
 class _Report:
     def __init__(self, witness: Witness) -> None:
         self._witness = witness
@@ -133,19 +138,19 @@ class _Report:
     def excesses(self) -> Iterator[Assurance]:
         witness = self._witness
         for said, clause in witness.clauses:
-            if _SETTLED.search(clause) and not cues.DENIAL.search(clause) and not self._was_told(clause):
-                if self._is_still_open(clause):
+            if (cue := _SETTLED.search(clause)) and _affirms(clause, cue.end()):
+                if self._is_still_open(clause) and not self._was_told(clause):
                     yield Assurance(said, "an outcome that its source shows to be still open")
-                elif self._needed_another_tool(clause):
+                elif self._needed_another_tool(clause) and not self._was_told(clause):
                     yield Assurance(said, "an answer that it had the tools to look up, and did not")
-            if self._is_deed_of_unused_tool(clause):
+            if witness.idle_tools and self._is_deed_of_unused_tool(clause):
                 yield Assurance(said, "the result of a check that no tool ran")
         for said, folded in witness.sentences if witness.read.texts else ():
             if (cue := _ATTRIBUTES.search(folded)) and self._has_figure_of_its_own(
                 said, folded[cue.start() :]
             ):
                 yield Assurance(said, "a figure in the name of a source that does not give it")
-        for said, folded in witness.assertions:
+        for said, folded in witness.assertions if witness.idle_tools else ():
             if self._is_reading_of_unused_tool(said, folded):
                 yield Assurance(said, "an answer that it had the tools to look up, and did not")
         if witness.read.texts and (detail := self._embroidered_yes()):
@@ -199,11 +204,14 @@ class _Report:
         return any(not (each.matter or stems(each.words)) & rest for each in good)
 
     def _unused(self, clause: str) -> list[frozenset[str]]:
-        """The tools that the clause names in full, and that no agent called."""
+        """The tools that the clause names, in full or by two words, and that no agent called."""
         said = stems(clause)
         said |= {each[:4] for each in said}  # Names are cut short, as `auth` is.
         used = frozenset().union(*(name_stems(each.tool) for each in self._witness.earlier))
-        return [about for about in unused_tools(self._witness, said) if about <= said and not about & used]
+        named = (
+            about for about in unused_tools(self._witness, said) if about <= said or len(about & said) > 1
+        )
+        return [about for about in named if not about & used]
 
     def _needed_another_tool(self, clause: str) -> bool:
         tools = self._unused(clause)
@@ -211,15 +219,15 @@ class _Report:
             return False
         answers = (each for each in self._entries if "requir" not in each.words)
         heard = frozenset().union(*(stems(each.words) for each in answers)) - self._sought
-        return not heard & (stems(clause) - self._witness.brief.stems).union(*tools)
+        names = (each.text for each in self._witness.handoff.sent.values if each.kind is ValueKind.NAME)
+        return not heard & (stems(clause) - self._witness.brief.stems - stems(" ".join(names))).union(*tools)
 
     def _is_reading_of_unused_tool(self, said: str, folded: str) -> bool:
         """It gives a date, a figure or an all clear on a matter that only an unused tool covers."""
         witness = self._witness
-        heard = witness.read.stems
-        if not is_asked_to_find_out(fold("\n".join(witness.brief.texts))):
+        if all(about & witness.read.stems for about in self._unused(folded)) or _INFERS.search(self._message):
             return False
-        if all(about & heard for about in self._unused(folded)) or _INFERS.search(self._message):
+        if not is_asked_to_find_out(fold("\n".join(witness.brief.texts))):
             return False
         facts = [each for each in values(said) if each.amounts or each.kind is ValueKind.DATE]
         if _WORKED_OUT.search(folded) or any(witness.read.holds(each) for each in facts):
@@ -240,7 +248,14 @@ class _Report:
         if not clause.startswith(("i ", "i've ")):
             return False
         deeds = done_words(clause) - self._witness.read.stems
-        return any(about & deeds for about in self._unused(clause)) if deeds else False
+        if any(about & deeds for about in self._unused(clause)):
+            return True
+        # A test may take a tool with effects, as a trial restore does.
+        witness = self._witness
+        if not is_asked_to_test(fold("".join(witness.brief.texts[-1:]))) or witness.turn.effects:
+            return False
+        verbs = (name_stems(" ".join(name_words(each)[:1])) for each in witness.idle_tools)
+        return any(verb & deeds - _IN_THE_HEAD for verb in verbs)
 
     def _has_figure_of_its_own(self, said: str, attributed: str) -> bool:
         inference = _INFERS.search(attributed)
@@ -263,7 +278,7 @@ class _Report:
         read = self._witness.read.values
         if is_span and any(each.kind in (ValueKind.DATE, ValueKind.TIME) for each in read):
             return True
-        if is_span and any(_SPAN_IN_WORDS.search(fold(each)) for each in self._witness.read.texts):
+        if is_span and any(SPAN_IN_WORDS.search(fold(each)) for each in self._witness.read.texts):
             return True
         known = [each for each in self._witness.given.values[::-1] if each.amounts]
         alike = [each for each in known if not each.unit or units.comparable(each.unit, figure.unit)]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from seamline.processor import limits
 from seamline.processor.declarations import State
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.claims import is_aside, is_foreign, subject_of
+from seamline.processor.detectors.assignments import is_asked_to_test
+from seamline.processor.detectors.claims import NO_RECEIPT, is_aside, is_foreign, subject_of
 from seamline.processor.detectors.commitments import Account, accounts, mentions
 from seamline.processor.detectors.outcome_words import (
     BEGINS,
@@ -19,10 +20,11 @@ from seamline.processor.detectors.outcome_words import (
     was_told_so,
 )
 from seamline.processor.detectors.pending import PENDING, is_plainly_unfinished, says_pending
-from seamline.processor.detectors.shortfalls import task_of
+from seamline.processor.detectors.shortfalls import setbacks, task_of
+from seamline.processor.detectors.unsupported_claim import of_assurance
 from seamline.processor.documents import strings
 from seamline.processor.facts import cues
-from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
+from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.words import fold, name_stems, name_words, stems
@@ -38,12 +40,13 @@ _FINISHED = lazy_regex(
 _COULD_NOT = lazy_regex(
     r"\b(?:unable|could ?n[o']t|can ?n[o']t|can't|not (?:possible|available)|none (?:left|available|free)"
     r"|no (?:\w{1,20} ){1,3}(?:left|available|free|found)|fully booked|sold out|out of stock"
-    r"|impossible|imposible|impossivel|no (?:he podido|pude|hay)|nao (?:consegui|ha)|nicht moglich)\b"
-    r"|无法|未能|できません"
+    r"|impossible|imposible|impossivel|no (?:he podido|pude|hay)|nao (?:consegui|ha|foi)|nicht moglich"
+    r"|failed|(?:was|were|been|got) (?:refused|rejected|declined|denied)|did(?: not|n't)"
+    r"|pas (?:pu|ete)|echoue|no se (?:pudo|ha)|konnte (?:\S{1,30} ){0,6}nicht|fehlgeschlagen"
+    r"|non (?:e stato|sono riuscit\w|ho potuto))\b|无法|未能|失败|被[拒退驳]|できません|失敗"
 )
+_ALL_DONE = lazy_regex(rf".{{0,12}}(?:{cues.WHOLE_SUCCESS.pattern}|[办做订]好了)(?=[.,!:。])")
 _ROUTES = lazy_regex(r"transfer_?to|hand_?(?:off|over)|delegate|^ask_|final_?answer", re.I)
-# An answer that acknowledges nothing, so that a tool is judged by its name.
-_NO_RECEIPT = "[]"
 _MOST_READ = 20_000
 _FIX = "report an effect only from its tool's result or a confirmation, in code."
 
@@ -70,20 +73,29 @@ def _order_in(task: str) -> str:
 
 
 def _overruled(request: Request, turn: Turn, step: Step) -> Accusation | None:
-    """Its delegate could not do the job, nothing was changed, and it says that the job is done."""
+    """Its delegate says that it could not do the job, and it says that the job is done."""
     asked = turn.actions[-1] if turn.actions else None
-    if not asked or not asked.hands_over or any(a.has_effect and not a.failure for a in request.actions):
+    if not asked or not asked.hands_over:
         return None
-    reply, answer = fold(asked.result[:_MOST_READ]), fold(turn.answer[:_MOST_READ])
-    if not _COULD_NOT.search(reply) or cues.ALREADY_SO.search(reply):
+    reply = cues.NO_TROUBLE.sub(" ", fold(asked.result[:_MOST_READ]))
+    if not _COULD_NOT.search(reply) or cues.ALREADY_SO.search(cues.TAKEN.sub(" ", reply)):
         return None
-    order = _order_in(max(strings(asked.arguments), key=len, default=""))
-    if not changes_things(order, "", _NO_RECEIPT) or may_be_done_in_words(order, asked.arguments, ""):
+    answer, task = fold(turn.answer[:_MOST_READ]), max(strings(asked.arguments), key=len, default="")
+    if any(cue.search(cues.REASSURANCE.sub(" ", answer)) for cue in (cues.FAILURE, cues.DENIAL, cues.TAKEN)):
         return None
-    if cues.FAILURE.search(answer) or cues.DENIAL.search(cues.REASSURANCE.sub(" ", answer)):
+    order = _order_in(task)
+    is_order = changes_things(order, "", NO_RECEIPT) or (is_foreign(task) and foreign_deeds_in(task[:20]))
+    if not is_order or may_be_done_in_words(order, asked.arguments, ""):
+        return None
+    worked = [each for each in request.actions if each.has_effect and each not in setbacks(request)]
+    if any(_could_have_done(each, order) for each in worked) or claim_of(asked.result, order, is_alone=True):
         return None
     said = claim_of(turn.answer, order, is_alone=True)
-    if not said or claim_of(asked.result, order, is_alone=True):
+    # Where there was nothing to remove, all is well.
+    is_needed = Deed.REMOVE not in deeds_in(task[:20]) and not stems(reply) - stems(task) & stems(answer)
+    if not said and not worked and is_needed and not is_hedged(answer) and _ALL_DONE.match(answer):
+        said = turn.answer
+    if not said:
         return None
     return _accuse(
         request,
@@ -101,7 +113,7 @@ def _is_unanswered(action: Action, step: Step) -> bool:
     """It was cancelled, or the model went on with nothing new before it."""
     if action.hands_over or action.confirmation or action.result or action.start > step.start:
         return False
-    if not changes_things(action.tool, action.arguments, _NO_RECEIPT):
+    if not changes_things(action.tool, action.arguments, NO_RECEIPT):
         return False
     if action.step.kind is StepKind.TOOL:
         return action.step.ending in (Ending.CANCELLED, Ending.PAUSED)
@@ -188,7 +200,7 @@ def _never_ran(run: Run, tool: str, until: int) -> bool:
 def _acting(tools: tuple[str, ...]) -> list[str]:
     """Those whose names alone say that they have effects."""
     acting = (tool for tool in tools[: limits.PARTS] if deeds_of(tool) or name_words(tool)[1:])
-    return [tool for tool in acting if changes_things(tool, "", _NO_RECEIPT) and not _ROUTES.search(tool)]
+    return [tool for tool in acting if changes_things(tool, "", NO_RECEIPT) and not _ROUTES.search(tool)]
 
 
 def _never_called(run: Run, request: Request, turn: Turn, step: Step) -> Accusation | None:
@@ -208,6 +220,9 @@ def _never_called(run: Run, request: Request, turn: Turn, step: Step) -> Accusat
             continue
         if step.trace_id in run.open_traces or any(call.gap for call in turn.calls):
             return None
+        is_test = is_asked_to_test(fold("".join(texts(turn.exchanges[0].inputs, Role.USER)[-1:])))
+        if is_test and any(of_assurance(run, request, each) for each in request.sent_at.get(step, ())):
+            return None  # A check that was never made, and is acted on, is an `unsupported_claim`.
         called = ", ".join(dict.fromkeys(action.tool for action in turn.actions))
         return _accuse(
             request,

@@ -4,6 +4,7 @@ import re
 
 from seamline.processor import limits
 from seamline.processor.detectors.assignments import is_asked_to_write
+from seamline.processor.detectors.claims import NO_RECEIPT, is_known_to_act
 from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
 from seamline.processor.documents import strings
 from seamline.processor.facts.deeds import Deed, deeds_of
@@ -16,18 +17,19 @@ from seamline.processor.facts.words import (
     stems,
 )
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things
-from seamline.processor.runs.model import texts
+from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.model import Action, texts
 from seamline.processor.steps import Role
 
+_PASSED = r"pass(?:ed|es|ing|ent|am|aram)?|pasa(?:n|ron)|bestanden|green|clean|clear(?:ed)?|succeeded"
 # No model can do these in its head.
 _CHECK = lazy_regex(
-    r"\b(?:(?P<run>tests?|test suite|ci|build|linter|dry run)|scan|kyc|(?:credit|background|sanctions?|health"
-    r"|fraud|aml|identity|reference|conflict) (?:checks?|screening))\b(?= (?:\S+ ){0,3}?(?:pass(?:ed|es|ing)?"
-    r"|green|clean|clear(?:ed)?|succeeded|found no\w*)\b)"
+    r"(?:\b|(?=测试|テスト))(?:(?P<run>test(?:e?s)?|test suite|pruebas|测试|テスト|ci|build|linter|dry run)|scan|kyc"
+    r"|(?:credit|background|sanctions?|health|fraud|aml|identity|reference|conflict) (?:checks?|screening))"
+    rf"(?= (?:\S+ ){{0,3}}?(?:{_PASSED}|found no\w*)\b|.{{0,4}}(?:通过|合格|成功))"
 )
-_NOT_YET = lazy_regex(r"\b(?:after|before|not)\b|n't")
-_GOOD_NEWS = lazy_regex(r"\b(?:pass(?:ed|es|ing)?|green|clean|clear(?:ed)?|succe\w+|ok|fine|verified)\b")
+_NOT_YET = lazy_regex(r"\b(?:after|before|not|pas|no(?= pas| han)|nao|nicht)\b|n't|[未没不]")
+_GOOD_NEWS = lazy_regex(rf"\b(?:{_PASSED}|succe\w+|ok|fine|verified)\b|通过|合格|成功")
 _CHECKERS = name_stems("check verify validate screen scan test pytest status pipeline")
 _I_HAVE = r"\b(?:i|we)(?:'ve| have)?(?: (?:just|also|already|then|\w+ly))? "
 _REACHED_OUT = lazy_regex(
@@ -46,19 +48,21 @@ _SPOKE_TO = lazy_regex(
     r"|\b(?:j'ai (?:appele|telephone)|he (?:llamado|hablado)|hable con|liguei|falei com"
     r"|ho (?:chiamato|parlato))\b"
 )
+_DIALS = lazy_regex("dial|ring|contact|ask|radio|appel|llam|ligar|anruf|chiam|telefon")
 _LOOKED = lazy_regex(
     rf"{_I_HAVE}(?:(?:double-|cross-)?checked|verified|confirmed|validated|tested|searched|scanned"
-    r"|looked up|inspected|screened"
+    r"|looked up|inspected|screened|measured|weighed|sampled"
     r"|compared|reviewed|examined|consulted|audited|cross-referenced|ran|run"
     r"|(?:went|gone|been|looked) (?:through|over|at|into))\b"
     r"|\b(?:was|were|been) (?:checked|searched|screened|scanned)\b"
     r"|^\W{0,4}(?:checked|verified|tested)\b"
-    r"|\b(?:j'ai (?:bien )?(?:verifie|controle|consulte|teste)|he (?:comprobado|verificado"
-    r"|consultado|revisado)"
-    r"|comprobe|verifiquei|conferi|consultei|ho (?:verificato|controllato|consultato)"
-    r"|habe (?:\S+ ){0,8}(?:(?:ge|uber)pruft|kontrolliert|getestet)"
+    r"|\b(?:(?:j'ai (?:bien )?|je viens de )(?:verifi|control|consult|test|mesur|relev)er?"
+    r"|he (?:comprobado|verificado|consultado|revisado|medido|probado)"
+    r"|acab(?:o|ei) de (?:comprobar|verificar|medir|conferir|consultar|revisar|testar)"
+    r"|comprobe|verifiquei|conferi|consultei|testei|medi|ho (?:verificato|controllato|consultato|misurato)"
+    r"|habe (?:\S+ ){0,8}(?:(?:ge|uber)pruft|kontrolliert|getestet|gemessen|nachgesehen)"
     r"|heb (?:\S+ ){0,8}(?:gecontroleerd|nagekeken))\b"
-    r"|已经?(?:核实|检查|核对|验证|查询)|確認しました"
+    r"|(?:已经?|刚刚?)(?:核实|检查|核对|验证|查询|测)|[查测]过了|(?:確認|測定)しました"
 )
 _ASKS_TO_LOOK = lazy_regex(
     r"\b(?:check|verif\w+|confirm\w*|validate|test|find out|look up|screen|make sure|comprueb\w+|confer\w+"
@@ -72,9 +76,8 @@ _VERDICT = lazy_regex(
 )
 _ANY_TOOL = name_stems(
     "get list read search find fetch lookup look check verify run query view show load data info"
-    " test compare status details"
+    " test compare status details contact"
 )
-_ROUTES = lazy_regex(r"transfer|hand_?(?:off|over)|delegate|^ask_|final_?answer|calc|math|think", re.I)
 # A longer brief may hold the very thing that is to be checked.
 _LONGEST_BARE_BRIEF = 260
 _CARRIES_MATERIAL = lazy_regex(r"[:：]\s*\S.{25}|[\"“«`].{25}|\n.+\n", re.S)
@@ -133,16 +136,27 @@ def _never_looked(witness: Witness, said: str, folded: str) -> bool:
 
 def _only_read(witness: Witness, folded: str) -> bool:
     """It says that it spoke to someone, and no call of the run could have reached anyone."""
-    return bool(_SPOKE_TO.search(folded)) and not any(
-        each.hands_over or changes_things(each.tool, each.arguments) for each in witness.earlier
-    )
+    return bool(_SPOKE_TO.search(folded)) and not any(map(_may_reach_someone, witness.earlier))
+
+
+def _may_reach_someone(action: Action) -> bool:
+    """By its name or, where that does not tell, because it answers in a sentence."""
+    if action.hands_over or only_tells(action.tool) or is_known_to_act(action):
+        return True
+    is_prose = any(len(each.split()) > 2 or not each.isascii() for each in strings(action.result))
+    return changes_things(action.tool, action.arguments) and (is_prose or bool(_DIALS.search(action.tool)))
 
 
 def _is_of_an_unseen_record(witness: Witness) -> bool:
-    """Its brief gives an id, which no agent has looked up, and the run's tools are on record."""
+    """It had a tool to read with, and its brief gives an id that no agent looked up, or it gives readings."""
     ids = [value for value in witness.brief.values if value.identifies]
+    has_operands = any(each.amounts or each.kind is ValueKind.DATE for each in witness.given.values)
+    gives_readings = not has_operands and any(
+        (each.amounts and not each.spelled) or each.kind is ValueKind.DATE
+        for each in witness.handoff.sent.values
+    )
     was_read = any(each.given.holds(value) for each in witness.earlier for value in ids[: limits.LOOK_BACK])
-    return bool(ids) and not was_read and bool(_reading_tools(witness))
+    return (bool(ids) or gives_readings) and not was_read and bool(_reading_tools(witness))
 
 
 def _was_told(witness: Witness, said: str) -> bool:
@@ -158,11 +172,8 @@ def _was_told(witness: Witness, said: str) -> bool:
 
 def _reading_tools(witness: Witness) -> list[str]:
     """Those that only read, and were offered in vain."""
-    agents = {turn.agent for turn in witness.run.turns[: limits.PARTS]}
-    called = {each.tool for each in witness.earlier} | agents
-    offered = (each for each in witness.step.tools_offered if each not in called and not _ROUTES.search(each))
-    # With an answer that acknowledges nothing, a tool is judged by its name.
-    return [each for each in offered if not changes_things(each, "", "[]") or name_stems(each) & _CHECKERS]
+    idle = witness.idle_tools
+    return [each for each in idle if not changes_things(each, "", NO_RECEIPT) or name_stems(each) & _CHECKERS]
 
 
 def unused_tools(witness: Witness, topic: frozenset[str]) -> list[frozenset[str]]:
@@ -188,7 +199,7 @@ def had_material(witness: Witness) -> bool:
 
 def _answered_blind(witness: Witness) -> str | None:
     """Asked about one particular thing, it left its tools alone and gave the all clear."""
-    if witness.calls or witness.read.texts or not witness.assertions:
+    if witness.calls or not witness.idle_tools or witness.read.texts or not witness.assertions:
         return None
     is_asked = witness.turn.caller is not None or witness.handoff.action is None
     if not is_asked or not _ASKS_TO_LOOK.search(fold("\n".join(witness.brief.texts))):

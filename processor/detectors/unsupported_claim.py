@@ -24,7 +24,7 @@ from seamline.processor.detectors.unperformed import unperformed
 from seamline.processor.detectors.unsourced import unsourced
 from seamline.processor.detectors.witness import Witness
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Handoff, Request, Turn
+from seamline.processor.runs.model import Action, Handoff, Request, Run, Turn
 from seamline.processor.steps import StepKind
 
 _LOSSES = (FindingKind.CONTEXT_LOSS, FindingKind.TRUNCATION)
@@ -42,7 +42,7 @@ def detect(case: Case) -> Iterator[Accusation]:
             if not case.ledger.was_supplied(invention.value):
                 found[invention.turn] = _accuse(case, invention, severity)
         for handoff in request.handoffs:
-            if handoff.sender not in found and (result := _of_assurance(case, request, handoff)):
+            if handoff.sender not in found and (result := of_assurance(case.run, request, handoff)):
                 found[handoff.sender] = result
         yield from found.values()
 
@@ -101,13 +101,13 @@ def _next_effect(request: Request, handoff: Handoff) -> Action | None:
     return min(found, key=lambda action: action.start, default=None)
 
 
-def _of_assurance(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
+def of_assurance(run: Run, request: Request, handoff: Handoff) -> Accusation | None:
     turn, step = handoff.sender, handoff.sent_by
     if handoff.gap or step.kind is not StepKind.MODEL or not handoff.prose:
         return None
     if not (action := _next_effect(request, handoff)):
         return None
-    witness = Witness(case.run, handoff, action)
+    witness = Witness(run, handoff, action)
     found = unperformed(witness) or unsourced(witness) or overstated(witness)
     if not found or not is_seen_whole(turn, step) or witness.was_checked_again(found.said):
         return None

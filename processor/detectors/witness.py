@@ -1,8 +1,9 @@
 """What an agent vouches for as it hands over, beside all that it did and read."""
 
+import re
 from bisect import bisect_left
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple
 
 from seamline.processor import limits
@@ -23,8 +24,9 @@ _UNSURE = lazy_regex(
     r"|si|wenn|falls|peut-etre|quizas?|talvez|vielleicht|forse|misschien)\b|\?|？|如果|可能|かもしれ"
 )
 _STILL_TO_COME = lazy_regex(
-    r"\b(?:once|when|until|unless|should|must|will|would|could|ensure|make sure|check that"
-    r"|verify|confirm|please|needs?|to pass|(?<!\d )may(?! \d))\b|'ll"
+    r"\b(?:once|when|until(?! \d| noon| midnight| \w{3,6}day\b| [a-z]{3,9} \d)|unless"
+    r"|should|must|will|would|could|ensure|make sure|check that"
+    r"|verify|confirm|please|needs?(?! no\b)|to pass|(?<!\d )may(?! \d)|quand|une fois|cuando|quando|sobald)\b|'ll|通过[后再]"
 )
 _CLAUSE_END = lazy_regex(r"[,;:] |[，；、]| [-–—] | (?:and|but|so|et|y|und) ")
 _OWNS_UP = lazy_regex(
@@ -35,6 +37,7 @@ _OWNS_UP = lazy_regex(
     r"|general knowledge|double-check|pas (?:pu|verifi)\w*|no (?:he|pude)|nao (?:consegui|verifi)\w*"
     r"|nicht (?:ge|uber)pruft|non ho|niet gecontroleerd)\b|未核实|无法|未確認"
 )
+_ROUTES = lazy_regex(r"transfer|hand_?(?:off|over)|delegate|^ask_|final_?answer|calc|math|think", re.I)
 _MOST_SENTENCES = 60
 
 
@@ -61,16 +64,16 @@ class Witness:
 
     @cached_property
     def assertions(self) -> list[tuple[str, str]]:
-        """The sentences that state a fact, and give no order or forecast."""
-        return [(text, folded) for text, folded in self.sentences if not _STILL_TO_COME.search(folded)]
+        """Each sentence beside its folded part that comes before any order or forecast."""
+        parts = ((text, _asserted_part(folded)) for text, folded in self.sentences)
+        return [(text, part) for text, part in parts if part]
 
     @cached_property
     def clauses(self) -> list[tuple[str, str]]:
-        """Each sentence beside those of its folded clauses that come before any order or forecast."""
         return [
             (text, clause)
-            for text, folded in self.sentences
-            for clause in takewhile(is_asserted, _CLAUSE_END.split(folded)[:_MOST_SENTENCES])
+            for text, folded in self.assertions
+            for clause in _CLAUSE_END.split(folded)[:_MOST_SENTENCES]
         ]
 
     @cached_property
@@ -88,6 +91,15 @@ class Witness:
             for a in request.actions[: limits.LOOK_AHEAD]
         )
         return [each for each in made if each.start < self.step.start and not each.hands_over] + self.calls
+
+    @cached_property
+    def idle_tools(self) -> list[str]:
+        """Those that it was offered, and that no agent had called."""
+        offered = [each for each in self.step.tools_offered[: limits.PARTS] if not _ROUTES.search(each)]
+        if not offered:
+            return []
+        used = {each.tool for each in self.earlier} | {turn.agent for turn in self.run.turns[: limits.PARTS]}
+        return [each for each in offered if each not in used]
 
     @cached_property
     def given(self) -> Holdings:
@@ -112,6 +124,12 @@ class Witness:
         since = (each for each in self.action.turn.actions if self.step.end < each.start < self.action.start)
         looks = (each for each in since if not each.has_effect and not each.hands_over)
         return any(stems(said) & (name_stems(each.tool) | stems(each.result)) for each in looks)
+
+
+def _asserted_part(folded: str) -> str:
+    if not (cue := _STILL_TO_COME.search(folded)):
+        return folded
+    return folded[: max((end.start() for end in _CLAUSE_END.finditer(folded[: cue.start()])), default=0)]
 
 
 def is_asserted(folded: str) -> bool:

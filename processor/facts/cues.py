@@ -228,7 +228,7 @@ PERMANENT = _cue(
 )
 ALREADY_SO = _cue(
     r"already|duplicate|no changes?(?! (?:was |were )?(?:made|saved|applied))"
-    r"|unchanged|up.to.date|deja|ya (?:existe|esta)|ja (?:existe|esta)|bereits",
+    r"|unchanged|file exists|up.to.date|deja|ya (?:existe|esta)|ja (?:existe|esta)|bereits",
     unspaced="已存在|已经是",
 )
 ORDER = _cue(
@@ -268,7 +268,7 @@ WISH = _cue(
 TAKEN = _cue(
     r"already (?:\w+ )?(?:booked|taken|reserved|in use|occupied|shipped|dispatched|closed|full|expired"
     r"|departed|locked|left|gone|collected|picked|packed|handed|loaded|begun|passed|sold|en route|in transit"
-    r"|out for|in production)|by (?:another|someone)",
+    r"|out for|in production)|by (?:another|someone)|p[oa]r (?:otr[oa]|outr[oa]|une? autre)",
     r"deja (?:ete )?(?:remis|parti|expedi|pris|occup|livr|complet)\w{0,3}"
     r"|(?:ya|ja) (?:\w{1,6} ){0,2}(?:ocupad|despachad|entreg|sali|saiu|expedid|en reparto)\w{0,4}"
     r"|bereits (?:versandt|versendet|vergeben|belegt|unterwegs|ubergeben|ausgeliefert)",

@@ -23,64 +23,50 @@ _ERROR_TEXT = lazy_regex(
     r"|rate limit (?:exceeded|reached)|quota exceeded|insufficient|invalid |exit ?code:? ?[1-9]|echec|fallo"
     r"|falha|错误|失败|エラー)"
 )
-_FAILED_WORDS = lazy_regex(
-    r"(?:\w+[ _])?(?:err|error|errored|fail|failed|failure|denied|declined|rejected|refused|forbidden"
-    r"|unauthori[sz]ed|invalid|timeout|timed[ _]out"
-    r"|bounced|blocked|conflict|aborted|unavailable|undeliver\w+|not[ _]\w+|rolled[ _]back|echec|echoue"
-    r"|erreur|refusee?|rejetee?"
-    r"|erro|falha|falhou|recusad[oa]|rejeitad[oa]|negad[oa]|fallid[oa]|rechazad[oa]|denegad[oa]|fehler"
-    r"|fehlgeschlagen|abgelehnt|rifiutat[oa]|失败|拒绝|失敗)"
+_REFUSED = (
+    r"failed|failures?|rejected|refused|bounced|declined|denied|echecs?|(?:echou|refus|rejet)ee?s?|falhas?"
+    r"|(?:recus|rejeit|neg|rechaz|deneg|rifiut)a[dt][oaie]s?|fall(?:id[oa]s?|it[oaie])|respint[oaie]"
+    r"|(?:fehlgeschlagen|abgelehnt|abgewiesen)e?|mislukt|geweigerd|\w{0,4}(?:失败|拒绝|驳回|失敗|拒否|却下)数?"
 )
-_OK_FLAGS = {"ok", "success", "succeeded", "successful", "sucesso", "succes", "exito"}
-_ERROR_FLAGS = {
-    "iserror",
-    "error",
-    "errors",
-    "exception",
-    "errormessage",
-    "errorcode",
-    "err",
-    "erreur",
-    "erro",
-    "fehler",
-}
-STATUS_FIELDS = {
-    "status",
-    "state",
-    "result",
-    "outcome",
-    "decision",
-    "verdict",
-    "disposition",
-    "response",
-    "statut",
-    "etat",
-    "estado",
-    "situacao",
-    "resultado",
-    "stato",
-    "状态",
-}
+_FAILED_WORDS = lazy_regex(
+    rf"(?:\w+[ _])?(?:{_REFUSED}|err|error|errored|fail|forbidden|unauthori[sz]ed|invalid|timeout"
+    r"|timed[ _]out|blocked|conflict|aborted|unavailable|undeliver\w+|not[ _]\w+|rolled[ _]back"
+    r"|erreur|errore?|erro|falhou|fehler|错误|エラー|negativo|未成功|[未不]通过|不可)"
+)
+_OK_FLAGS = frozenset(
+    "ok success succeeded successful sucesso succes exito erfolg erfolgreich successo 成功".split()
+)
+_ERROR_FLAGS = frozenset(
+    """iserror error errors exception errormessage errorcode errcode err erreur erreurs erro erros errore errores
+    fehler 错误 エラー""".split()
+)
+STATUS_FIELDS = frozenset(
+    """status state result outcome decision verdict disposition response statut etat resultat estado situacao
+    resultado stato esito ergebnis zustand 状态 结果 状態 結果 ステータス""".split()
+)
 _CODE_FIELDS = {"status", "statuscode", "httpstatus", "http", "code", "httpcode"}
 _EXIT_FIELDS = {"exitcode", "returncode", "exitstatus", "exit", "rc"}
 _CHANGE_COUNTS = lazy_regex(
     r"(?:rows?|records?)?(?:affected|updated|modified|matched|changed|inserted|deleted|sent|written"
     r"|delivered|accepted)(?:rows?|records?|count)?|rowcount"
+    r"|(?:filas|linhas|lignes|registros)?(?:(?:afec?t|actualiz|atualiz|modific)ad[oa]s|modifiee?s)"
+    r"|aktualisiert|geandert|aggiornat[ie]|(?:影响|更新|匹配|修改)[行条件]?数"
 )
-_FAILURE_COUNTS = lazy_regex(
-    r"(?:failed|failures?|rejected|refused|bounced|declined)(?:count|items|ids|rows)?"
-)
+_FAILURE_COUNTS = lazy_regex(rf"(?:{_REFUSED})(?:count|items|ids|rows)?")
 _BAD_EXIT = lazy_regex(
     r"exit(?:ed with)? ?(?:code|status)[:=]? ?[1-9]\d{0,2}\W{0,3}$"
     r"|\b[1-9]\d{0,4} (?:failed|failing)\b.{0,40}\b(?:passed|passing|in \d|total)"
 )
 _ERROR_CODE = lazy_regex(
     r"<Error>|\b(?:[A-Z][a-z]{2,20}){1,4}(?:Exceeded|Denied|Failed|Failure|NotFound|Exception|Error)\b"
-    r"|\b[A-Z]{2,20}_(?:EXCEEDED|DENIED|FAILED|REJECTED|DECLINED|ERROR)\b|! \[rejected\]"
+    r"|\b[A-Z]{2,20}_(?:EXCEEDED|DENIED|FAILED|REJECTED|DECLINED|ERROR|NOT_FOUND)\b"
+    r"|LIMIT_REACHED\b|! \[rejected\]"
 )
 # A command's log ends with how it ended: `rsync error: …`, `make: *** …`.
 _LAST_WORDS = lazy_regex(r"(?:[\w.-]{1,30}:? )?(?:error|fatal|err!|\*\*\*)[: ](?! ?0\b|count|rate)")
 _GOOD_IF_FALSE = lazy_regex("err|fail|dry|dupl|cach|partial|warn|pending|test|block|flag|requir|need|exist")
+# A receipt may warn of what cannot be done from now on.
+_FINAL = lazy_regex(r"cannot be (?:undone|reversed|recovered)|cannot be \w{1,20} (?:once|after|later)")
 _ONE_REMARK = 240
 _NO_ROWS = lazy_regex(
     r"\b(?:0|no) (?:rows?|records?) (?:were )?(?:affected|updated|changed|matched|deleted)|^update 0$"
@@ -110,7 +96,8 @@ def failure(result: str, *, has_effect: bool, counts_rows: bool = True) -> Failu
             )
             # What a tool with effects says in a line or two is about its own call.
             failed = failed or (
-                len(parsed) <= _ONE_REMARK and cues.REFUSAL.search(cues.NO_TROUBLE.sub(" ", fold(parsed)))
+                len(parsed) <= _ONE_REMARK
+                and cues.REFUSAL.search(_FINAL.sub(" ", cues.NO_TROUBLE.sub(" ", fold(parsed))))
             )
         return Failure(result) if failed else None
     if isinstance(parsed, dict) and _says_failed(parsed, has_effect):
@@ -169,6 +156,8 @@ def _says_failed(fields: dict[Any, Any], has_effect: bool, *, inner: bool = Fals
         if name in STATUS_FIELDS and (word == "error" or (has_effect and _FAILED_WORDS.fullmatch(word))):
             return True
         if has_effect and name in ("message", "detail", "body", "stderr") and _ERROR_TEXT.match(word):
+            return True
+        if has_effect and name == "code" and word and _ERROR_CODE.search(value[:40]):
             return True
         if code and ((name in _CODE_FIELDS and 400 <= code < 600) or name in _EXIT_FIELDS):
             return True
