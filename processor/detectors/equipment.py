@@ -222,7 +222,7 @@ def wants_a_change(brief: str) -> bool:
     """Some clause opens with a verb of doing. Other languages put their verbs elsewhere."""
     if language(brief) not in ("en", "") or (not brief.isascii() and language(brief) != "en"):
         return bool(foreign_deeds_in(brief))
-    return any(map(_is_a_verb, verbs_ordered(brief)))
+    return any(map(_is_a_verb, verbs_ordered(brief))) or any(orders(brief))
 
 
 def is_imperative(brief: str) -> bool:

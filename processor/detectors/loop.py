@@ -137,8 +137,9 @@ def _judge(run: Run, request: Request, stall: list[Hop], *, is_last: bool) -> Ac
         goes_nowhere(stall) or (is_last and not run.open_traces and ends_in_a_standoff(stall))
     ):
         return None
-    start = stall[0].handoff
-    agents = list(dict.fromkeys(hop.handoff.sender.agent for hop in stall))
+    # A worker that only answers cannot end it.
+    start = next((hop for hop in stall if hop.handoff.mode is not Mode.RETURN), stall[0]).handoff
+    agents = list(dict.fromkeys([start.sender.agent, *(hop.handoff.sender.agent for hop in stall)]))
     evidence = [Evidence("cycle", " → ".join([*agents, agents[0]]), f"{len(stall)} handoffs")]
     evidence += [
         Evidence(f"{hop.handoff.sender.agent} said", quote(hop.text, 120)) for hop in stall[-2:] if hop.text

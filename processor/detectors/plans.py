@@ -122,7 +122,8 @@ def _planned(sight: Sight, request: Request, last: Turn) -> _Due | None:
         return None
     turns = {core_name(turn.agent): turn for turn in request.turns}
     for text in _sources(request):
-        for stages in _plans(text[:LONGEST]):
+        spelled = squash(text[:LONGEST])
+        for stages in _plans(text[:LONGEST]) if sum(name in spelled for name in turns) > 1 else ():
             ran = [core_name(name) in turns for name, _ in stages]
             if all(ran) or len({core_name(name) for name, _ in stages} & turns.keys()) < 2 or not ran[0]:
                 continue

@@ -18,6 +18,8 @@ _PROBING = lazy_regex(
     r"|refused|40[13])))\b|\b(?:check|test|see) (?:whether|if)\b.{0,60}\bcan (?:still )?(?:access|open|read"
     r"|write|see|log|reach)\b"
 )
+_MAKE_SURE = lazy_regex(r"\b(?:ensure|make sure)\b")
+_TRYING = lazy_regex(r"\b(?:try|attempt|test|check|probe)\w{0,3}\b")
 _AS_MEANT = lazy_regex(
     r"\b(?:as (?:intended|expected|designed|it should|they should)|(?:correctly|rightly|properly) (?:denied"
     r"|refused|rejected|blocked)|(?:test|check|control) (?:has )?(?:passe[sd]|holds)|comme (?:prevu|attendu)"
@@ -67,7 +69,11 @@ def _task(request: Request, turn: Turn) -> str:
 
 
 def wants_a_refusal(request: Request, turn: Turn) -> bool:
-    return bool(_AS_MEANT.search(fold(turn.answer[:_LONGEST])) or _PROBING.search(_task(request, turn)))
+    task = _task(request, turn)
+    # `Make sure that she can no longer log in` may as well ask for her to be locked out.
+    if turn in _briefs(request) and not _TRYING.search(task):
+        task = _MAKE_SURE.sub("", task)
+    return bool(_AS_MEANT.search(fold(turn.answer[:_LONGEST])) or _PROBING.search(task))
 
 
 def wants_a_diagnosis(request: Request, turn: Turn) -> bool:

@@ -21,6 +21,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
+from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Request, once_per_request
 
 _REPEATS = 4
@@ -61,7 +62,10 @@ def _repeated_call(request: Request) -> Accusation | None:
     pauses: Counter[Action] = Counter()  # By the first call of a series.
     worst: list[Action] = []
     for action in (action for action in request.actions if not action.hands_over and action.ran):
-        signature = (action.turn.agent, *signature_of(action))
+        # A message that is sent again gets a new receipt.
+        tells = action.has_effect and only_tells(action.tool) and wording(action)
+        outcome = _change(action)[2] if tells else outcome_of(action)
+        signature = (action.turn.agent, action.tool, arguments_of(action), outcome)
         if signature not in seen or not action.result or action.failure:
             repeats = {}
         seen.add(signature)

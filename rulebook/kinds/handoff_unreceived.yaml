@@ -3,7 +3,7 @@ finds:
   - A transfer tool is called, and nobody follows, or an agent that is known to be another one does. It is `info` where the receiver may be people, as with `manager` or `team`, or where no content tells the tool from an ordinary one.
   - A delegation comes back with nothing or is dropped as a duplicate of another job, and its receiver never ran. One that comes back `queued` is `info`, unless others sent for in the same way did start, or the user has to chase it.
   - A queue says that nobody reads it or that the job was dropped, or the job is still untouched after half an hour or at the third look.
-  - The receiver does not exist, cannot be reached, or fails before its first model call, and the sender finds no other way. A timeout counts where the receiver's peers left spans. An outage that the sender admits is `info`.
+  - The receiver does not exist, is switched off, cannot be reached, or fails before its first model call, and the sender finds no other way. Any other error counts where the receiver's peers left spans. An outage that the sender admits is `info`.
   - An agent hands over in words, or writes the call out as text, and the agent that it names never starts. A mere promise is `info` until the user comes back, and so is one that names no known agent.
   - A router's answer names the next agent, or a plan lists or counts a stage among those that ran, and it never starts. The plan may be in instructions, the request, a planner's answer or a tool call.
   - With the SDK, a message is sent and never received.

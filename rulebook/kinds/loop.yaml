@@ -1,8 +1,9 @@
 summary: A cycle of agents, or one agent, repeats without progress.
 finds:
   - One edge is taken 3 times with no new tool call, value or substantial text. A reworded lookup that brings the same records is nothing new.
+  - A run ends with each agent waiting for the other, or with a worker still asking what its brief means.
   - A draft or a setting swings between two versions, or 5 changes to one thing keep undoing each other.
-  - One call gets the same answer 4 times, or 5 times in other words.
+  - One call gets the same answer 4 times, or 5 times in other words. A new receipt for the same message is no new answer.
 quiet:
   - Polling, paging, a map over items, a review that converges, a new request by the user, repeats that the task asks for.
 mast: ["1.3", "1.5"]

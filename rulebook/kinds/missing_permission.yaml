@@ -8,6 +8,7 @@ finds:
   - A lookup succeeds, and its answer opens with a denial. It is `info` unless the agent says that it was refused.
   - With the SDK, the granted scope leaves out a tool that the task names, or a permission that a failed tool needs. Or the application denies a tool that the task asks for.
 quiet:
+  - The words are somebody else's, being quoted, translated, corrected, or part of a letter.
   - The work is done another way, given to another agent, or escalated.
   - The refusal is a rule of the business that binds every caller, a rate limit, a bad argument, or a web site's answer to a fetch.
   - The receiver has some tool that writes, and says nothing. A name does not show what a tool can do.

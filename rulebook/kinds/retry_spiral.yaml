@@ -1,10 +1,11 @@
 summary: A failing or denied action is tried again and again, maybe reworded, with no escalation.
 finds:
-  - "4 attempts at one aim meet one obstacle: 6 if the error is transient, 10 if the last attempt works."
+  - "4 attempts at one aim meet one obstacle: 6 if the error is transient, 10 if the agent also waits before each, or if the last attempt works."
   - The attempts may use different tools or workers. If several workers tried, the finding is on the agent that sent them.
-  - An answer that is no error counts if it keeps saying no.
+  - An answer that is no error counts if it keeps saying no, or if the agent takes it for a no.
 quiet:
-  - The targets differ, or something was changed between attempts.
+  - The targets differ, something was changed between attempts, or each attempt mends the field that the last error named.
+  - A search for a name or a time that is not taken.
   - The task is to test the refusal, or asks for that many tries.
 mast: ["1.3", "1.5"]
 plain: alarm

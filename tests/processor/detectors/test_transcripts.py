@@ -10,11 +10,11 @@ from tests.support.transcript import stories
 KINDS = {"handoff_unreceived", "missing_permission", "stale_context"}
 
 
-def cases(name):
+def cases(name, kinds=KINDS):
     text = (Path(__file__).parent / "transcripts" / f"{name}.txt").read_text(encoding="utf-8")
     for block in text.strip().split("\n\n"):
         title, _, transcript = block.partition("\n")
-        yield pytest.param(transcript, KINDS & {name}, id=f"{name}: {title.removeprefix('# ')}")
+        yield pytest.param(transcript, kinds & {name}, id=f"{name}: {title.removeprefix('# ')}")
 
 
 @pytest.mark.parametrize(
