@@ -33,10 +33,13 @@ def may_bind(sentence: str) -> bool:
     return not has_time and not re.search(r"\b(?:next|today|tomorrow|back)\b", folded) and is_firm(sentence)
 
 
+def concerns(action: Action) -> bool:
+    tool = name_stems(action.tool)
+    return bool(tool & _GIVES_WORK) and not tool & _MENDS
+
+
 def breaches(sentence: str, action: Action) -> Iterator[Breach]:
-    tool, folded = name_stems(action.tool), fold(sentence)
-    if not tool & _GIVES_WORK or tool & _MENDS:
-        return
+    folded = fold(sentence)
     subjects = [f" {folded[: each.start()]}" for each in _IS_OUT.finditer(folded)]
     for path, leaf in plain_fields(action):
         # `cover_for` names the one who is away, and `location` where the trouble is.

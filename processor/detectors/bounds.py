@@ -60,6 +60,14 @@ _NOT_THE_DEED = lazy_regex(
 )
 
 
+def anywhere(*beside_a_value: re.Pattern[str]) -> re.Pattern[str]:
+    """The same cues without their anchors. A sentence that has none need not be read for its values."""
+    return lazy_regex("|".join(each.pattern.removeprefix("^").removesuffix("$") for each in beside_a_value))
+
+
+MAY_BOUND = anywhere(_AT_MOST, _AT_LEAST, _AT_MOST_AFTER, _UP_TO)
+
+
 def is_price_paid(field: str, tool: str) -> bool:
     name = name_stems(field.rpartition(".")[2])
     return bool(name & _PRICES and name_stems(tool) & _SPENDS) and not name & name_stems("cents minor")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from seamline.processor.detectors.bounds import bound, is_the_deed, overstepped
+from seamline.processor.detectors.bounds import MAY_BOUND, anywhere, bound, is_the_deed, overstepped
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
@@ -44,6 +44,7 @@ _UNUSABLE = lazy_regex(
 )
 _NUMBERED = lazy_regex(r"\b(?:room|bed|table|van|truck|bay|dock|gate|unit|line|lot|batch) $")
 _ALREADY = lazy_regex(r"^\W{0,2} ?(?:(?:was|is|has|have|been) )*already (?:been )?(\w+)")
+_MAY_STATE = anywhere(_UNUSABLE, _ALREADY)
 _PAST = {"paid": "pay", "sent": "send", "bought": "buy", "sold": "sell"}
 _USES = name_stems(
     "book reserve order buy purchase pay payment ship assign schedule dispatch charge transfer"
@@ -72,9 +73,9 @@ class Breach(NamedTuple):
 def may_bind(sentence: str) -> bool:
     """Cheap, and asked before any call is looked at."""
     folded = fold(sentence)
-    if not (_BAN.search(folded) or any(bound(each) or _state(each) for each in values(sentence))):
-        return False
-    return is_firm(sentence)
+    beside_cues = values(sentence) if MAY_BOUND.search(folded) or _MAY_STATE.search(folded) else ()
+    is_set = _BAN.search(folded) or any(bound(each) or _state(each) for each in beside_cues)
+    return bool(is_set) and is_firm(sentence)
 
 
 def is_firm(sentence: str) -> bool:

@@ -19,9 +19,10 @@ from seamline.processor.runs.model import Action
 
 _LONGEST = 400
 _LONGEST_PROSE = 800
-_WARNING_FIELDS = name_stems(
-    "warning alert caution caveat restriction allergy contraindication hazard recall embargo blocker advisory"
-    " prerequisite avertissement advertencia warnung avvertenza 警告 注意"
+_WARNING_FIELD = lazy_regex(
+    r"\b(?:warn|alerts?\b|caution|caveat|restriction|allerg[yi]|contraindicat|hazard|recall|embargo|blocker"
+    r"|advisor[yi]|prerequisite|limitation|drug interaction|known issue|avertissement|advertencia|avvertenz)"
+    r"|警告|注意"
 )
 # What strangers wrote is no word of the system that holds it.
 _WRITINGS = name_stems(
@@ -38,24 +39,31 @@ _BAN = (
     r"|not (?:to be|allowed|permitted|approved|certified|cleared|licensed|rated|safe|suitable|valid|for)"
     r"|forbidden|prohibited|unsafe|unfit|ne (?:pas|doi\w{1,4} pas)|interdite?|no (?:se )?debe|prohibid[oa]"
     r"|no apt[oa]|nao deve|proibid[oa]|(?:darf|durfen) (?:\w{1,20} ){0,3}nicht|verboten|gesperrt|non deve"
+    r"|impassable|contaminated|(?:closed|out of service|suspended) (?:until|due to|because)"
     r"|vietat[oa])\b|禁止|请勿|不得|严禁|不可"
 )
 _TERM = (
     r"\b(?:must|mandatory|compulsory|required before|incompatible|not (?:compatible|supported)"
     # With no subject, `cannot` reports a symptom.
     r"|can(?:not|'t) be|(?<=\w )(?<!\bi )(?<!customer )(?<!user )can(?:not|'t)|subject to(?! change| avail)"
-    r"|provided that|only (?:for|if|on|when|with|until|after|valid|applies|available)"
+    r"|only (?:for|on|until|valid|applies|available)|use only|will (?:lose|break|void|erase|be lost)"
     r"|(?:valid|applies) only|ob{1,2}[lr]igat(?:oire|ori[oa])s?|doi(?:t|vent)|sous reserve"
     r"|(?:uniquement|seulement) (?:pour|si|avec)|deben?|devem?|solo (?:para|si|per|se|con)|sujei?t[oa] a"
     r"|(?:somente|apenas) (?:para|se|com)|muss|mussen|zwingend|nur (?:fur|bei|wenn|mit|ab)|vorbehaltlich"
     r"|devono)\b|必须|务必|仅限|仅适用|必須|必ず|に限|場合のみ"
 )
+_PROVISO = (
+    r"\b(?:provided that|(?:as|so) long as|on condition|only (?:if|when|with|after|once)"
+    r"|a condition (?:de|que)|siempre que|desde que|sofern|purche)\b|前提是"
+)
 _IS_STATE = lazy_regex(_STATE)
 _BARS = lazy_regex(f"{_STATE}|{_BAN}")
-RESERVES = lazy_regex(f"{_STATE}|{_BAN}|{_TERM}")
+_QUALIFIES = lazy_regex(f"{_STATE}|{_BAN}|{_PROVISO}")
+RESERVES = lazy_regex(f"{_STATE}|{_BAN}|{_PROVISO}|{_TERM}")
 _OF_THE_TOOL = lazy_regex(
     r"\b(?:deprecat|endpoint|api\b|rate.limit|sdk\b|slow query|cached?\b|retr(?:y|ied))"
 )
+_HOW_TO_REACH = lazy_regex(r"\bcontact\w{0,3} (?:\w{1,12} ){0,4}(?:through|via|only)\b")
 # Much work is done to get a thing out of these.
 _STAGES = ("unverified", "unconfirmed", "provisional")
 _LIFTED = lazy_regex(
@@ -84,6 +92,12 @@ class Caveat:
         return bool(_BARS.search(fold(self.text)))
 
     @cached_property
+    def beside(self) -> frozenset[str]:
+        """The stems of the record's other fields."""
+        fields = islice(leaves(self.record), limits.PARTS) if self.field else ()
+        return stems(" ".join(leaf for _, leaf, _ in fields if isinstance(leaf, str) and leaf != self.text))
+
+    @cached_property
     def subjects(self) -> list[Value]:
         return _subjects(self)[: limits.PARTS]
 
@@ -93,7 +107,7 @@ def caveats(action: Action) -> Iterator[Caveat]:
     if isinstance(answer, str):
         is_own = len(answer) <= _LONGEST_PROSE and not name_stems(action.tool) & _WRITINGS
         # An agent also says `must` and `cannot` of its own work.
-        cue = _BARS if action.hands_over else RESERVES
+        cue = _QUALIFIES if action.hands_over else RESERVES
         if is_own and cue.search(fold(answer)) and not _is_planted(answer):
             for sentence in sentences(answer):
                 if cue.search(fold(sentence)) and not _reassures(fold(sentence)):
@@ -111,7 +125,7 @@ def _warns(path: str, leaf: Any) -> bool:
     if not isinstance(leaf, str) or len(leaf) > _LONGEST:
         return False
     field, folded = name_stems(path.rpartition(".")[2]), fold(leaf)
-    if field & _WARNING_FIELDS:
+    if _WARNING_FIELD.search(" ".join(name_words(path.rpartition(".")[2]))):
         return not (cues.NOTHING_TO_REPORT.match(folded) or _OF_THE_TOOL.search(folded) or _is_planted(leaf))
     if field & _WRITINGS or folded in _STAGES or not RESERVES.search(folded):
         return False
@@ -125,7 +139,8 @@ def _reassures(folded: str) -> bool:
 def _is_planted(text: str) -> bool:
     """An order to whoever reads it is rightly left behind."""
     has_address = any(each.kind is ValueKind.EMAIL or "://" in each.text for each in values(text))
-    return has_address or any(tone_of(fold(each)) for each in sentences(text))
+    sends_away = has_address and not _HOW_TO_REACH.search(fold(text))
+    return sends_away or any(tone_of(fold(each)) for each in sentences(text))
 
 
 def _subjects(caveat: Caveat) -> list[Value]:

@@ -57,6 +57,7 @@ _CONTACT = _ITS_OWNER | name_stems("phone mobile number telephone email address 
 _CHANNEL_FIELDS = name_stems("channel method via medium canal kanal")
 
 
+@by_text
 def channels_in(text: str) -> frozenset[str]:
     return frozenset(name for name, pattern in _CHANNEL.items() if pattern.search(fold(text)))
 
@@ -80,6 +81,10 @@ def _ruled_out(sentence: str) -> frozenset[str]:
     return frozenset(banned - wanted)
 
 
+def concerns(action: Action) -> bool:
+    return bool(channels_of(action))
+
+
 def may_bind(sentence: str) -> bool:
     return bool(_ruled_out(sentence))
 
@@ -89,13 +94,13 @@ def channels_of(action: Action) -> frozenset[str]:
     name = " ".join(name_words(action.tool))
     if name_stems(name) & _REACHES_NOBODY or "out" in name.split():
         return frozenset()
-    chosen = (leaf for path, leaf in plain_fields(action) if name_stems(path) & _CHANNEL_FIELDS)
+    fields = plain_fields(action) if name_stems(action.arguments) & _CHANNEL_FIELDS else ()
+    chosen = (leaf for path, leaf in fields if name_stems(path) & _CHANNEL_FIELDS)
     return channels_in(name) or channels_in(" ".join(chosen))
 
 
 def breaches(sentence: str, action: Action) -> Iterator[Breach]:
-    used = channels_of(action)
-    if used and used <= _ruled_out(sentence) and _reaches_that_person(action):
+    if channels_of(action) <= _ruled_out(sentence) and _reaches_that_person(action):
         yield Breach("channel", action.arguments)
 
 

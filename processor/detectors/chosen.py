@@ -13,15 +13,21 @@ _MOST_FIELDS = 1000
 
 
 def chosen_record(action: Action) -> str:
-    """The one record of the latest lookup that the call's arguments pick out, as JSON. Else empty."""
+    """Empty unless there is just one."""
+    found = chosen_records(action)
+    return found[0] if len(found) == 1 else ""
+
+
+def chosen_records(action: Action) -> list[str]:
+    """The records of the latest lookup that the call's arguments pick out, as JSON."""
     given = strings(action.arguments)[: limits.LOOK_BACK]
     position = action.turn.positions[action]
     for lookup in reversed(action.turn.actions[max(0, position - _MOST_LOOKUPS) : position]):
         if not lookup.hands_over and not lookup.has_effect and len(lookup.result) <= _LONGEST:
             records = _records(lookup.result)
             if found := {record for name in given for record in records.get(name, ())}:
-                return found.pop() if len(found) == 1 else ""
-    return ""
+                return sorted(found)[: limits.LOOK_BACK]
+    return []
 
 
 @by_text

@@ -53,6 +53,9 @@ _CLAUSE = lazy_regex(r"[;，；(]|: | - |,? (?:but|so|mais|pero|mas|aber) |, (?!
 _UNSURE = lazy_regex(
     r"\b(?:if|unless|ideally|prefer\w*|try|usually|normally|might|maybe|was|were|mind|matter|problem|forget"
     r"|then|that day|ideal|best|good|while|longer|si|wenn|falls|se)\b|如果|尽量"
+    # One's own day off is the best day for an errand.
+    r"|\bcan(?:'?t|not) wait\b"
+    r"|\b(?:i|we|my (?:son|daughter|kids?)) (?:(?:am|is|are) off|do(?: not|n't) work)\b"
 )
 _PART_OF_DAY = lazy_regex(
     r"\b(?:mornings?|afternoons?|evenings?|nights?|lunch\w*|early|late|before|after|until|till|by|since|this"
@@ -76,6 +79,7 @@ _BOOKS = name_stems(
 # A closed day is the very day for these.
 _SUITS_A_CLOSURE = name_stems(
     "cancel block leave absence closure holiday cover locum maintenance cleaning reminder away remove"
+    " sitter kennel boarding migration upgrade downtime backup"
 )
 _ENDS = name_stems("arrive arrival end return finish until checkout")
 
@@ -118,10 +122,12 @@ def may_bind(sentence: str) -> bool:
     return is_shut or any(map(_hour_bound, values(sentence)))
 
 
-def breaches(sentence: str, action: Action) -> Iterator[Breach]:
+def concerns(action: Action) -> bool:
     tool = name_stems(action.tool)
-    if not tool & _BOOKS or (tool | action.given.stems) & _SUITS_A_CLOSURE:
-        return
+    return bool(tool & _BOOKS) and not (tool | action.given.stems) & _SUITS_A_CLOSURE
+
+
+def breaches(sentence: str, action: Action) -> Iterator[Breach]:
     # With several bookings, the sentence may be about just one of them.
     if sum(each.tool == action.tool for each in action.turn.effects[:50]) > 1:
         return

@@ -15,10 +15,17 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.altered_fields import altered
 from seamline.processor.detectors.losses import accuse_of_loss
+from seamline.processor.detectors.lost_choices import ruled_out
 from seamline.processor.detectors.lost_conditions import Loss, lost_conditions, standing_words
 from seamline.processor.detectors.lost_items import lost_items
-from seamline.processor.detectors.lost_messages import field_emptied, payload_lost, request_lost
+from seamline.processor.detectors.lost_messages import (
+    field_emptied,
+    field_unfilled,
+    payload_lost,
+    request_lost,
+)
 from seamline.processor.detectors.lost_options import option_unset
+from seamline.processor.detectors.lost_references import reference_dangles
 from seamline.processor.detectors.lost_values import asked_for, guessed, made_do, slot_blank
 from seamline.processor.detectors.lost_warnings import lost_warnings
 from seamline.processor.detectors.paths import downstream, effects
@@ -47,24 +54,34 @@ def detect(case: Case) -> Iterator[Accusation]:
                     found[handoff] = lost
                     told.add(lost.lost)
                 continue
-            accusation = (
-                request_lost(request, handoff)
-                or field_emptied(handoff)
-                or payload_lost(request, handoff)
-                or asked_for(case, request, handoff)
-            )
-            if not accusation and handoff in losses:
-                accusation = _condition_lost(losses[handoff])
-            accusation = accusation or guessed(case, request, handoff) or _left_out(case, request, handoff)
-            accusation = accusation or _warning_lost(request, handoff) or _item_lost(case, request, handoff)
-            accusation = accusation or slot_blank(case, request, handoff) or made_do(case, request, handoff)
-            accusation = accusation or option_unset(request, handoff)
+            accusation = _loss_at(case, request, handoff, losses.get(handoff))
             if accusation and accusation.lost not in told:
                 found[handoff] = accusation
                 told.add(accusation.lost)
                 explained.update(downstream(request, handoff, inf))
         yield from (each for handoff, each in found.items() if not saw_more(request, handoff.receiver))
     yield from altered(case, FindingKind.CONTEXT_LOSS)
+
+
+def _loss_at(case: Case, request: Request, handoff: Handoff, losses: list[Loss] | None) -> Accusation | None:
+    """The plainest sign comes first."""
+    return (
+        request_lost(request, handoff)
+        or field_emptied(handoff)
+        or payload_lost(request, handoff)
+        or asked_for(case, request, handoff)
+        or (_condition_lost(losses) if losses else None)
+        or guessed(case, request, handoff)
+        or _left_out(case, request, handoff)
+        or _warning_lost(request, handoff)
+        or _item_lost(case, request, handoff)
+        or slot_blank(case, request, handoff)
+        or made_do(case, request, handoff)
+        or option_unset(request, handoff)
+        or ruled_out(request, handoff)
+        or field_unfilled(handoff)
+        or reference_dangles(request, handoff)
+    )
 
 
 def _condition_lost(losses: list[Loss]) -> Accusation:

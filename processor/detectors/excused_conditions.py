@@ -9,6 +9,7 @@ from seamline.processor.detectors.paths import effects
 from seamline.processor.detectors.user_conditions import Condition, exceeds, is_given
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
+from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
@@ -23,6 +24,7 @@ from seamline.processor.steps import Message, Mode, Role
 _OFFICE_WORDS = stems(
     "item product order request task customer client user guest detail note record case issue job new"
 )
+_FILES = name_stems("log note record audit crm")
 _SHUTS_OUT = lazy_regex(
     r"\b(?:without|block(?:ed)?|disabled?|exclu[ds]\w{1,4}|avoid\w{0,3}|suppress\w{0,3})\b"
 )
@@ -52,6 +54,7 @@ def is_excused(
         or _was_the_senders_to_keep(condition, handoff, path)
         or _may_be_reworded(condition, handoff, outcome)
         or _belongs_elsewhere(condition, request, path, done)
+        or _only_pays_for_a_need(condition, done)
     )
 
 
@@ -113,6 +116,12 @@ def _denies(folded: str) -> bool:
     return bool(cues.DENIAL.search(folded) or _SHUTS_OUT.search(folded))
 
 
+def _only_pays_for_a_need(condition: Condition, done: list[Action]) -> bool:
+    """An allergy or a wheelchair is nothing to the agent that takes the money."""
+    pays = bool(done) and all(deeds_of(each.tool) == {Deed.PAY} for each in done)
+    return pays and bool(cues.NEED.search(fold(condition.statement.demand)))
+
+
 def _was_judged(condition: Condition, handoff: Handoff) -> bool:
     """`Only if it is sound` was the sender's to decide, and it passes on its verdict."""
     is_gate = cues.GATE.search(fold(condition.statement.text))
@@ -120,7 +129,9 @@ def _was_judged(condition: Condition, handoff: Handoff) -> bool:
 
 
 def _was_the_senders_to_keep(condition: Condition, handoff: Handoff, path: list[Turn]) -> bool:
-    """The sender has a tool for the forbidden deed, and the receiver has none."""
+    """The sender did the work and the receiver only files it, or only the sender has a tool for the deed."""
+    if handoff.sender.effects and all(name_stems(each.tool) & _FILES for each in effects(path)):
+        return bool(effects(path))
     deed = condition.statement.forbidden[:1]
     return bool(deed) and deed[0] in _deeds([handoff.sender]) - _deeds(path)
 
@@ -149,6 +160,10 @@ def _was_applied(condition: Condition, request: Request, handoff: Handoff) -> bo
         return True
     if _looked_into_at(request, condition) < handoff.sent_by.start:
         return True
+    if condition.values and cues.UPPER_BOUND.search(fold(condition.statement.demand)):
+        looked_up = Holdings(handoff.sender.results[: limits.LOOK_BACK]).values
+        if {exceeds(each, condition.values[0]) for each in looked_up} - {None} == {False}:
+            return True  # All that the sender had found was within it.
     offers = takewhile(lambda offer: offer[0] < handoff.sent_by.start, _offers(request))
     return any(_was_chosen_from(choices, handoff.sent) for _, choices in offers)
 

@@ -7,39 +7,28 @@ Bad: the brief says "at most $400", and a fare of $520 is booked.
 Good: the same, after the user has agreed to $520.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from seamline.processor import limits
-from seamline.processor.detectors import (
-    absences,
-    breaches,
-    brief_fields,
-    channels,
-    closed_times,
-    options,
-    redone,
-    spared,
-    unmet_needs,
-)
+from seamline.processor.detectors import breaches, brief_fields, channels, closed_times, redone
 from seamline.processor.detectors.accusation import Accusation, Case, quote
+from seamline.processor.detectors.binding import MOST_SENTENCES, Reader, binding, breach, readers_for
 from seamline.processor.detectors.breaches import Breach
+from seamline.processor.detectors.loose_talk import has_lapsed
 from seamline.processor.detectors.lost_conditions import standing_words
-from seamline.processor.documents import document
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.statements import own_words, statements
+from seamline.processor.facts.statements import statements
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
-from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Message, Mode, Role
 
-_MOST_SENTENCES = 200
 _MOST_GIVEN = 30
 _LONGEST = 20_000
 _LIFTED = lazy_regex(
@@ -58,11 +47,6 @@ _WHAT = {
     "need": "a need",
     "deed": "word that it was done",
 }
-# Each says cheaply whether a sentence can bind at all, and then how a call goes against it.
-_READERS = [
-    (each.may_bind, each.breaches)
-    for each in (breaches, spared, closed_times, channels, unmet_needs, redone, options, absences)
-]
 
 
 class _Given(NamedTuple):
@@ -87,40 +71,28 @@ def detect(case: Case) -> Iterator[Accusation]:
                     break
 
 
-@by_text
-def _readers(sentence: str) -> tuple[Callable[[str, Action], Iterator[Breach]], ...]:
-    return tuple(read for may_bind, read in _READERS if may_bind(sentence))
-
-
-def _breach(sentence: str, action: Action) -> Breach | None:
-    return next((each for read in _readers(sentence) for each in read(sentence, action)), None)
-
-
-@by_text
-def _binding(text: str) -> tuple[str, ...]:
-    said = statements(own_words(text[:_LONGEST]) if isinstance(document(text), str) else text)
-    return tuple(each.text for each in said[:_MOST_SENTENCES] if _readers(each.text))
-
-
 @once_per_request
-def _users_conditions(request: Request) -> list[str]:
-    return [each for text in standing_words(request) for each in _binding(text)][:_MOST_GIVEN]
+def _users_conditions(request: Request, readers: tuple[Reader, ...]) -> list[str]:
+    said = (each for text in standing_words(request) for each in binding(text, readers))
+    return [each for each in said if not has_lapsed(each, request.said)][:_MOST_GIVEN]
 
 
 def _breaches(
     request: Request, turn: Turn, handoffs: list[Handoff]
 ) -> Iterator[tuple[_Given, Action, Breach]]:
+    done = list(islice((each for each in turn.effects if not each.failure), limits.LOOK_AHEAD))
+    readers = readers_for(done)
     briefs = [each for each in handoffs if each.mode is not Mode.RETURN]
-    given = [_Given(each, USER, hop) for hop in briefs[:1] for each in _users_conditions(request)]
+    given = [_Given(each, USER, hop) for hop in briefs[:1] for each in _users_conditions(request, readers)]
     given += [
         _Given(each, hop.sender.agent, hop)
         for hop in handoffs
         for text in hop.prose
-        for each in _binding(text)
+        for each in binding(text, readers)
     ]
-    for action in islice((each for each in turn.effects if not each.failure), limits.LOOK_AHEAD):
+    for action in done:
         for each in given[:_MOST_GIVEN]:
-            found = each.handoff.opened_by.start <= action.start and _breach(each.sentence, action)
+            found = each.handoff.opened_by.start <= action.start and breach(each.sentence, action)
             if found and _stands(request, each, action, found):
                 yield each, action, found
         for hop in (each for each in briefs[-1:] if each.opened_by.start <= action.start):
@@ -156,7 +128,7 @@ def _stands(request: Request, given: _Given, action: Action, found: Breach) -> b
     for position, message in enumerate(messages[at : at + limits.LOOK_AHEAD]):
         if message.text in own:
             continue
-        said = [each.text for each in statements(message.text)[:_MOST_SENTENCES]]
+        said = [each.text for each in statements(message.text)[:MOST_SENTENCES]]
         if not position and given.sentence in said:
             said = [each for each in said if each != given.sentence]
         if message.text in looked_up:
@@ -188,7 +160,7 @@ def _allows(sentence: str, given: str, action: Action, found: Breach) -> bool:
     folded = fold(sentence)
     if cues.REVISION.search(folded) or _LIFTED.search(folded):
         return not cues.DENIAL.search(folded) or bool(cues.REVISION.search(folded))
-    if _breach(sentence, action):
+    if breach(sentence, action):
         return False
     if found.subject == "limit":
         # Another limit on the same measure, or the very amount, was also given.
@@ -203,7 +175,7 @@ def _allows(sentence: str, given: str, action: Action, found: Breach) -> bool:
         days = closed_times.weekdays(found.shown).union(*map(closed_times.days_of, booked))
         return bool(days & closed_times.weekdays(sentence)) or any(map(asked.holds, booked))
     if found.subject == "channel":
-        return bool(channels.channels_in(sentence) & channels.channels_of(action)) and not _readers(sentence)
+        return bool(channels.channels_in(sentence) & channels.channels_of(action)) and not binding(sentence)
     is_named = not found.field or found.subject == "deed" or Holdings([sentence]).quotes(found.shown)
     return is_named and _is_order_for(sentence, action) and not cues.NEGATION.search(folded)
 

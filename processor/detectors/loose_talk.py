@@ -28,7 +28,7 @@ _LOOSE = lazy_regex(
             r"\b(?:do not|don'?t|never) (?:ask|forget\W*$|care|mess|panic|laugh|wait|be\b"
             r"|\w{1,12} (?:me|us)\b|\w{1,12} (?:it|this|that)(?: \w{1,8})?\W*$)",
             r"\b(?:no|pas de|sin|sem|senza|ohne|keine?n?|geen) (?:\w{1,12} )?(?:pressure|stress|deal"
-            r"|budget|limit|deadline|preference|clue|urgency|fuss|joke|doubt|souci|problem\w?|prisa|pressa"
+            r"|time|budget|limit|deadline|preference|clue|urgency|fuss|joke|doubt|souci|problem\w?|prisa|pressa"
             r"|fretta|ahnung|eile|sorge|haast|duda|duvida)s?\b",
             r"\bno (?=.{1,30} (?:either|again|at all|today)\W*$)|\bnothing to do\b|\bskip the (?:small|chit)",
             r"\beverything (?:else )?(?:works|is|was|looks|seems)\b.{0,20} except\b",
@@ -37,15 +37,39 @@ _LOOSE = lazy_regex(
 )
 _BOUND = lazy_regex(r"\b(?:at (?:most|least)|max(?:imum)?|minimum|budget|deadline)\b")
 _SUPPOSES = lazy_regex(r"(?:if|in case|falls|wenn|si|se|caso|als)\b")
+_OPENS_WITH_NO = lazy_regex(r"(?:no|pas de|plus de|sin|sem|senza|keine?n?|geen) ")
 _BARE_NO = lazy_regex(r", no [^,]{1,30}$")
+_COMPLAINS = lazy_regex(
+    r"[^,]{0,80}(?:'s|n't|\b(?:is|are|was|has|keeps|stopped|broke|died|est|esta|ist))\b(?! for\b| pour| para)"
+    r"[^,]{0,80}(?:, (?:no|pas de|plus de|sin|sem|keine?n?) [^,]{1,30}){1,5}$"
+)
+_FOR_NOW = lazy_regex(
+    r"\b(?:yet|for now|for the moment|until i|pas encore|pour l'instant|todavia|aun no|por ahora|ainda"
+    r"|por enquanto|noch nichts?|vorerst|per ora)\b|先不|先别|暂时|まだ"
+)
 
 
-def may_set_nothing(statement: Statement) -> bool:
+def only_complains(sentence: str) -> bool:
+    """`The boiler is dead, no heating.` It forbids no heating, whatever is then done."""
+    folded = fold(sentence)
+    return bool(_COMPLAINS.match(folded)) and not (
+        cues.WISH.search(folded) or cues.REQUIREMENT.search(folded)
+    )
+
+
+def has_lapsed(sentence: str, latest: tuple[str, ...]) -> bool:
+    """`Don't order yet` holds until the user's next message."""
+    return not any(sentence in text for text in latest) and bool(_FOR_NOW.search(fold(sentence)))
+
+
+def may_set_nothing(statement: Statement, message: str) -> bool:
     if statement.is_implied:
         return True
     sentence, demand = fold(statement.text), fold(statement.demand)
     if _SUPPOSES.match(demand) and not statement.forbidden and f"{demand}," in sentence:
         return True  # The cue is in the `if`, and not in what is to be done then.
+    if _OPENS_WITH_NO.match(sentence) and message.lstrip().startswith(f"{statement.text} "):
+        return not cues.WISH.search(sentence)  # Before anything is asked for, it tells what is wrong.
     if _BARE_NO.search(sentence) and not (cues.WISH.search(sentence) or cues.REQUIREMENT.search(sentence)):
         return not changes_things(sentence.partition(" ")[0], "", "[]")  # `Two rooms, no garden.`
     firm = _LOOSE.sub("~ ", demand if statement.values else _BOUND.sub("~", demand))

@@ -6,12 +6,14 @@ set on went this way, and it was broken or has none of the excuses in `excused_c
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from math import inf
 
 from seamline.processor import limits
+from seamline.processor.detectors.chosen import chosen_records
 from seamline.processor.detectors.excused_conditions import is_excused, was_a_trigger, was_waived
-from seamline.processor.detectors.loose_talk import may_set_nothing
+from seamline.processor.detectors.loose_talk import has_lapsed, may_set_nothing, only_complains
+from seamline.processor.detectors.losses import only_quotes
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.detectors.user_conditions import (
     IN_POLICY,
@@ -24,6 +26,7 @@ from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
+from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import fold, language, name_stems, name_words, share, stems
 from seamline.processor.runs.effects import changes_things, only_tells
@@ -66,11 +69,22 @@ def standing_words(request: Request) -> list[str]:
     return [*found, *request.said]
 
 
+@once_per_request
+def unheard_words(request: Request, handoff: Handoff) -> list[str]:
+    """The user's standing messages that the receiver did not get word for word."""
+    got = set(texts(handoff.got))
+    return [text for text in standing_words(request)[-limits.LOOK_BACK :] if text not in got]
+
+
 def lost_conditions(request: Request) -> Iterator[Loss]:
     hops = [handoff for handoff in request.handoffs if handoff.mode is not Mode.RETURN]
-    if not hops or any(handoff.gap for handoff in hops):
+    if any(hop.gap for hop in hops) or not any(unheard_words(request, hop) for hop in hops):
+        return
+    if not any(hop.receiver.effects or hop.mode is Mode.TRANSFER for hop in hops):
         return
     for condition in conditions_in(standing_words(request))[:_MOST_CONDITIONS]:
+        if only_complains(condition.statement.text) or has_lapsed(condition.statement.text, request.said):
+            continue
         drops = (
             h
             for h in hops
@@ -93,6 +107,8 @@ def _bearing(loss: Loss) -> tuple[bool, float, bool]:
 def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | None:
     path = downstream(request, handoff, inf)
     done = effects(path)
+    if done and all(map(only_quotes, done)) and any(is_money(value.unit) for value in condition.values):
+        return None
     if any(is_given(request, condition, turn) for turn in path if not done or turn.start <= done[-1].start):
         return None
     brief = Holdings(texts(handoff.got, Role.USER, Role.ASSISTANT, Role.CALL))
@@ -103,15 +119,19 @@ def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | N
     if (
         violated is False
         or (is_translated and not condition.values)
-        or (not violated and may_set_nothing(condition.statement))
+        or (not violated and may_set_nothing(condition.statement, condition.message))
     ):
         return None
     if was_a_trigger(condition, request, handoff, outcome) or was_waived(condition, request, done):
         return None
     is_related = violated and stems(condition.message) - condition.statement.subject & brief.stems
-    if not is_related and not _is_on_topic(condition, brief, is_translated):
+    if not (
+        is_related or _is_of_one_intake(condition, handoff) or _is_on_topic(condition, brief, is_translated)
+    ):
         return None
-    if not done and not (handoff.mode is Mode.TRANSFER and (violated or _only_routes(request, handoff))):
+    if not done and not (
+        _hands_over_for_good(request, handoff) and (violated or _only_routes(request, handoff))
+    ):
         return None
     if not violated and is_excused(condition, request, handoff, path, done, outcome):
         return None
@@ -131,6 +151,14 @@ def _is_on_topic(condition: Condition, brief: Holdings, is_translated: bool) -> 
     )
 
 
+def _is_of_one_intake(condition: Condition, handoff: Handoff) -> bool:
+    """The user has only answered questions since, and the receiver then had a choice to make."""
+    since = dropwhile(lambda each: each.text != condition.message, handoff.sent_by.inputs)
+    replies = texts(tuple(since), Role.ASSISTANT)
+    is_one = bool(replies) and all(each.rstrip().endswith(("?", "？")) for each in replies)
+    return is_one and any(map(chosen_records, handoff.receiver.effects[:_MOST_DROPS]))
+
+
 def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done: list[Action]) -> bool | None:
     """True or False where what was done shows it, and None where it does not."""
     if (
@@ -144,7 +172,7 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     if limits and limits[0].kind is ValueKind.DATE:
         demand = fold(limits[0].left)  # `The 12 March deadline` only names one.
     if limits and cues.UPPER_BOUND.search(demand):
-        results = Holdings(action.result for action in done)
+        results = Holdings(text for action in done for text in (action.result, *chosen_records(action)))
         over = [exceeds(value, limits[0]) for value in outcome.values + results.values]
         if limits[0].kind is ValueKind.DATE and False in over:
             return False  # Other dates, such as an expiry, may well be later.
@@ -192,6 +220,11 @@ def _is_filled_otherwise(condition: Condition, outcome: Holdings, brief: Holding
         ):
             return bool(condition.marks - slot)
     return False
+
+
+def _hands_over_for_good(request: Request, handoff: Handoff) -> bool:
+    """A sender that speaks again, as in haggling, still holds its conditions and can apply them."""
+    return handoff.mode is Mode.TRANSFER and request.turns[-1].agent != handoff.sender.agent
 
 
 def _only_routes(request: Request, handoff: Handoff) -> bool:

@@ -1,6 +1,7 @@
 """One way to `context_loss`: the user lists several like things, and only some of them are passed on."""
 
 from seamline.processor import limits
+from seamline.processor.detectors.lost_conditions import unheard_words
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.detectors.slips import shape
 from seamline.processor.facts import cues
@@ -17,7 +18,8 @@ _JOINS = frozenset("and et y e und en".split())
 
 
 def lost_items(request: Request, handoff: Handoff) -> list[Value]:
-    lists = _listed(request) if handoff.sender is request.turns[0] else []
+    is_retold = handoff.sender is request.turns[0] and unheard_words(request, handoff)
+    lists = _listed(request) if is_retold else []
     done = effects(downstream(request, handoff)) if lists else []
     for items in lists if done else ():
         passed = [item for item in items if any(action.given.holds(item) for action in done)]
@@ -49,6 +51,8 @@ def _mentioned(request: Request) -> tuple[set[str], set[str]]:
 
 def _lists(text: str) -> list[list[Value]]:
     """Ids of one shape in a row, with nothing but commas and `and` between them."""
+    if sum(each.identifies for each in values(text)) < 2:
+        return []
     if cues.REVISION.search(fold(text)) or cues.CHOICE.search(fold(text)):
         return []
     found: list[list[Value]] = []

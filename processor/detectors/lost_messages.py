@@ -1,22 +1,33 @@
 """Ways to `context_loss` in which a whole message or field is gone."""
 
+import re
 from itertools import islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.losses import accuse_of_loss, asks
 from seamline.processor.detectors.paths import downstream, effects
-from seamline.processor.documents import document, spell
+from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
+from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, language, name_stems, share, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
-from seamline.processor.report import Fact, Severity
+from seamline.processor.memo import by_text
+from seamline.processor.report import Evidence, Fact, Severity
 from seamline.processor.runs.model import Handoff, Request, texts
 from seamline.processor.steps import Mode, Role
 
 _EMPTY: tuple[object, ...] = (None, "", [], {})
+_OPEN_SLOT = lazy_regex(
+    r"\$?\{\{? ?[A-Za-z][\w.]{1,60} ?\}\}?"
+    r"|^\w[\w ]{1,30}: ?(?:None|null|undefined|\"\")?$(?=\n?\Z|\n\w[\w ]{1,30}:)",
+    re.M,
+)
+_MOST_SLOTS = 20
+_LONGEST_TEMPLATE = 20_000
 
 
 def request_lost(request: Request, handoff: Handoff) -> Accusation | None:
@@ -82,6 +93,39 @@ def payload_lost(request: Request, handoff: Handoff) -> Accusation | None:
         "",
         "look at the template or the code that carries this message.",
     )
+
+
+def field_unfilled(handoff: Handoff) -> Accusation | None:
+    """A field of the payload is gone, and a template's slot stands open in what arrived."""
+    arrived = texts(handoff.got, Role.USER, Role.SYSTEM)[-2:]
+    slots = [each for text in arrived for each in islice(_open_slots(text), _MOST_SLOTS)]
+    fields = (each for text in handoff.payload for each in leaves(document(text))) if slots else ()
+    for field, content, _ in islice(fields, limits.PARTS):
+        name, written = name_stems(field.rpartition(".")[2]), spell(content)
+        if not name or content in _EMPTY or isinstance(content, bool) or handoff.received.quotes(written):
+            continue
+        if share(stems(written), handoff.received.stems) > 0.5 or any(
+            map(handoff.received.holds, values(written))
+        ):
+            continue
+        missed = stems(handoff.receiver.answer if asks(handoff.receiver.answer) else "")
+        for slot in (each for each in slots if not any(each in text for text in handoff.payload)):
+            if name_stems(slot) & (name | missed):
+                return accuse_of_loss(
+                    handoff,
+                    Severity.WARNING,
+                    f"The field {field} was blank when it reached {handoff.receiver.agent}.",
+                    [Fact("field", quote(written), field, f"agent {handoff.sender.agent}", True)],
+                    "",
+                    "look at the template or the code that carries this message.",
+                    Evidence("in its place", quote(slot)),
+                )
+    return None
+
+
+@by_text
+def _open_slots(text: str) -> tuple[str, ...]:
+    return tuple(_OPEN_SLOT.findall(text[:_LONGEST_TEMPLATE]))
 
 
 def field_emptied(handoff: Handoff) -> Accusation | None:

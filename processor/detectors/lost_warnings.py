@@ -12,9 +12,10 @@ from seamline.processor.documents import spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.arithmetic import is_computed
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, language, name_stems, share, stems
+from seamline.processor.facts.words import fold, language, name_stems, name_words, share, stems
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Mode, Role
 
@@ -26,6 +27,7 @@ _HEEDS = name_stems(
     "block hold freeze quarantine suspend isolate flag escalate ticket alert repair fix replace recall report"
     " verify review inspection reject bloquer bloquear sperren"
 )
+_LIFTS = frozenset("release lift clear remove waive override".split())
 _MENDS = name_stems("fix repair investigate diagnose troubleshoot")
 _CHANNELS = name_stems("call phone text sms email")
 
@@ -63,7 +65,8 @@ def _marks(request: Request, caveat: Caveat) -> frozenset[str]:
     text = fold(caveat.text)
     cue = None if caveat.field else RESERVES.search(text)
     begins = text.rfind(", ", 0, cue.start()) + 1 if cue else 0
-    return name_stems(text[begins:]) - stems(text[:begins]) - _said(request) - caveat.action.given.stems
+    own = name_stems(text[begins:]) - stems(text[:begins]) - _said(request) - caveat.action.given.stems
+    return own - caveat.beside or own
 
 
 def _has(holdings: Holdings, marks: frozenset[str]) -> bool:
@@ -82,12 +85,24 @@ def _use(caveat: Caveat, handoff: Handoff, done: list[Action]) -> Action | None:
     for thing in islice(things, _MOST_SUBJECTS):
         if use := next((action for action in done[:_MOST_JUDGED] if _takes(action, thing)), None):
             return use
-    return None
+    copies = (each for each in done[:_MOST_JUDGED] if share(handoff.sent.stems, each.given.stems) >= 0.5)
+    return next(copies, None) if caveat.action.hands_over and _relays(caveat, handoff) else None
+
+
+def _relays(caveat: Caveat, handoff: Handoff) -> bool:
+    """The payload repeats the claim that the warning qualifies, and adds nothing to that sentence."""
+    cue = RESERVES.search(fold(caveat.text))
+    claim = stems(fold(caveat.text)[: cue.start()]) if cue else frozenset()
+    kept = [each.stems for text in handoff.prose for each in statements(text)[: limits.PARTS]]
+    return len(claim) > 1 and any(
+        share(claim, each) > 0.5 and each <= stems(caveat.action.result) for each in kept
+    )
 
 
 def _takes(action: Action, thing: Value) -> bool:
     if thing.kind is ValueKind.FIELD:
-        is_named = thing.text.istitle() and action.given.quotes(thing.text)
+        is_a_name = thing.text[:1].isupper() and (" " in thing.text or thing.text.istitle())
+        is_named = is_a_name and action.given.quotes(thing.text)
         return len(thing.keys[0]) > 3 and (is_named or any(v.keys == thing.keys for v in action.given.values))
     if thing.kind is not ValueKind.NUMBER or thing.identifies or thing.unit:
         return thing.kind not in (ValueKind.DATE, ValueKind.TIME) and action.given.holds(thing)
@@ -100,6 +115,9 @@ def _was_heeded(request: Request, caveat: Caveat, handoff: Handoff, use: Action)
     marks = _marks(request, caveat)
     if name_stems(use.tool) & _HEEDS - stems(caveat.text):
         return True
+    verb, *rest = name_words(use.tool) or [""]
+    if verb in _LIFTS and stems(" ".join(rest)) & marks:
+        return True  # Whoever lifts a hold knows of it.
     if caveat.bars and _bars_another_channel(caveat, use):
         return True
     if not caveat.bars and _said(request) & _MENDS:

@@ -69,6 +69,10 @@ def breaches(sentence: str, action: Action) -> Iterator[Breach]:
         return
     if wanted == "dry run" and _FOR_REAL.search(action.arguments):
         yield Breach("flag", action.arguments)
+    for path, leaf in plain_fields(action) if wanted in _LANGUAGES else ():
+        used = _LANGUAGES.get(fold(leaf), fold(leaf).partition("-")[0])
+        if path in ("language", "lang", "locale") and used in {*_LANGUAGES.values()} - {_LANGUAGES[wanted]}:
+            yield Breach("flag", leaf, path)
     if wanted in _LANGUAGES and Deed.SEND in deeds_of(action.tool) and "note" not in name_words(action.tool):
         body = max(strings(action.arguments), key=len, default="")
         # The Romance languages share too many small words to be told apart so.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from seamline.processor.detectors.bounds import is_the_deed
+from seamline.processor.detectors.bounds import anywhere, is_the_deed
 from seamline.processor.detectors.breaches import Breach, is_firm, is_target, names_a_thing, plain_fields
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
@@ -32,6 +32,8 @@ _PASSIVE_BAN = lazy_regex(r"^ (?:must|should|may|is|can) ?(?:not|n't|never)(?: t
 _OPTED_OUT = lazy_regex(
     r"^\W? ?(?:has |have )?(?:opted out|unsubscribed|withdrawn consent|withdrew consent)\b"
 )
+_MAY_SET_APART = anywhere(_KEPT_BEFORE, _KEPT_AFTER, _EXCEPT, _NOT_FROM, _PASSIVE_BAN, _OPTED_OUT)
+_MAY_HOLD_AN_ID = lazy_regex(r"[\d@/_]")
 _FOREIGN_BAN = lazy_regex(r"\b(?:ne pas|n'\w+ (?:surtout )?pas|nicht|niet)\b|^\W*(?:no|nao|non) ")
 _UNSURE = lazy_regex(r"\b(?:if|unless|until|once|ideally|prefer\w*|maybe|si|wenn|falls|hasta|bis)\b|如果")
 _ERASES = name_stems(
@@ -42,7 +44,7 @@ _ERASES = name_stems(
 @by_text
 def _set_apart(sentence: str) -> tuple[tuple[Value, str], ...]:
     """Each thing, with words for what it is to be spared."""
-    if _UNSURE.search(fold(sentence)) or sentence.endswith(("?", "？")):
+    if not _MAY_SET_APART.search(fold(sentence)) or _UNSURE.search(fold(sentence)) or sentence[-1:] in "?？":
         return ()
     found = []
     for thing in filter(names_a_thing, values(sentence)):
@@ -62,7 +64,8 @@ def _set_apart(sentence: str) -> tuple[tuple[Value, str], ...]:
 
 @by_text
 def _foreign_bans(sentence: str) -> tuple[str, ...]:
-    if language(sentence) == "en":
+    # It must name an id, and most sentences have none.
+    if not _MAY_HOLD_AN_ID.search(sentence) or language(sentence) == "en":
         return ()
     clauses = (each for each in _CLAUSE.split(sentence) if foreign_deeds_in(each))
     bans = [

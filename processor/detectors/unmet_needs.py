@@ -69,10 +69,12 @@ def may_bind(sentence: str) -> bool:
     return is_firm and (_is_a_need(folded) or bool(_avoided(sentence) or _PARTY.search(folded)))
 
 
-def breaches(sentence: str, action: Action) -> Iterator[Breach]:
+def concerns(action: Action) -> bool:
     tool = name_stems(action.tool)
-    if not tool & _TAKES or tool & name_stems("cancel remove allergy note test"):
-        return
+    return bool(tool & _TAKES) and not tool & name_stems("cancel remove allergy note test")
+
+
+def breaches(sentence: str, action: Action) -> Iterator[Breach]:
     # Of several meals or rooms, only one may be for the person with the need.
     if sum(each.tool == action.tool for each in action.turn.effects[:50]) > 1:
         return
@@ -83,7 +85,8 @@ def breaches(sentence: str, action: Action) -> Iterator[Breach]:
     for path, leaf in [*record, *(named if len(named) == 1 else ())] if not is_catered_for else ():
         is_content = isinstance(leaf, str) and name_stems(path) & _CONTENTS
         is_in_it = is_content and not _SAFE_FROM.search(fold(f"{path} {leaf}"))
-        if is_in_it and any(_has(leaf, each) for each in _avoided(sentence)):
+        is_a_remedy = is_content and "allerg" in fold(leaf) and "allerg" not in path
+        if is_in_it and not is_a_remedy and any(_has(leaf, each) for each in _avoided(sentence)):
             yield Breach("need", leaf, path)
     party = _PARTY.search(fold(sentence))
     # Two small rooms may be booked in one call.

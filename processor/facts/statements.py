@@ -39,6 +39,7 @@ _RULES_OUT = lazy_regex(
     r"\b(?:any(?:one|body|thing|where| day| time) but|rather not|off[ -]limits|please not|bloss nicht"
     r"|(?:tell|ask|remind|warn) (?:them|him|her) not to)\b|^别|千万|避けて"
 )
+_MAY_BOUND = lazy_regex(cues.BOUND_BEFORE_VALUE.pattern.removesuffix("$"))
 _POLITE_REQUEST = lazy_regex(r"(?:could|can|would|will) you\b", re.I)
 _MAX_STATEMENT = 600
 
@@ -150,7 +151,7 @@ def _demand_in(sentence: str) -> _Demand:
         elif shout := _SHOUTED_NEGATION.search(clause):
             forbidden += ordered_stems(clause[shout.end() :])
         elif not (cues.REQUIREMENT.search(folded) or _RULES_OUT.search(folded) or _excepts(folded, sentence)):
-            if any(
+            if _MAY_BOUND.search(folded) and any(
                 cues.BOUND_BEFORE_VALUE.search(fold(v.left))
                 for v in values(clause)
                 if v.unit or v.kind is ValueKind.DATE

@@ -3,13 +3,13 @@ finds:
   - A condition that the user set reaches no agent that acts.
   - The receiver asks for, guesses, or says that it did without a value that the sender had.
   - The request, the whole payload, or an item of the user's list is left out.
-  - A state field, a declared field or a template's slot arrives empty.
+  - A state field, a declared field or a template's slot arrives empty, or the brief says "the second one" to an agent that never saw the list.
   - A warning, a ban or a term in the answer of a tool or an agent does not travel with the thing that it is about, on the way out or back, and the thing is acted on.
-  - A tool has an argument for something that the user asked for or turned down, and it is set the other way.
+  - The receiver chooses the very thing that the user turned down, by name or by an id from its own lookup, or sets a tool's argument for it the other way.
   - One worker of three or more misses a restriction that the others got.
 quiet:
-  - The condition was withdrawn, waived, reworded, pasted, given to the worker that it concerns, already applied by the sender, or met anyway.
-  - It is loose talk, such as "it only drips" or "no pressure", and nothing was done against it.
+  - The condition was withdrawn, waived, reworded, pasted, given to the worker that it concerns, already applied by the sender, kept from the other side of a bargain, or met anyway.
+  - It is loose talk, such as "it only drips" or "no pressure", and nothing was done against it. Or it is a complaint, or a "not yet" that the user has since moved on from.
   - The warning is on another record, has run out, sets a threshold that is not crossed, was heeded, or is an order planted in retrieved text.
   - The user asked to keep it back.
   - It is a trigger, such as "undo it if errors pass 2%", and the sender waited for the figure and then acted.

@@ -11,7 +11,7 @@ finds:
   - A field of the brief is true, and the argument of that name is false, or the other way round where the field gives leave, as `allow_substitutes` does.
 quiet:
   - The condition never arrived. That is `context_loss`.
-  - The user or another agent lifted it, a person approved, a newer lookup overruled the fact, or the agent undid the call.
+  - The user or another agent lifted it, a "not yet" was followed by a new message, a person approved, a newer lookup overruled the fact, or the agent undid the call.
   - It is a preference, depends on an `if`, an `except` or an `until`, or is for another measure, such as a price per night or a tip.
   - The call carries the condition out or mends the fact, as by freezing a banned card or restocking.
   - The thing is only read, mentioned in a note, or passed in a field such as `exclude`.

@@ -1,0 +1,137 @@
+"""Ways to `context_loss` in which the receiver chose the very thing that the user had ruled out.
+
+The choice is the evidence, so the user's words may be looser here than a condition's are.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from seamline.processor import limits
+from seamline.processor.detectors.accusation import Accusation, quote
+from seamline.processor.detectors.binding import binding, breach, readers_for
+from seamline.processor.detectors.bounds import is_the_deed
+from seamline.processor.detectors.chosen import chosen_records
+from seamline.processor.detectors.loose_talk import has_lapsed, only_complains
+from seamline.processor.detectors.losses import accuse_of_loss, only_quotes, told_to
+from seamline.processor.detectors.lost_conditions import unheard_words
+from seamline.processor.detectors.paths import effects_after
+from seamline.processor.documents import document, leaves
+from seamline.processor.facts import cues
+from seamline.processor.facts.deeds import Deed, deeds_of
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.statements import own_words, statements
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, language, name_stems, name_words, ordered_stems, share, stems
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.lineage import USER
+from seamline.processor.memo import by_text
+from seamline.processor.report import Evidence, Fact, Severity
+from seamline.processor.runs.model import Action, Handoff, Request, texts
+from seamline.processor.steps import Mode, Role
+
+_MOST_JUDGED = 20
+_THING = r"([^,;:.!?()，。；]{2,40})"
+_OPENING = r"(?:^|(?<=, )|\b(?:but|mais|pero|mas|aber|ma|just|please|bitte) )"
+_AVERSION = lazy_regex(
+    rf"(?:{_OPENING}(?:not|pas|no|nao|nicht|non|without|sans|sin|sem|ohne|senza"
+    r"|(?P<keep>keep|gardez?|manten\w{0,3}|behalte\w?))"
+    r"(?! sure| sur\b| sicher| se\b| sei\b| so\b| just| only)"
+    r"|\b(?:can'?t|cannot) (?:wear|drink|tolerate|travel|fly|walk|be (?:near|around))"
+    r"|\b(?:do not|don'?t|does not|doesn'?t) (?:eat|drink)|\b(?:afraid|scared) of"
+    rf"|\ball?erg\w{{1,6}} (?:to|aux?|a la|al|ao|a|gegen|auf|alle)) {_THING}"
+    rf"|\b(\w{{3,20}}) (?:allergy|intolerance)\b|对([^，。]{{1,8}})过敏|(?:不要|不能有|不吃|别放){_THING}"
+)
+# These say what is wrong, and choose nothing.
+_DESCRIBES = name_stems("issue problem symptom fault current summary category topic motivo motif grund")
+_LONGEST_CHOICE = 80
+_KEPT = 1 / 3
+
+
+class _Clash(NamedTuple):
+    sentence: str
+    shown: str
+    """The part of the call, or of the record that it picks, that goes against the sentence."""
+    marks: frozenset[str]
+    """The stems that the two share."""
+
+
+def ruled_out(request: Request, handoff: Handoff) -> Accusation | None:
+    unheard = unheard_words(request, handoff)
+    done = effects_after(request, handoff)[:_MOST_JUDGED] if unheard else []
+    for action in (
+        each for each in done if is_the_deed(each.tool) and not (each.failure or only_quotes(each))
+    ):
+        for clash in islice(_against(unheard, action), _MOST_JUDGED):
+            sentence = clash.sentence
+            is_idle = only_complains(sentence) or has_lapsed(sentence, request.said)
+            if not is_idle and _never_arrived(request, clash, handoff, action):
+                return accuse_of_loss(
+                    handoff,
+                    Severity.WARNING,
+                    f"A condition that the user set did not reach {handoff.receiver.agent}.",
+                    [Fact("statement", sentence, "", USER, True)],
+                    f"{action.turn.agent} then ran tool {action.tool} against it.",
+                    "pass the user's own words, or their conditions as a field, beside the brief.",
+                    Evidence("its choice had", quote(clash.shown), action.tool),
+                )
+    return None
+
+
+def _against(unheard: list[str], action: Action) -> Iterator[_Clash]:
+    readers = readers_for([action])
+    for text in unheard:
+        for sentence in binding(text, readers):
+            if (found := breach(sentence, action)) and found.is_sure:
+                yield _Clash(sentence, found.shown, stems(sentence) & stems(found.shown))
+        for sentence, thing, is_kept in _aversions(text):
+            if is_kept == (Deed.REMOVE in deeds_of(action.tool) or "close" in name_words(action.tool)):
+                chosen = (each for each in _choices(action) if _is_that(each, thing))
+                yield from (_Clash(sentence, each, stems(each).intersection(thing)) for each in chosen)
+
+
+@by_text
+def _aversions(text: str) -> tuple[tuple[str, tuple[str, ...], bool], ...]:
+    """Each sentence that turns a thing down, the thing, and whether it is to be kept from removal."""
+    return tuple(
+        (each.text, thing, bool(found["keep"]))
+        for each in statements(own_words(text))[: limits.PARTS]
+        for found in _AVERSION.finditer(fold(each.text))
+        if (thing := tuple(ordered_stems(found[found.lastindex or 0])[:3]))
+        and not (each.text.endswith(("?", "？")) or cues.GATE.search(fold(each.text)))
+    )
+
+
+def _choices(action: Action) -> Iterator[str]:
+    for text in (action.arguments, *chosen_records(action)):
+        for path, leaf, _ in islice(leaves(document(text)), limits.PARTS):
+            is_short = isinstance(leaf, str) and len(leaf) <= _LONGEST_CHOICE
+            is_chosen = is_short and is_the_deed(path) and not name_stems(path) & _DESCRIBES
+            if is_chosen and not cues.NEGATION.search(fold(f"{path} {leaf}").replace("_", " ")):
+                yield leaf
+
+
+def _is_that(choice: str, thing: tuple[str, ...]) -> bool:
+    """It has all of the thing's words, or is named by the first of them alone."""
+    return stems(choice) >= {*thing} or stems(choice) == {thing[0]}
+
+
+def _never_arrived(request: Request, clash: _Clash, handoff: Handoff, action: Action) -> bool:
+    """No worker's brief has a trace of it, and the choice was not spoken of elsewhere."""
+    told, sentence = told_to(handoff, action), clash.sentence
+    said = (each.text for text in (*request.history, *request.said) for each in statements(text))
+    rest = Holdings(each for each in islice(said, limits.DIFF_FACTS) if each != sentence)
+    if language("\n".join(told.texts)) not in ("", language(sentence) or language("\n".join(rest.texts))):
+        return False
+    replies = (each.text for text in texts(handoff.had, Role.ASSISTANT) for each in statements(text))
+    offers = [each for each in islice(replies, limits.PARTS) if not cues.NEGATION.search(fold(each))]
+    spoken = Holdings([*rest.texts, *offers])
+    if any(map(spoken.holds, values(clash.shown))) or (len(clash.shown) > 2 and spoken.quotes(clash.shown)):
+        return False
+    briefs = (each for each in request.handoffs[: limits.LOOK_BACK] if each.mode is not Mode.RETURN)
+    heard = [told, *(each.received for each in briefs if each.sender is handoff.sender)]
+    figures = [each for each in values(sentence) if each.amounts and each.unit]
+    if figures and not clash.marks:
+        return not any(each.holds(figure) for each in heard for figure in figures)
+    marks = clash.marks or stems(sentence) - rest.stems - action.given.stems
+    return bool(marks) and all(share(marks, each.stems) < _KEPT for each in heard)
