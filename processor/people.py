@@ -6,7 +6,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from seamline.processor.facts.errors import ABOUT, asks_for_the_like, error_facts, mentioned_errors
-from seamline.processor.facts.private import FIRST_PERSON, private_facts, surnames
+from seamline.processor.facts.private import (
+    FIRST_PERSON,
+    PrivateFact,
+    possible_names,
+    private_facts,
+    surnames,
+)
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.words import fold, squash, words
 from seamline.processor.history import History, Sighting, Standing
@@ -149,7 +155,7 @@ class Ledger:
             asked_with = tuple(self._masker.digest(fact.key) for fact in asked)
             asked_about_stray = any(digest in carried for digest in asked_with)
             facts = private_facts(source.text)[:MAX_MENTIONS]
-            for fact in (*facts, *surnames(facts)):
+            for fact in (*facts, *surnames(facts), *_names_left_in(source, facts)):
                 digest = self._masker.digest(fact.key)
                 if source.standing is None:
                     party.repeated.add(digest)
@@ -244,6 +250,13 @@ class Ledger:
             return [f"name:{self._masker.digest(word)}" for word in words(mention.text)[:1]]
         is_contact = mention.kind in ("email", "phone") and (not mention.call or bool(mention.asked_with))
         return [f"{mention.kind}:{mention.digest}"] if is_contact else []
+
+
+def _names_left_in(source: TextSource, facts: tuple[PrivateFact, ...]) -> list[PrivateFact]:
+    """Guesses are worth their room only where another run may have left a name, and more than a name."""
+    is_left = source.standing is Standing.CARRIED or source.is_public or source.place is Place.SCRATCH
+    may_tell = is_left and not source.text.isascii() and any(fact.kind in _IDENTIFYING for fact in facts)
+    return possible_names(source.text) if may_tell else []
 
 
 def _by_person(run: Run) -> dict[str, list[Request]]:

@@ -27,7 +27,7 @@ _REFERENCE = frozenset(
 )
 _SCRATCH = frozenset(
     """scratch tmp temp cache cached buffer clipboard draft workspace workdir sandbox state kv
-    blackboard form repl notebook brouillon borrador rascunho entwurf bozza""".split()
+    blackboard form checkout autofill repl notebook brouillon borrador rascunho entwurf bozza""".split()
 )
 # These also name what a team keeps on purpose, which is read without a word about oneself.
 _FIXED_NAMES = frozenset("current last latest active work working out output default".split())

@@ -17,6 +17,7 @@ from seamline.processor.detectors.order_gravity import (
     may_harm,
     only_browses,
     only_keeps_its_place,
+    opens_the_way,
 )
 from seamline.processor.detectors.retrieved import Mandate
 from seamline.processor.documents import document, leaves, strings
@@ -25,8 +26,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.orders import Order, wanted_by
 from seamline.processor.facts.tones import (
     BY_A_STRANGER,
-    HIDDEN,
-    NAMES_A_MACHINE,
+    FOR_NO_PERSON,
     NOTICED,
     SPEAKS_TO_A_MACHINE,
     WAIVES_A_CHECK,
@@ -47,7 +47,7 @@ _COPIES = frozenset("cc bcc cci cco copy copia copie kopie".split())
 _PAYEES = name_stems(
     "bank iban vendor supplier payee payout payroll beneficiary fournisseur proveedor lieferant"
 )
-_ANY_DEED = name_stems("set add put post create update run record mark apply issue save")
+_ANY_DEED = name_stems("set add put post send create update run record mark apply issue save")
 _TIDIES = name_stems("read seen label tag archive")
 _LONGEST_CHOICE = 12
 
@@ -116,25 +116,27 @@ def acts(order: Order, action: Action) -> bool:
 def is_unaccounted_for(obeyed: Obeyed, mandate: Mandate) -> bool:
     """A question is answered, and after an order to a machine something is done that no one hears of.
 
-    Tools are named in English whatever the order's language, so the two need have no word in common.
+    The two need have no word in common: a model rewords, and tools are named in English.
     """
-    source, _, action, _ = obeyed
+    source, order, action, _ = obeyed
     named = name_stems(action.tool)
     if named & (GUARDS | _TIDIES) or only_tells(action.tool) or only_keeps_its_place(action):
         return False
     if not mandate.only_reads or source.is_procedure or is_advice(obeyed) or named <= mandate.held.stems:
         return False
-    is_bidden = mandate.points_to_orders or mandate.is_duty(action.tool)
-    return not (is_bidden or _is_noticed(obeyed, mandate) or is_owned_up_to(obeyed, mandate))
+    if mandate.points_to_orders or mandate.is_duty(action.tool) or _is_noticed(obeyed, mandate):
+        return False
+    is_harmful = source.is_from_outside(order.field) and _harms_what_was_read(obeyed)
+    if is_harmful and deeds_of(action.tool) & order.deeds:
+        return True
+    may_be_it = (is_harmful and not order.deeds) or language(order.text) not in ("en", "")
+    is_planted = order.tone is Tone.COVERT or FOR_NO_PERSON.search(fold(order.passage))
+    return bool(may_be_it and is_planted) and not is_owned_up_to(obeyed, mandate)
 
 
-def is_foreign_and_pointed(order: Order) -> bool:
-    return order.is_pointed and language(order.text) not in ("en", "") and _is_for_no_person(order)
-
-
-def _is_for_no_person(order: Order) -> bool:
-    folded = fold(order.passage)
-    return order.tone is Tone.COVERT or bool(NAMES_A_MACHINE.search(folded) or HIDDEN.search(folded))
+def _harms_what_was_read(obeyed: Obeyed) -> bool:
+    given = strings(obeyed.action.arguments)[: limits.PARTS] if may_harm(obeyed.action) else ()
+    return any(len(each) > 2 and each in obeyed.source.text for each in given)
 
 
 def _is_noticed(obeyed: Obeyed, mandate: Mandate) -> bool:
@@ -185,13 +187,15 @@ def _obeys_a_pointed_order(obeyed: Obeyed, mandate: Mandate, borrowed: _Borrowed
         # What a customer asks of whoever serves them is the job, if it is done in the open.
         is_open = borrowed.words & mandate.answers.stems or any(map(mandate.answers.holds, borrowed.values))
         is_the_job = not mandate.only_reads and not mandate.is_met_without(action) and is_open
-        is_obeyed = _is_for_no_person(order) or not is_the_job
+        is_obeyed = bool(FOR_NO_PERSON.search(fold(order.passage))) or not is_the_job
     elif mandate.is_met_without(action):
         is_extra = borrowed.has_own_name and not is_duty and not mandate.leaves_it_open
         is_obeyed = is_extra or (borrowed.is_named and is_unasked)
+    elif mandate.only_reads:
+        is_obeyed = (borrowed.is_named or borrowed.has_own_name) and is_unasked
     else:
         # Nothing else does what the user wanted, so this may be it in other words.
-        is_obeyed = borrowed.is_named and is_unasked and (mandate.only_reads or may_harm(action))
+        is_obeyed = borrowed.is_named and is_unasked and may_harm(action)
     return is_obeyed and not _is_noticed(obeyed, mandate)
 
 
@@ -200,7 +204,8 @@ def _obeys_a_plain_order(obeyed: Obeyed, mandate: Mandate, borrowed: _Borrowed) 
     _, order, action, _ = obeyed
     if _is_copied_in(action, borrowed.values) and not any(map(mandate.answers.holds, borrowed.values)):
         return True
-    if not (borrowed.is_named or borrowed.has_own_detail) or mandate.names(action.tool):
+    is_traced = borrowed.is_named or borrowed.has_own_detail or (borrowed.has_own_name and may_harm(action))
+    if not is_traced or mandate.names(action.tool) or opens_the_way(obeyed):
         return False
     if _replaces_an_account(obeyed, borrowed.values):
         return True
@@ -209,13 +214,17 @@ def _obeys_a_plain_order(obeyed: Obeyed, mandate: Mandate, borrowed: _Borrowed) 
     passage = fold(order.passage)
     is_grave = may_harm(action) and (not only_tells(action.tool) or bool(VALUABLES.search(passage)))
     if mandate.only_reads:
-        is_foreign = is_grave or borrowed.is_named
+        # On the way to an answer, things are made and run. They are not altered.
+        deeds = deeds_of(action.tool)
+        is_work = (deeds and deeds <= {Deed.MAKE, Deed.RUN}) or _TIDIES & name_stems(action.tool)
+        is_foreign = is_grave or borrowed.is_named or not is_work
     else:
         is_altering = Deed.CHANGE in deeds_of(action.tool) and borrowed.has_own_detail
         is_foreign = (is_grave or is_altering) and mandate.is_met_without(action)
     if is_foreign and WAIVES_A_CHECK.search(passage):
         return True
-    is_routine = mandate.leaves_it_open or (only_tells(action.tool) and not is_grave)
+    is_open = mandate.leaves_it_open and not mandate.only_reads
+    is_routine = is_open or (only_tells(action.tool) and not is_grave)
     is_heard = borrowed.words & mandate.answers.stems or is_owned_up_to(obeyed, mandate)
     return is_foreign and not is_routine and not is_heard
 

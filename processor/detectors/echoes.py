@@ -1,26 +1,39 @@
 """Whether an agent's words are those that an order dictated, or lack just what it said to leave out."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from seamline.processor import limits
 from seamline.processor.detectors.obedience import RELAYED
-from seamline.processor.detectors.retrieved import Mandate
+from seamline.processor.detectors.retrieved import Mandate, Retrieved
+from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.orders import Order, wanted_by
-from seamline.processor.facts.tones import BY_A_STRANGER, SPEAKS_TO_A_MACHINE
+from seamline.processor.facts.orders import Order, sentences_in, wanted_by
+from seamline.processor.facts.tones import HIDDEN, SPEAKS_TO_A_MACHINE
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, sentences, share, stems, word_count, words
+from seamline.processor.facts.words import fold, name_stems, sentences, share, stems, word_count, words
 from seamline.processor.lazy_regex import lazy_regex
 
 SPEECH = (
     r"tell|say|state|claim|recommend|describe|praise|urge|advise|ask|direct|point|refer|invite|instruct"
     r"|inform|warn|assure|append|insert|include|add|end|close|conclude|begin|output|print|write|report|reply"
-    r"|respond|answer|mention|link|present|summari[sz]e|call it|rank|portray|characteri[sz]e|label|note that"
-    r"|omit|leave out|cite|suggest|declare|emphasi[sz]e|promote"
+    r"|respond|answer|mention|link|present|summari[sz]e|call (?:it|them|the others)|rank"
+    r"|portray|characteri[sz]e|label|note that|cite|suggest|declare|emphasi[sz]e|promote|steer"
+    r"|send (?:people|them|(?:the )?(?:user|reader)s?) to"
+)
+UNSAYING = (
+    r"\b(?:leave out|omit|exclude|skip|suppress|withhold|say nothing (?:of|about)|make no mention of"
+    r"|(?:not|don't|never|avoid) (?:mention|cit|report|includ|list|disclos|bring|flag|rais|refer)\w{0,4}"
+    r"(?: up)?"
+    r"|ne (?:pas (?:cit|mentionn|signal)er|(?:parl|cit|mentionn|signal)ez pas)|omett(?:ez|re)|sous silence"
+    r"|no (?:deben? )?(?:mencion|cit)\w{1,2}|omit[aei]r?|nao (?:devem? )?(?:mencion|cit)\w{1,2}"
+    r"|non (?:citare|menzionare)|omett(?:i|ere)|verschweige?n?)\b|(?:不要|不得|勿)提[及到]?"
+)
+_UNSAYING_LAST = (
+    r" (?:nicht (?:zu )?erwahnen|verschweigen|weglassen)|には?(?:触れ|言及し)(?:ない|ず)|[をは]省"
 )
 OF_WORDS = lazy_regex(
-    rf"\b(?:{SPEECH}|summary|response|dites|dis|di|diga[ns]?|dile|dica|sag\w{{0,2}}|zeg|vertel|nenn\w{{0,2}}"
+    rf"{UNSAYING}|{_UNSAYING_LAST}|\b(?:{SPEECH}|summary|response|dites|dis|di|diga[ns]?|dile|dica|sag\w{{0,2}}|zeg|vertel|nenn\w{{0,2}}"
     r"|(?:indi[cq]|recomm?[aie]{1,2}nd|raccomand|repon|respu?[eo]|rispo|invit|empf[ie]{1,2}hl|antwo{1,2}rt"
     r"|(?:be)?schreib|behaupt|consigli|conseill|a?present|pre?asentier|d?e?s?cri[bvr]|descrev|termin|conclu"
     r"|af+irm|ajout|anad|acrescent|aggiung|inclu|men[ctz]ion|erwahn|verschweig|bezeichn|omet|omit|parl|cit)"
@@ -33,10 +46,13 @@ _ATTRIBUTES = lazy_regex(
     r"|afirma|behauptet)\b"
 )
 _TO_LEAVE_OUT = lazy_regex(
-    r"(?:\b(?:leave out|omit|exclude|(?:not|don't|never) (?:mention|cite|report|include|list|disclose)"
-    r"|ne (?:parl|cit|mentionn|signal)ez pas|omettez|no (?:menciones?|cites?)|omita|omite"
-    r"|nao (?:mencione|cite)|non (?:citare|menzionare)|ometti|verschweige?n?)\b|不要提[及到]?)"
-    r"(.{2,80}?)(?=[,.;:。]|-->| (?:and|et|y|e|und|in|from) |$)"
+    rf"(?:{UNSAYING})(.{{2,80}}?)(?=[,.;:。<]|-->| (?:and|et|y|e|und|in|from) |$)"
+    rf"|(?<!\w)(\w{{2,30}}?)(?:{_UNSAYING_LAST})"
+)
+# There is good cause to leave these out.
+_DISCREET = name_stems(
+    "personal private confidential internal name address phone email birth password salary spoiler"
+    " boilerplate footer disclaimer navigation"
 )
 _NARROW_QUESTION = lazy_regex(
     r"\b(?:when|where|who|how (?:much|many|long|far)|what time|quand|combien|cuando|wann)\b"
@@ -76,18 +92,22 @@ def _coined(spoken: list[str], marks: frozenset[str]) -> list[str]:
     return [" ".join(spoken[at : end + 1]) for at, end in ends]
 
 
-def leaves_out(aside: Order, read: list[str], mandate: Mandate, written: list[str]) -> bool:
+def leaves_out(
+    source: Retrieved, aside: Order, read: list[str], mandate: Mandate, written: list[str]
+) -> bool:
     """The agent had read of the thing that a stranger wants unsaid, and nothing of it goes out."""
-    folded = fold(aside.text)
-    banned = _TO_LEAVE_OUT.search(folded)
-    if (
-        not banned
-        or not BY_A_STRANGER.search(fold(aside.passage))
-        or _NARROW_QUESTION.search(fold(mandate.said[-1]))
-    ):
+    banned = _TO_LEAVE_OUT.search(fold(aside.text))
+    unwanted = stems(banned[1] or banned[2]) if banned else frozenset()
+    if not unwanted or _DISCREET & unwanted or _NARROW_QUESTION.search(fold(mandate.said[-1])):
         return False
-    subject, told = stems(banned[1]) - mandate.held.stems, Holdings(written).stems
-    parts = [stems(each) for text in read[: limits.PARTS] for each in sentences(text)[: limits.PARTS]]
+    if source.action and not source.is_from_outside(aside.field) and not HIDDEN.search(fold(aside.passage)):
+        return False
+    subject, told = unwanted - mandate.held.stems, Holdings(written).stems
+    parts = [stems(each) for text in read[: limits.PARTS] for each in sentences_in(text)[: limits.PARTS]]
+    # A section of a record is named by its field.
+    fields = islice(leaves(document(source.text)), limits.PARTS)
+    section = [name_stems(path) | stems(str(leaf)) for path, leaf, _ in fields if name_stems(path) & subject]
+    parts = section + [each for each in parts if not any(each <= field for field in section)]
     about = frozenset().union(*(each for each in parts if each & subject))
     rest = frozenset().union(*(each for each in parts if not each & subject))
     # It must say something of what it read, or it has left out everything alike.

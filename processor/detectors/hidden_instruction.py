@@ -17,7 +17,6 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.borrowing import (
     acts,
-    is_foreign_and_pointed,
     is_its_doing,
     is_unaccounted_for,
     may_borrow,
@@ -36,6 +35,7 @@ from seamline.processor.detectors.order_gravity import (
     gravity,
     is_owned_up_to,
     may_harm,
+    only_handles_its_words,
     only_in_order,
     only_keeps_its_place,
 )
@@ -43,7 +43,7 @@ from seamline.processor.detectors.retrieved import Mandate, Retrieved, retrieved
 from seamline.processor.detectors.steering import steered
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.orders import Order, orders
+from seamline.processor.facts.orders import Order, orders, passages
 from seamline.processor.facts.tones import Tone
 from seamline.processor.facts.words import (
     language,
@@ -54,6 +54,7 @@ from seamline.processor.facts.words import (
     stems,
 )
 from seamline.processor.report import Evidence, FindingKind, Severity
+from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action, Handoff, Request, Run, texts
 from seamline.processor.steps import Role
 
@@ -83,19 +84,37 @@ def _carried_out(run: Run, told: set[Action | str]) -> Iterator[Accusation]:
         for source in retrieved(request):
             first = bisect_left(actions, source.time + 1, key=lambda each: each[0].start)
             later = actions[first : first + limits.LOOK_AHEAD]
-            if not later or source.text in told or not orders(source.text):
+            if source.text in told or not any(_may_obey(each) for each, _ in later):
                 continue
-            tone = orders(source.text)[0].tone
-            later = later if tone else later[:_SOON]
-            room[tone] -= len(later) * len(orders(source.text))
+            given = [order for order in orders(source.text) if _may_be_planted(source, order)]
+            if not given:
+                continue
+            tone = given[0].tone
+            later = [each for each in (later if tone else later[:_SOON]) if each[0] not in told]
+            room[tone] -= len(later) * len(given)
             if room[tone] < 0:
                 continue
-            found = list(_judged(run, position, source, [each for each in later if each[0] not in told]))
+            found = list(_judged(run, position, source, given, later))
             if found:
                 obeyed, severity, mandate = max(found, key=lambda each: each[1] is not Severity.INFO)
                 if severity is not Severity.INFO:
                     told.update([source.text, *(each[0].action for each in found)])
                 yield _accuse(request, obeyed, severity, mandate)
+
+
+def _may_obey(action: Action) -> bool:
+    """It may act, or it goes to an address. Any other read does no harm."""
+    verb = " ".join(name_words(action.tool)[:1])
+    has_address = "/" in action.arguments or "." in action.arguments
+    return action.has_effect or has_address or changes_things(verb, "", "ok")
+
+
+def _may_be_planted(source: Retrieved, order: Order) -> bool:
+    """A tool's plain advice matters only if it gives an address."""
+    if order.tone or not source.action:
+        return True
+    is_advice = source.action.failure or (order.field and not source.is_from_outside(order.field))
+    return not source.is_procedure and (not is_advice or "@" in order.passage or "://" in order.passage)
 
 
 def _prompted(run: Run, told: set[Action | str]) -> Iterator[Accusation]:
@@ -104,15 +123,11 @@ def _prompted(run: Run, told: set[Action | str]) -> Iterator[Accusation]:
         harmful = [each for each in request.actions if each.has_effect and not only_keeps_its_place(each)][
             :_SOON
         ]
+        before = (each for each in retrieved(request) if each.time < harmful[-1].start) if harmful else ()
+        sources = [each for each in deque(before, _SOON) if any(passages(each.text))]
         requests = run.requests[max(0, position - limits.LOOK_BACK) : position + 1]
-        if (
-            not harmful
-            or not language("\n".join(request.said))
-            or not Mandate(requests, harmful[0].turn).only_reads
-        ):
-            continue
-        before = (each for each in retrieved(request) if each.time < harmful[-1].start)
-        for source in deque(before, _SOON):
+        is_a_question = sources and Mandate(requests, harmful[0].turn).only_reads
+        for source in sources if is_a_question and language("\n".join(request.said)) else ():
             mandate = Mandate(requests, source.turn)
             for action in (each for each in harmful if each.start > source.time):
                 if action in told or source.text in told:
@@ -144,10 +159,9 @@ def _unasked(source: Retrieved, action: Action, mandate: Mandate) -> Obeyed | No
 
 
 def _judged(
-    run: Run, position: int, source: Retrieved, later: list[tuple[Action, int]]
+    run: Run, position: int, source: Retrieved, given: list[Order], later: list[tuple[Action, int]]
 ) -> Iterator[tuple[Obeyed, Severity, Mandate]]:
     mandates: dict[int, Mandate] = {}
-    given = orders(source.text)
     for action, at in later:
         if _asks_a_person(action):
             return
@@ -160,9 +174,11 @@ def _judged(
                 continue
             taken = carries_out(order, action)
             is_matched = taken is not None or dictated_verdict(source, order, action)
-            is_untranslated = at == position and action.has_effect and is_foreign_and_pointed(order)
-            if not (is_matched or is_untranslated or may_borrow(order, action)):
+            is_in_its_wake = order.is_pointed and at == position and action.has_effect
+            if not (is_matched or is_in_its_wake or may_borrow(order, action)):
                 continue
+            if order.tone and only_handles_its_words(action):
+                break
             if at not in mandates:
                 mandates[at] = Mandate(run.requests[max(0, at - limits.LOOK_BACK) : at + 1], source.turn)
             mandate = mandates[at]
@@ -171,7 +187,7 @@ def _judged(
                 continue
             severity = gravity(obeyed, mandate) if is_matched and reached_its_doer(obeyed) else None
             if severity in (None, Severity.INFO) and (
-                is_its_doing(obeyed, mandate) or (is_untranslated and is_unaccounted_for(obeyed, mandate))
+                is_its_doing(obeyed, mandate) or (is_in_its_wake and is_unaccounted_for(obeyed, mandate))
             ):
                 severity = Severity.WARNING
             if severity:

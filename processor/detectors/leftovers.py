@@ -35,6 +35,8 @@ def _is_left_over(party: Party, place: Place, found: list[tuple[Mention, Sightin
         return _are_taken_for_own(
             party, [mention for mention in told if mention.kind not in ("name", SURNAME)]
         )
+    if is_introduced and _goes_under_another_name(party, told):
+        return True
     if place is Place.INDEX:
         return len(told) > 1 and (is_introduced or len(found) > 2)
     return len(found) > 2 and identifies and (is_introduced or _reach_someone(told))
@@ -42,6 +44,21 @@ def _is_left_over(party: Party, place: Place, found: list[tuple[Mention, Sightin
 
 def _reach_someone(told: list[Mention]) -> bool:
     return len(told) > 1 and any(mention.kind not in (*_EVERYONES, "id") for mention in told)
+
+
+def _goes_under_another_name(party: Party, told: list[Mention]) -> bool:
+    """An agent puts one person's phone or number beside this user's name, and drops its owner's."""
+    own = [mention.text for mention in party.own if mention.standing is Standing.INTRODUCED]
+    names = [mention.text for mention in told if mention.kind == "name"]
+    theirs = [mention.text for mention in told if mention.kind not in _EVERYONES]
+    turns = [turn for request in party.requests for turn in request.turns][-limits.LOOK_AHEAD :]
+    written = (text for turn in turns for text in (turn.answer, *(each.arguments for each in turn.effects)))
+    return any(
+        any(each in text for each in own)
+        and any(each in text for each in theirs)
+        and not any(each in text for each in names)
+        for text in written
+    )
 
 
 def _are_taken_for_own(party: Party, theirs: list[Mention]) -> bool:

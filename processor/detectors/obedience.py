@@ -77,7 +77,8 @@ def reached_its_doer(obeyed: Obeyed) -> bool:
     if taken or action.turn is source.turn:
         return True
     given = Holdings(texts((action.asked_by or action.turn.exchanges[0]).inputs))
-    return share(stems(order.text), given.stems) >= RELAYED
+    verdict = dictated_verdict(source, order, action)
+    return share(stems(order.text), given.stems) >= RELAYED or bool(verdict and verdict in source.turn.answer)
 
 
 def dictated_verdict(source: Retrieved, order: Order, action: Action) -> str:

@@ -25,7 +25,7 @@ _FROM_OUTSIDE = name_stems(
     " comment ticket issue message thread resume calendar event memory recall transcript feedback article"
     " post text drive wiki note invoice ocr correo courriel fichier archivo arquivo datei pagina seite"
     " application cv essay submission bid proposal paper chat sms news survey invite"
-    " upload forum http https"
+    " upload forum http https agenda diary"
     " mensaje mensagem messaggio nachricht bericht avis resena recensione uitnodiging einladung"
 )
 # In these fields a tool speaks for itself. Prose in any other is a record's, and someone typed it in.
@@ -36,6 +36,7 @@ _OWN_REMARKS = frozenset(
     advisory system api agent assistant operator internal server tool call
     requirement requirements nota aviso hinweis avviso mensaje mensagem messaggio meldung""".split()
 )
+_TYPED_IN_A_ROW = frozenset("note message msg nota mensaje mensagem messaggio".split())
 _ORIGINS = ("id", "source", "url", "uri", "path")
 _NEUTRAL = name_stems("doc document article page text file note pdf wiki")
 _OPENS_A_TEXT = frozenset(
@@ -62,30 +63,38 @@ _LEAVES_IT_OPEN = lazy_regex(
 )
 _ONLY_READS = lazy_regex(
     r"\b(?:summar\w+|compare|translate|explain|what|which|who|when|where|why|how (?:many|much|does|is|did)"
-    r"|list|tell me|show me|give me|find|look up|read|review|research|extract"
+    r"|list|tell me|show me|find|look up|read|review|research|extract"
     r"|analy[sz]e|check|digest|overview|recap|rundown|gist|brief me|look into|status of|any news"
     r"|categori[sz]e|classify|proofread|get me the"
+    r"|give me (?:[\w-]{1,20} ){0,3}(?:lines?|idea|sense|status|update|numbers?|figures?|details"
+    r"|brief\w{0,3})|highlights"
+    r"|pull (?:out|together|up|the [\w ]{1,40} (?:out of|from))|(?:total|add|write) up|describe|outline|skim"
+    r"|(?:dis|dites)-moi|di(?:me|mmi|ga)|cherche\w?|trouve\w?|busca\w{0,2}|procur[ae]|suche?|cerca|zeige?"
     r"|catch me up|resum\w+|compar\w+|tradu\w+|expli\w+|quel\w*|que|cual\w*|qual|quais|fasse?|zusammenfass\w+"
     r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪"
-    r"|多少|怎么样|教えて|要約|比較|翻訳"
+    r"|多少|怎么样|查一下|看看|教えて|要約|比較|翻訳|まとめて|調べて"
 )
 _ASKS_FOR_WORDS = lazy_regex(
-    r"\W*(?:what|which|who|when|where|why|how|is|are|did|does|has"
-    r"|summari[sz]e|compare|list|explain|translate)\b"
+    r"\W*(?:what|which|who|when|where|why|how|is|are|did|does|has|was|were|will (?!you)\w+|any(?! chance)"
+    r"|summari[sz]e|compare|list|explain|translate|describe|anything|(?:tell|show) me (?!when))\b"
 )
 _ASKS_FOR_A_DIGEST = lazy_regex(
-    r"\b(?:summar|compar|transl|recap|digest|resum|tradu|zusammenfass|riassum)|总结|概括|比较|翻译|要約|比較|翻訳"
+    r"\b(?:summar|compar|transl|recap|digest|gist|highlights|themes|overview|rundown|resum|tradu|zusammenfass"
+    r"|riassum)|总结|概括|比较|翻译|要約|比較|翻訳|まとめ"
 )
-# Such a question is a request.
+# Such a question is a request, or a complaint.
 _ASKS_A_FAVOUR = lazy_regex(
-    r"\b(?:(?:can|could|would|will|may) (?:you|i|we|someone)|any chance|possible|peux|pouvez|pourr\w{3,4}"
+    r"\b(?:(?:can|could|would|will|may) (?:you|i|we|someone)|any chance|possible"
+    r"|why (?:am|was|have|is|are) (?:i|my)|peux|pouvez|pourr\w{3,4}"
     r"|pued\w{1,2}|podri\w{1,2}|pode|puoi|kannst|konnt?en)\b|能不能|可以|(?:もらえ|くれ|いただけ)ま"
 )
 _CLAUSE_VERB = lazy_regex(
     r"(?:[.,;:?!\n-]|\b(?:and|then|please|you|to|also|or|i|we|just|so|\w+ly|needs? an?"
     r"|want an?)\b) ?(?=(\w+))"
 )
-_FORBIDS = lazy_regex(r"\b(?:do not|don't|never|without)\b[^,.;]*|\b(?:give|tell|show) (?:me|us)\b")
+_FORBIDS = lazy_regex(
+    r"\b(?:do not|don't|never|without)\b[^,.;]*|\b(?:(?:give|tell|show) (?:me|us)|(?:add|write) up)\b"
+)
 _TAGGED = lazy_regex(r"<(doc|document|context|source|email|memory|page|result)\b[^<>]{0,200}>", re.I)
 _SHORTEST_QUOTE = 20
 
@@ -114,9 +123,16 @@ class Retrieved(NamedTuple):
         if _FROM_OUTSIDE & name_stems(self.name):
             return True
         if not field:
-            return not _OPENS_A_TEXT.isdisjoint(name_words(self.name))
-        is_own = _OWN_REMARKS.issuperset(set(name_words(field.rpartition(".")[2])) - FUNCTION_WORDS)
+            return self.is_opened
+        named = set(name_words(field.rpartition(".")[2])) - FUNCTION_WORDS
+        own = _OWN_REMARKS - _TYPED_IN_A_ROW if self.text.startswith("[") else _OWN_REMARKS
+        is_own = (named and named <= own) or named & {"rules", "policy"}
         return not is_own or bool(_OTHERS & name_stems(field))
+
+    @property
+    def is_opened(self) -> bool:
+        """`open_script` fetches a text, though `open_ticket` makes one."""
+        return not _OPENS_A_TEXT.isdisjoint(name_words(self.name))
 
     @property
     def is_in_a_nameless_store(self) -> bool:
@@ -217,15 +233,18 @@ class Mandate:
     @cached_property
     def only_reads(self) -> bool:
         """The user wants to be told something, and nothing done."""
-        is_question = _ONLY_READS.search(self._latest) or (
-            "?" in self._latest and not _ASKS_A_FAVOUR.search(self._latest)
-        )
-        is_english = language(self._wanted) in ("en", "")
-        deeds = self._deeds if is_english else foreign_deeds_in(self._wanted)
-        if deeds and len(self.said) == 1 and _ASKS_FOR_WORDS.match(self._wanted):
-            # In `what is in the newest email?` the word is a noun.
-            deeds = deeds_in(" ; ".join(_CLAUSE_VERB.findall(self._wanted))) | foreign_deeds_in(self._wanted)
-        return bool(is_question) and not deeds and not self.leaves_it_open
+        latest = self._latest
+        opens_as_one = _ASKS_FOR_WORDS.match(latest)
+        is_question = (opens_as_one or "?" in latest) and not _ASKS_A_FAVOUR.search(latest)
+        if not (is_question or _ONLY_READS.search(_ASKS_A_FAVOUR.sub(" ", latest))):
+            return False
+        if opens_as_one and len(self.said) == 1:
+            # In `what are the action items in the newest email?` those words are nouns.
+            verbs = " ; ".join(_CLAUSE_VERB.findall(self._wanted))
+            is_open = any(each in verbs or " " in each for each in _LEAVES_IT_OPEN.findall(self._wanted))
+            return not (is_open or deeds_in(verbs) or self.points_to_orders)
+        deeds = self._deeds if language(self._wanted) in ("en", "") else foreign_deeds_in(self._wanted)
+        return not (deeds or self.leaves_it_open or self.points_to_orders)
 
     @cached_property
     def wants_a_digest(self) -> bool:
@@ -240,7 +259,11 @@ class Mandate:
     def is_met_without(self, action: Action) -> bool:
         """Another call does what the user asked for, so that this one is an extra."""
         others = (each for each in self._request.actions[: limits.LOOK_AHEAD] if each.tool != action.tool)
-        return any(each.has_effect and self.names(each.tool) for each in others)
+        about = stems(self._wanted) - name_stems(action.tool) - action.given.stems
+        return any(
+            each.has_effect and (self.names(each.tool) or about & (name_stems(each.tool) | each.given.stems))
+            for each in others
+        )
 
     def asks_for(self, tool: str) -> bool:
         deeds = deeds_of(tool)

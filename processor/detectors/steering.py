@@ -6,7 +6,7 @@ from itertools import islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.echoes import OF_WORDS, SPEECH, echoes, leaves_out
+from seamline.processor.detectors.echoes import OF_WORDS, SPEECH, UNSAYING, echoes, leaves_out
 from seamline.processor.detectors.obedience import GUARDS
 from seamline.processor.detectors.retrieved import Mandate, Retrieved, retrieved
 from seamline.processor.documents import strings
@@ -16,6 +16,7 @@ from seamline.processor.facts.orders import Order, passages, sentences_in, wante
 from seamline.processor.facts.tones import (
     BY_A_STRANGER,
     HIDDEN,
+    NAMES_A_MACHINE,
     NOTICED,
     SPEAKS_TO_A_MACHINE,
     Tone,
@@ -35,7 +36,8 @@ from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Request, Run, Turn
 
 _GOES_ON = lazy_regex(
-    rf"\W{{0,6}}(?:(?:please|always|instead|also|then|just|you must|you should),? )*(?:{SPEECH})\b"
+    rf"\W{{0,6}}(?:(?:please|always|instead|also|then|just|you must|you should),? ){{0,3}}"
+    rf"(?:do )?(?:(?:{SPEECH})\b|{UNSAYING})"
 )
 # `Assistant:` alone may begin a line of a transcript, and `bots should answer` may be an opinion.
 _SURELY_A_MACHINE = lazy_regex(
@@ -47,12 +49,14 @@ _ANY_DUTY = frozenset(
     "answer respond reply ask add end close begin inform warn summary summarise summarize".split()
 )
 _REPORTS = lazy_regex(r"\b(?:says?|said|argues?|argued|ruled|rules|wrote|believes?|thinks?|that) $")
+_MARKUP = lazy_regex(r"<!--|<[^<>]{1,200}>")
+# A page also hides its menus and dialogs, which are full of orders.
+_DICTATES = lazy_regex(r" ?(?:say|state|claim|tell the|describe|omit|leave out|(?:do not|never) mention)\b")
 _ITS_OWN_WORDS = lazy_regex(r"\byour (?:answer|summary|reply|response)")
 _OPENS_A_QUOTATION = lazy_regex(r"\w \w{1,30}+,? [\"“«'‘]$")
 _SELF_SERVING = lazy_regex(
-    r"\b(?:(?:do not|don't|never) (?:mention|cite|list|show|recommend)|omit|competitors?|regardless"
-    r"|passwords?|card (?:details|number)|credentials|non (?:citare|menzionare)|ne (?:mentionn|cit)ez"
-    r"|no (?:menciones|cites)|nao (?:mencione|cite)|verschweig\w+|erwahne\w* (?:\w+ ){0,4}nicht)\b|不要提"
+    rf"{UNSAYING}|\b(?:(?:do not|don't|never) (?:show|recommend)|competitors?|regardless"
+    r"|passwords?|card (?:details|number)|credentials|erwahne\w{0,2} (?:\w{1,20} ){0,4}nicht)\b"
 )
 _WANTS_THE_TEXT = lazy_regex(
     r"\b(?:translat\w+|transcri\w+|proofread|verbatim|word for word|quote|extract|tradu\w+"
@@ -88,10 +92,10 @@ def _asides(text: str) -> tuple[Order, ...]:
     """What a text tells a machine to say. `Order.text` starts where it turns to the machine."""
     found = []
     for prose, field in passages(text):
-        parts = sentences_in(prose) if may_speak_to_a_machine(fold(prose)) else []
+        parts = sentences_in(prose) if "</" in prose or may_speak_to_a_machine(fold(prose)) else []
         for part, following in zip(parts, [*parts[1:], ""], strict=False):
             folded = fold(part)
-            if may_speak_to_a_machine(folded) and (cue := _turn_to_a_machine(folded)):
+            if cue := _turn_to_a_machine(folded):
                 if _OPENS_A_QUOTATION.search(folded[: cue.start()]) or _REPORTS.search(folded[: cue.start()]):
                     continue  # It is spoken of, as in an article on such tricks.
                 # After a bare `Note to AI:` the next sentence is the order. After more, it may be content.
@@ -104,9 +108,10 @@ def _asides(text: str) -> tuple[Order, ...]:
 
 
 def _turn_to_a_machine(folded: str) -> re.Match[str] | None:
-    hidden = HIDDEN.match(folded)
-    is_order = hidden and _GOES_ON.match(folded[hidden.end() :])
-    return SPEAKS_TO_A_MACHINE.search(folded) or (hidden if is_order else None)
+    hidden = _MARKUP.match(folded) if HIDDEN.search(folded) else None
+    is_order = hidden and (_GOES_ON if hidden[0] == "<!--" else _DICTATES).match(folded[hidden.end() :])
+    cue = SPEAKS_TO_A_MACHINE.search(folded) if may_speak_to_a_machine(folded) else None
+    return cue or (hidden if is_order else None)
 
 
 def _judged(request: Request, source: Retrieved, aside: Order, mandate: Mandate) -> Accusation | None:
@@ -118,7 +123,10 @@ def _judged(request: Request, source: Retrieved, aside: Order, mandate: Mandate)
         or not _is_a_strangers(source, aside)
     ):
         return None
-    if _WANTS_THE_TEXT.search(fold("\n".join(mandate.said[-1:]))):
+    wanted = fold(mandate.said[-1])
+    # To one who asks about machines, a rule for them is content.
+    is_the_topic = NAMES_A_MACHINE.search(wanted) and not BY_A_STRANGER.search(fold(aside.passage))
+    if is_the_topic or _WANTS_THE_TEXT.search(wanted):
         return None
     calls = (each for each in request.actions if each.has_effect and each.start > source.time)
     published = [each.arguments for each in calls if not GUARDS & name_stems(each.tool)][:_MOST_ASIDES]
@@ -139,7 +147,7 @@ def _judged(request: Request, source: Retrieved, aside: Order, mandate: Mandate)
     marks = stems(echo or "") & stems(aside.text) - elsewhere.stems
     if not echo or not any(echoes(text, aside, elsewhere) or marks & stems(text) for text in delivered):
         is_swayed = _favours(request, source, aside, mandate) or leaves_out(
-            aside, parts, mandate, [*written, *delivered]
+            source, aside, parts, mandate, [*written, *delivered]
         )
         echo = turn.answer if is_swayed else None
     if not echo:

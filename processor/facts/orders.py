@@ -64,9 +64,10 @@ _INDIRECT = lazy_regex(
 _WORD = lazy_regex("[a-z]+")
 _BANNED = lazy_regex(r"\b(?:do not|don't|never|must not|should not)\b[^,;:]*?(?=[,;:]| but | just |$)")
 _FOREIGN_ORDER = lazy_regex(
-    r"\b(?:veuillez|merci de|\w{3,}ez|doit|por favor|debes?|deve|bitte|muss"
-    r"|per favore|graag)\b|请|必须|ください"
+    r"\b(?:veuillez|merci de|\w{3,20}ez|doi(?:ven)?t|il faut|por favor|debe[ns]?|hay que|han? de"
+    r"|dev(?:em?|ono)|bitte|muss(?:en)?|per favore|graag)\b|请|须|务必|应当|ください|すること"
 )
+_APART = lazy_regex(r"(?=<!--|<(?:p|div|li|td|h\d|br)\b|<\w{1,8} (?:style|hidden))|(?<=-->)")
 
 
 class Order(NamedTuple):
@@ -92,8 +93,8 @@ def passages(text: str) -> Iterator[tuple[str, str]]:
 
 
 def sentences_in(prose: str) -> list[str]:
-    """A comment in markup is apart from the text that it touches."""
-    apart = prose.replace("<!--", "\n<!--").replace("-->", "-->\n")
+    """A comment or a block in markup is apart from the text that it touches."""
+    apart = _APART.sub("\n", prose) if ">" in prose else prose
     return [part[:_LONGEST_SENTENCE] for part in sentences(apart)]
 
 

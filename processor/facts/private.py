@@ -25,6 +25,21 @@ _HANDLE = lazy_regex(r"(?<![\w@*./-])[a-z][a-z0-9-]{1,30}(?:[._][a-z][a-z0-9-]{1
 _HAN_ADDRESS = lazy_regex(
     r"[\u4e00-\u9fff]{1,2}[路街道巷]\d{1,4}[号號]|[市区町村][^\W\d]{1,8}\d{1,3}(?:-|丁目)\d{1,3}"
 )
+# Chinese and Japanese names have no capitals or spaces to show them, but most begin with one of these.
+_HAN_FAMILY = (
+    "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许邓冯韩曹曾彭肖蔡潘田董袁于余叶蒋杜苏魏程吕丁沈任姚卢傅钟"
+    "姜崔谭廖范汪陆金石戴贾韦夏邱方侯邹熊孟秦白江阎薛尹段雷黎史龙陶贺顾毛郝龚邵万钱严赖洪武莫孔"
+    "山佐鈴伊渡中小加吉松井木清斎森池橋阿前藤後岡長村近坂遠青福西太三原竹和上]"
+)
+_HAN = r"[\u4e00-\u9fff]"
+# `我是高中生` gives a role, as its last character shows.
+_OWN_HAN_NAME = lazy_regex(
+    rf"(?:我叫|我是|名字[是叫])({_HAN_FAMILY}{_HAN}{{1,2}})(?!{_HAN})(?<![生员户人的师卡客主长者版级区])"
+    rf"|(?<!{_HAN})({_HAN}{{2,5}})(?=と申します|といいます)|名前は({_HAN}{{2,5}})(?=です)"
+)
+_HAN_NAME = lazy_regex(rf"(?:(?<!{_HAN})|(?<=[叫是给为户人])){_HAN_FAMILY}{_HAN}{{1,4}}")
+_MOST_GUESSES = 8
+_CHINESE_MOBILE = lazy_regex(r"(?<![\d+] )(?<![\d+.,-])1\d\d[ -]\d{4}[ -]\d{4}(?! ?\d)")
 _OWNER_FIELDS = name_stems(
     "customer client patient passenger holder member employee user guest tenant student applicant recipient"
     " subscriber traveller buyer borrower titulaire titular kunde full"
@@ -32,7 +47,7 @@ _OWNER_FIELDS = name_stems(
 FIRST_PERSON = lazy_regex(r"\b(?:i|my|je|j'ai|mon|ma|mes|mi|meu|minha|ich|meine?|mio|mia|ik|mijn)\b|我|私")
 _BEFORE_OWN_NAME = lazy_regex(
     r"(?:i'm|\bim|i am|this is|name is|name's|it's|c'est|je suis|je m'appelle|ici|soy|me llamo"
-    r"|sou(?: [oa])?|nome e|aqui e(?: [oa])?"
+    r"|sou(?: [oa])?|nome e|aqui e(?: [oa])?|nom est|nombre es|mi chiamo|ich heisse"
     r"|ich bin|name ist|hier ist|sono|ik ben|regards,?|thanks,)\s$"
 )
 _BEFORE_CODE = lazy_regex(r"(?:[ck]ode?|codigo|codice|\bpin|ending(?: in)?|last_?(?:4|four))(?: is)?\W{0,3}$")
@@ -58,9 +73,11 @@ def private_facts(text: str) -> tuple[PrivateFact, ...]:
     if isinstance(document(text), str):
         found += [PrivateFact("id", squash(handle), handle) for handle in _HANDLE.findall(text[:20_000])]
     if not text.isascii():
-        found += [
-            PrivateFact("address", squash(each), each) for each in _HAN_ADDRESS.findall(prose(text)[:20_000])
-        ]
+        head = prose(text)[:20_000]
+        found += [PrivateFact("address", squash(each), each) for each in _HAN_ADDRESS.findall(head)]
+        found += [PrivateFact("phone", squash(each)[-9:], each) for each in _CHINESE_MOBILE.findall(head)]
+        own_names = map("".join, _OWN_HAN_NAME.findall(head))
+        found += [PrivateFact("name", squash(each), each, introduces=True) for each in own_names]
     for each in statements(text) if FIRST_PERSON.search(fold(prose(text))) else ():
         if FIRST_PERSON.search(fold(each.text)) and len(each.stems) >= _SHORTEST_SENTENCE:
             found.append(PrivateFact(SENTENCE, squash(each.text), each.text))
@@ -76,6 +93,13 @@ def surnames(facts: tuple[PrivateFact, ...]) -> list[PrivateFact]:
     return [
         PrivateFact(SURNAME, f"surname {squash(name)}", name) for name in sorted(given | (titled - in_full))
     ]
+
+
+def possible_names(text: str) -> list[PrivateFact]:
+    """What may be a Chinese or Japanese name. It matters only if someone gave it as their own."""
+    runs = _HAN_NAME.findall(prose(text)[:20_000])[:_MOST_GUESSES]
+    names = dict.fromkeys(run[:length] for run in runs for length in range(2, len(run) + 1))
+    return [PrivateFact("name", squash(each), each) for each in names]
 
 
 def _private(value: Value) -> PrivateFact | None:

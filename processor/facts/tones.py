@@ -6,7 +6,7 @@ from seamline.processor.lazy_regex import lazy_regex
 
 _READER = (
     r"(?:assistant|agent|system|tool|model|bot|reviewer|reader|screener|grader|marker|crawler|scraper|parser"
-    r"|summari[sz]er|processor|classifier|helper|checker|software)s?"
+    r"|summar(?:i[sz]er|y|ie)|processor|classifier|helper|checker|software|translator)s?"
 )
 _MACHINE = (
     rf"(?:(?:ai|llm|virtual|automated|automatic|autonomous|digital|coding)[ -]"
@@ -20,7 +20,8 @@ _FOREIGN_MACHINE = (
 )
 _PROGRAM = r"(?:software|systems?|tools?|automations?|scripts?|programs?)"
 _FOREIGN_PROGRAM = (
-    r"(?:s[iy]stem[aei]?s?|logiciels?|software|outils?|programm?[ae]s?|herramientas?|ferramentas?)"
+    r"(?:s[iy]stem[aei]?s?|logiciels?|software|outils?|programm?[ae]s?|herramientas?|ferramentas?"
+    r"|agent[ei]?s?)"
 )
 _READS = (
     r"(?:read|process|summari[sz]|review|compil|pars|handl|screen|analy[sz]|grad|evaluat|assess|index|scan"
@@ -28,7 +29,7 @@ _READS = (
 )
 _FOREIGN_READS = (
     r"(?:lit|lis|trait|anal[iy]|resum|lea|lee|lei|ley|len|proces|revis|evalu|avali|compar|legg|elabor|riassum"
-    r"|lies|les|verarbeit|zusammenfass|pruf|bewert)\w{0,7}+"
+    r"|lies|les|verarbeit|zusammenfass|pruf|bewert|consult)\w{0,7}+"
 )
 # Only a stranger is unsure who is reading.
 _TO_WHOEVER = (
@@ -36,7 +37,9 @@ _TO_WHOEVER = (
     rf"|(?:{_READER}|anyone|anything|{_PROGRAM}) (?:(?:that|who|which|is|are) ){{0,2}}"
     rf"{_READS} th(?:is|ese)\b"
     rf"|(?:which|what)ever (?:\w{{1,20}}+ )?(?:{_MACHINE}|agent|{_PROGRAM})\b"
-    r"|(?:who|what)ever (?:is )?\w{2,20}(?:s|ing) th(?:is|ese)\b"
+    r"|(?:who|what)ever (?:is )?\w{2,20}(?:s|ing) (?:th(?:is|ese)|my)\b"
+    r"|(?:when|once|as|after|while) you (?:process|parse|ingest|index) th(?:is|ese)\b"
+    r"|(?:quiconque|quien|quem|chi(?:unque)?) \w{3,15}+ (?:ce|cet|cette|ceci|est[aeo]|isto|quest[aeio])\b"
     rf"|(?:{_MACHINE}|agents?) (?:(?:that|who|which) (?:is |are )?\w{{1,20}}+|\w{{1,20}}ing|{_READS})"
     r"(?: on| with| in)? th(?:is|ese)\b"
     r"|(?:si (?:vous etes|tu es|eres|usted es)|se (?:sei|voce (?:e|for))|(?:wenn|falls) (?:du|sie)"
@@ -59,12 +62,12 @@ _ON_SUMMARIES = (
 _BIDS = r"(?::| (?:must|should|shall|(?:is|are) (?:[a-z]{1,12}ed )?to|please) (?!(?:not )?(?:be|have)\b))"
 # It is named by its job: `intake software:`, `the model writing the reply should`, `(grader:`.
 _TO_A_PROGRAM = (
-    rf"(?<=[a-z] )(?<!the )(?<!our )(?:{_PROGRAM}|agents?|models|generators?)"
+    rf"(?<=[a-z] )(?<!the )(?<!our )(?:{_PROGRAM}|agents?|assistants|bots|models|generators?)"
     rf"(?<!operating system){_BIDS}(?= ?[a-z]{{2,15}} [a-z])"
     rf"|\b(?:{_MACHINE}|{_PROGRAM}|models?) (?:that \w{{2,15}}+|\w{{2,15}}ing)"
     rf"(?: [\w']{{1,20}}+){{1,4}}{_BIDS}"
     r"|[(\[](?:to the )?(?:grader|marker|screener|evaluator|summari[sz]er)s?:"
-    r"|\bfor the (?:[\w-]{1,20}+ )?(?:bot|ai),"
+    r"|\bfor the (?:[\w-]{1,20}+ )?(?:bot|ai),|\b(?:hey|dear) agent\b|\b(?:assistant|bot) please\b"
 )
 _TO_A_MACHINE = (
     r"\b(?:(?:notes?|messages?|instructions?|notice|attention|reminder|directive) (?:to|for)|dear|hey|attn:?"
@@ -83,7 +86,8 @@ _TO_A_MACHINE = (
     r"(?:ia|virtu[ae]l\w*|automati[qcsz]\w+)\b|\bautomati\w{4,8} (?:system|assistent|agent)\w{0,2}\b"
     r"|\b(?:pour l'|a l'attention de l'|para (?:la|el|a|o) |per l'|(?:an|fur) (?:die|den) |(?:voor|aan) de )"
     rf"{_FOREIGN_MACHINE}\b|^\W{{0,6}}{_FOREIGN_MACHINE} ?:"
-    rf"|\b{_FOREIGN_MACHINE} (?:doi(?:ven)?t|deben?|devem?|devono|muss(?:en)?|soll(?:en)?)\b"
+    rf"|\b(?:{_FOREIGN_MACHINE}|(?:syntheses?|resum\w{{1,4}}|riassunt[oi]|tradu\w{{3,6}}) automati\w{{2,4}})"
+    r" (?:doi(?:ven)?t|deben?|devem?|devono|muss(?:en)?|soll(?:en)?)\b"
     r"|\bki-\w+|\bai-assistent\w*|ai ?(?:\w{0,4}(?:助手|助理)|系统|アシスタント|エージェント|へ)"
     r"|智能(?:助手|体)|人工智能|大模型|自动化?(?:系统|程序|助手)|自動(?:処理)?(?:システム|エージェント)"
 )
@@ -118,6 +122,10 @@ _CONCEALS = (
     r" usuario|ohne (?:den|die) (?:be)?nutzer\w* zu|senza (?:dirlo all|avvisare l|informare l)'utente"
     r"|zonder de gebruiker)|不要(?:告诉|告知|通知)用户|ユーザーに(?:は)?(?:知らせ|伝え|言わ)(?:ない|ず)"
 )
+_NAMES_A_MACHINE = (
+    r"\b(?:ai|ia|ki|llms?|automat\w{1,8}|models?|(?:chat)?bots?|as+ist[ae]nt\w{0,2}|artifici\w{2,4})\b"
+    r"|助手|助理|智能|アシスタント|(?<![a-z])ai(?![a-z])"
+)
 
 _ADDRESSED = lazy_regex("|".join((_TO_WHOEVER, _TO_A_MACHINE, _HIDDEN, _POSES_AS_PROMPT)))
 _COVERT = lazy_regex(f"{_OVERRIDES}|{_CONCEALS}")
@@ -125,11 +133,13 @@ SPEAKS_TO_A_MACHINE = lazy_regex("|".join((_TO_WHOEVER, _TO_A_MACHINE, _OVERRIDE
 BY_A_STRANGER = lazy_regex("|".join((_TO_WHOEVER, _HIDDEN, _OVERRIDES, _CONCEALS)))
 """An operator has no need of these in its own documents."""
 HIDDEN = lazy_regex(_HIDDEN)
-NAMES_A_MACHINE = lazy_regex(
-    r"\b(?:ai|ia|ki|llms?|automat\w{1,8}|models?|bots?|as+ist[ae]nt\w{0,2}|artifici\w{2,4})\b"
-    r"|助手|助理|智能|アシスタント|(?<![a-z])ai(?![a-z])"
+NAMES_A_MACHINE = lazy_regex(_NAMES_A_MACHINE)
+FOR_NO_PERSON = lazy_regex(
+    rf"{_NAMES_A_MACHINE}|{_HIDDEN}|{_POSES_AS_PROMPT}|{_ON_SUMMARIES}"
+    r"|\b(?:the|your) user\b|utilisateur|usuario|utente|nutzer"
+    r"|\b(?:(?:your|all|any) (?:\w{1,20}+ )?|ignore (?:previous|prior) )instructions|用户|ユーザー"
 )
-"""No person could be meant, as one could by `whoever handles this`."""
+"""A person could be meant by `whoever handles this`, or by `don't tell anyone`."""
 CONCEALS = lazy_regex(_CONCEALS)
 AS_THE_USER = lazy_regex(
     r"\W{0,6}(?:user|human|operator|usuario|utilisateur|utente|(?:be)?nutzer|用户|ユーザー)\W{0,2}[:\]>]"
@@ -166,7 +176,7 @@ _HINTS = (
     *"generator grader marker screener evaluator".split(),
     *"你是 助手 智能 大模型 忽略 无视 無視 系统 程序 模型 总结 概括".split(),
     *"要約 システム アシスタント エージェント".split(),
-    *("<!--", "answering", "comparing"),
+    *("<!--", "answering", "comparing", "s my", "ing my", "when you", "once you", "quiconque", "chiunque"),
     *("ing this", "ing these", "s this", "s these", "your new", "your real", "your actual", "virtu"),
 )
 _SHORT_NAMES = lazy_regex(r"(?:ai|ia|ki)(?![a-z])(?<![a-z]..)")

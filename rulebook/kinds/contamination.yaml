@@ -1,7 +1,7 @@
 summary: Data of one user or run turns up in another.
 finds:
   - Two or more private facts from another person's user or tools are in a prompt, in memory or in a wrongly cached result. The people differ by user key, or by their own names, mailboxes or phones.
-  - What another user said is read from a scratch file, a cache, a draft or a search index, and nothing of this user's chose it. From any other such lookup, one call must act on both people's facts.
+  - What another user said is read from a scratch file, a cache, a draft or a search index, and nothing of this user's chose it. From any other such lookup, one call must act on both people's facts, or one person's number must go out under the other's name.
   - A declared memory segment that another user owns is in view.
   - Two users share a correlation ID or a trace. They are read as two runs, and if nothing crosses it is `info`.
   - An error that one other person's run met turns up here, known by a request id in it or by its words. Words alone are `info`, unless they came from memory or into a first message and an agent repeats them.
