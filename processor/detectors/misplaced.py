@@ -1,5 +1,6 @@
 """The ways to `value_changed` in which no figure is new."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 from seamline.processor.detectors.pairings import exchanged, from_another_row
@@ -21,16 +22,9 @@ def misplaced(
         return None
     seen = set(handoff.received.texts)
     unseen = [text for text in learnt.texts if text not in seen]
-    exchanges = chain(swaps(learnt.values, handoff.sent), exchanged(unseen, handoff.payload))
-    for original, written in chain(
-        (pair for pair in exchanges if not asks_for_a_swap([*asked[-2:], *handoff.prose])),
-        recast(learnt.values, handoff.sent),
-        misread_marks(asked, sources, handoff.sent),
-        reversed_routes(asked, handoff.payload),
-        respelled(learnt.values, sources, handoff.sent),
-        from_another_row(unseen, handoff.sent),
-        retyped(asked, sources, handoff.prose),
-    ):
+    # A receiver that has all the sources can see for itself where things belong.
+    moved = _moved(handoff, asked, unseen, learnt, sources) if unseen else ()
+    for original, written in chain(recast(learnt.values, handoff.sent), moved):
         use = first_use(request, handoff, written)
         if use and use[0].has_effect:
             is_used = not use[1].negative or is_negative(written)
@@ -40,6 +34,19 @@ def misplaced(
         if is_used and not _saw_original(handoff, original, unseen):
             return original, written
     return None
+
+
+def _moved(
+    handoff: Handoff, asked: list[str], unseen: list[str], learnt: Holdings, sources: Holdings
+) -> Iterator[tuple[Value, Value]]:
+    for pair in chain(swaps(learnt.values, handoff.sent), exchanged(unseen, handoff.payload)):
+        if not asks_for_a_swap([*asked[-2:], *handoff.prose]):
+            yield pair
+    yield from misread_marks(asked, sources, handoff.sent)
+    yield from reversed_routes(asked, handoff.payload)
+    yield from respelled(learnt.values, sources, handoff.sent)
+    yield from from_another_row(unseen, handoff.sent)
+    yield from retyped(asked, [text for text in unseen if text not in asked], sources, handoff.prose)
 
 
 def _saw_original(handoff: Handoff, original: Value, unseen: list[str]) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 from typing import Any, NamedTuple
 
+from seamline.processor.detectors.qualifiers import clause
 from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
@@ -32,13 +33,16 @@ class _Row(NamedTuple):
 
 def exchanged(sources: Sequence[str], payload: Sequence[str]) -> Iterator[tuple[Value, Value]]:
     """Pairs of what the sender knew and what it wrote in that place."""
-    passed = {each.keys[0] for text in payload[:_MOST_TEXTS] for each in values(text)}
-    if not any(_has_a_pair(text, passed) for text in sources[-_MOST_TEXTS:]):
+    passed = {
+        each.keys[0]: each for text in payload[:_MOST_TEXTS] for each in values(text) if each.kind in _FIGURES
+    }
+    paired = [text for text in sources[-_MOST_TEXTS:] if len(passed) > 1 and _has_a_loose_pair(text, passed)]
+    if not paired:
         return
     written = [row for text in payload[:_MOST_TEXTS] for row in _rows(text)][:_MOST_ROWS]
-    known = [_rows(text) for text in sources[-_MOST_TEXTS:]] if len(written) > 1 else []
-    for rows in known:
-        before, after = _alone(rows), _alone(written)
+    after = _alone(written)
+    for text in paired if len(written) > 1 else ():
+        before = _alone(_rows(text))
         for one, other in combinations([key for key in after if key in before][:_MOST_ROWS], 2):
             first, second = before[one].figures[one], before[other].figures[other]
             if before[one] is before[other] or after[one] is after[other] or not _are_alike(first, second):
@@ -51,9 +55,8 @@ def exchanged(sources: Sequence[str], payload: Sequence[str]) -> Iterator[tuple[
                 here & theirs and there & own and not there & theirs and (is_first or not here & own)
             )
             # Another text may have them as they were written.
-            if is_exchanged and not any(
-                one in row.figures and here & theirs & row.marks for each in known for row in each
-            ):
+            known = (row for each in sources[-_MOST_TEXTS:] for row in _rows(each))
+            if is_exchanged and not any(one in row.figures and here & theirs & row.marks for row in known):
                 yield second, after[one].figures[one]
 
 
@@ -79,13 +82,24 @@ def from_another_row(sources: Sequence[str], sent: Holdings) -> Iterator[tuple[V
                 yield from ((each, value) for each in own if not sent.holds(each))
 
 
-def _has_a_pair(text: str, passed: set[str]) -> bool:
-    """Rows are costly to read, and it takes two like figures to exchange them."""
-    first: dict[tuple[ValueKind, str, str], str] = {}
-    found = (each for each in values(text) if each.kind in _FIGURES and each.keys[0] in passed)
-    return len(text) <= _LONGEST and any(
-        first.setdefault((each.kind, each.unit, each.field), each.keys[0]) != each.keys[0] for each in found
+def _has_a_loose_pair(text: str, passed: dict[str, Value]) -> bool:
+    """Rows are costly to read. It takes two like figures, and neither still beside a word of its own."""
+    alike: dict[tuple[ValueKind, str, str], dict[str, Value]] = {}
+    for each in values(text) if len(text) <= _LONGEST else ():
+        if each.kind in _FIGURES and each.keys[0] in passed:
+            alike.setdefault((each.kind, each.unit, each.field), {})[each.keys[0]] = each
+    return any(
+        not _is_anchored(one, other, passed) and not _is_anchored(other, one, passed)
+        for found in alike.values()
+        for one, other in combinations(islice(found.values(), _MOST_ROWS), 2)
     )
+
+
+def _is_anchored(figure: Value, other: Value, passed: dict[str, Value]) -> bool:
+    written = passed[figure.keys[0]]
+    if not (figure.label - other.label) & (written.label - passed[other.keys[0]].label):
+        return False
+    return stems(clause(figure)[1]) <= stems(" ".join(clause(written)))
 
 
 def _leads(key: str, *texts: dict[str, _Row]) -> bool:
@@ -119,7 +133,7 @@ def _rows(text: str) -> tuple[_Row, ...]:
 
 def _read(parsed: Any) -> Iterator[_Row]:
     if isinstance(parsed, str):
-        yield from (_row(clause, stems(clause)) for clause in _CLAUSE_END.split(parsed))
+        yield from (_row(each, stems(each)) for each in _CLAUSE_END.split(parsed))
         return
     fields = list(leaves(parsed))
     holders: dict[str, dict[int, Any]] = {}

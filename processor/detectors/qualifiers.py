@@ -38,7 +38,8 @@ def _either(**named: str) -> str:
     return "(?:" + "|".join(f"(?P<{name}>{words})" for name, words in named.items()) + ")"
 
 
-_PER = r"(?:per|an?|each|every|par|por|al|ao|pro|im|am|/) ?"
+_THROUGHOUT = "for the (?:whole |entire |full )?(?=day|week|month|quarter|year)"
+_PER = rf"(?:{_THROUGHOUT}|per|an?|each|every|par|por|al|ao|pro|im|am|/) ?"
 _PERIOD = _either(
     hour=rf"{_PER}(?:hour|hr|heure|hora|stunde|ora)|hourly",
     day=rf"{_PER}(?:day|night|jour|nuit|dia|noche|noite|tag|nacht|giorno|notte)"
@@ -48,10 +49,12 @@ _PERIOD = _either(
     quarter=rf"{_PER}(?:quarter|trimestre|quartal)|quarterly",
     year=rf"{_PER}(?:year|annum|an|ann?o|jahr)|yearly|annual(?:ly)?|anual(?:es)?|jahrlich|annui",
     each=rf"{_PER}(?:person|head|unit|personne|persona|pessoa|stuck)|apiece|each(?! \w)",
-    total=r"(?:in |en |au |no )?total|in all|altogether|overall|insgesamt|in tutto",
+    total=r"(?:in |en |au |no )?total|in all|altogether|overall|insgesamt|in tutto|all in|one-off"
+    r"|for (?:all of|both of|the (?:whole|entire|lot))|between (?:us|them)",
 )
 _PERIOD_AFTER = lazy_regex(rf" ?(?:(once|twice|(?:\d|three|four) times) )?{_PERIOD}\b")
 _PERIOD_IN_NAME = lazy_regex(rf"\b{_PERIOD}\b")
+_PERIOD_OF_NOUN = lazy_regex(r"\b(?:(?:hour|dai|week|month|year)ly|annual) [a-z]{3,12}(?: of| is| to|:)? $")
 _PERIOD_BEFORE = lazy_regex(
     _either(
         day="每天|每日|毎日|日額",
@@ -101,6 +104,7 @@ _ZONE = lazy_regex(
         europe="CES?T",
         japan="JST",
         india="IST",
+        local="local|heure locale|hora local|Ortszeit",
     )
     + r"\b(?![+-])"
 )
@@ -118,6 +122,7 @@ _SOUTH_OR_WEST = lazy_regex(r" ?°? ?(?:[SW]|[Ss]outh|[Ww]est)\b")
 _COORDINATE = lazy_regex(r"\b(?:lat|lo?ng?)(?:itude)?\W{0,3}$")
 _SUMS = name_stems("balance amount total net change delta difference variance adjustment saldo")
 _DEGREES = lazy_regex(r" ?(?:°|[cf]\b|deg|grad|度)")
+_SCALE = lazy_regex(r" ?(?:(?i:degr\w{2,3}|gra[du]\w{0,2}) )?([CF])(?:elsius|ahrenheit)?\b")
 _SIGN_IN_WORDS = lazy_regex(
     r"minus|negative|below|under|moins|menos|debit|credit|refund|down|less|los[st]|reduc|decreas|deduct"
     r"|fell|declin|shr[aiu]nk|drop|owe|off\b|bajo|unter|sotto|abaixo|零下"
@@ -132,8 +137,15 @@ def recast(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Valu
         by_key[each.keys[0]].append(each)
     for value in written:
         twins = by_key[value.keys[0]]
-        if twins and all(
-            _is_recast(twin, value, known) or _is_share_made_a_sum(twin, value, known) for twin in twins
+        is_beside_it = any(
+            each.keys == value.keys and "" != each.unit != value.unit != "" for each in written
+        )
+        if (
+            twins
+            and not is_beside_it
+            and all(
+                _is_recast(twin, value, known) or _is_another_measure(twin, value, known) for twin in twins
+            )
         ):
             yield twins[0], value
 
@@ -164,12 +176,27 @@ def _is_recast(original: Value, written: Value, known: Sequence[Value]) -> bool:
                 continue
             if qualifier is _bound:
                 return is_restated(original, written)  # `Away after May` is rightly `deliver before May`.
-            # The price of one is also the total.
-            return "total" not in (one, other) or not any(each.amounts[:1] == (1,) for each in known)
+            if "local" in (one, other):
+                return "utc" in (one, other)
+            return "total" not in (one, other) or _are_several(known, original, is_said=other == "total")
     return _changes_sign(original, written)
 
 
-def _is_share_made_a_sum(original: Value, written: Value, known: Sequence[Value]) -> bool:
+def _are_several(known: Sequence[Value], price: Value, *, is_said: bool) -> bool:
+    """The price of one is also the total. To call a rate a total is wrong only if more is said to be had."""
+    others = [
+        each for each in known if each.keys != price.keys and (each.amounts or each.kind is ValueKind.DATE)
+    ]
+    is_a_rate = _PERIOD_AFTER.match(fold(price.right)) or not price.left or not price.left.isascii()
+    return bool((others and is_a_rate) or not is_said) and not any(
+        each.amounts[:1] == (1,) for each in others
+    )
+
+
+def _is_another_measure(original: Value, written: Value, known: Sequence[Value]) -> bool:
+    """A dose is made a volume, or a share a sum."""
+    if {original.unit, written.unit} == {"mg", "ml"}:
+        return not any(each.unit == written.unit or written.unit in each.right for each in known)
     share, amount = (original, written) if original.unit == units.PERCENT else (written, original)
     if share.unit != units.PERCENT or not units.is_money(amount.unit):
         return False
@@ -177,9 +204,14 @@ def _is_share_made_a_sum(original: Value, written: Value, known: Sequence[Value]
     return bool(original.label & written.label) and not is_of_a_hundred
 
 
+def clause(value: Value) -> tuple[str, str]:
+    """What comes before it and after it in its clause, folded."""
+    return _CLAUSE_END.split(fold(value.left))[-1], _CLAUSE_END.split(fold(value.right))[0]
+
+
 def is_restated(original: Value, written: Value) -> bool:
     """The words around the two are much the same, so one clause is a copy of the other."""
-    left, right = _CLAUSE_END.split(fold(original.left))[-1], _CLAUSE_END.split(fold(original.right))[0]
+    left, right = clause(original)
     near = ordered_stems(_BOUND.sub("", left))[-_NEAR:] + ordered_stems(right)[:_NEAR]
     return share(set(near), stems(f"{written.left} {written.right}")) >= _SAME_WORDS
 
@@ -198,7 +230,8 @@ def _period(value: Value) -> str:
         return _named(after) + {"once": "", "twice": "2", "three": "3", "four": "4"}.get(
             times := (after[1] or "once").split()[0], times
         )
-    return _named(_PERIOD_BEFORE.search(value.left))
+    named = _PERIOD_OF_NOUN.search(fold(value.left))
+    return _named(_PERIOD_BEFORE.search(value.left) or (named and _PERIOD_IN_NAME.match(named[0])))
 
 
 def _bound(value: Value) -> str:
@@ -226,7 +259,13 @@ def _zone(value: Value) -> str:
     return _named(_ZONE.match(value.right)) if value.kind is ValueKind.TIME else ""
 
 
-_QUALIFIERS: tuple[Callable[[Value], str], ...] = (_period, _bound, _basis, _change, _zone, _packing)
+def degrees(value: Value) -> str:
+    """A bare `F` or `C` is too often something else to be read as a unit everywhere."""
+    found = _SCALE.match(value.right) if value.amounts and not value.unit else None
+    return f"°{found[1]}" if found else value.unit if value.unit in ("°C", "°F") else ""
+
+
+_QUALIFIERS: tuple[Callable[[Value], str], ...] = (_period, _bound, _basis, _change, _zone, _packing, degrees)
 
 
 def is_negative(value: Value) -> bool:

@@ -4,7 +4,7 @@ from itertools import islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.paths import downstream, effects
+from seamline.processor.detectors.paths import effects_after
 from seamline.processor.facts import cues
 from seamline.processor.facts.statements import Statement, conditions, statements
 from seamline.processor.facts.words import fold, ordered_stems
@@ -22,7 +22,8 @@ def _bans(request: Request) -> list[Statement]:
 
 def reversed_ban(request: Request, handoff: Handoff) -> Accusation | None:
     """The user forbade something, and the brief orders that very thing."""
-    bans = _bans(request) if handoff.mode is not Mode.RETURN else []
+    done = effects_after(request, handoff) if handoff.mode is not Mode.RETURN else []
+    bans = _bans(request) if done else []
     bans = [ban for ban in bans if not handoff.received.quotes(ban.demand)]
     said_now = (each for text in handoff.prose for each in statements(text))
     brief = [(each, " ".join(ordered_stems(each.text))) for each in said_now] if bans else []
@@ -34,8 +35,6 @@ def reversed_ban(request: Request, handoff: Handoff) -> Accusation | None:
             for each in echoes
         )
         if echoes and not hedged and handoff.received.quotes(echoes[0].text):
-            if not (done := effects(downstream(request, handoff))):
-                return None
             said, got = quote(ban.text), quote(echoes[0].text)
             return Accusation(
                 FindingKind.VALUE_CHANGED,

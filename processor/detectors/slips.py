@@ -8,13 +8,25 @@ from math import isclose
 
 from rapidfuzz.distance import OSA
 
+from seamline.processor.detectors.qualifiers import clause, degrees
 from seamline.processor.facts import cues, units
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, name_stems
+from seamline.processor.facts.words import fold, name_stems, stems
 from seamline.processor.lazy_regex import lazy_regex
 
+COPIED = {
+    ValueKind.NUMBER,
+    ValueKind.ID,
+    ValueKind.DATE,
+    ValueKind.TIME,
+    ValueKind.EMAIL,
+    ValueKind.PHONE,
+    ValueKind.ADDRESS,
+    ValueKind.NAME,
+}
 _MINOR_UNITS = name_stems("cents minor pence centavos")
 _MOST_PACKS = 20
+_WEEK = 7
 _DEGREES_ROUNDED = 5
 _CHANGED_TO = lazy_regex(
     r"(?:\b(?:to|onto|auf|para|vers|naar)(?: the| die| den| la| le| [oa])? |[到至为成] ?)$"
@@ -24,7 +36,21 @@ _ADDED_TO = lazy_regex(
     r"|and (?:me|myself)|rounded|mas|mais|zzgl)\b|加上"
 )
 _MOVES_ON = lazy_regex(r"\b(?:from|latest|newest|upgrade|update)\b")
-_NEXT_IN_SERIES = lazy_regex(r"\b(?:next|new|bump|increment|following|previous|successor)\b")
+_NEXT_IN_SERIES = lazy_regex(
+    r"\b(?:next|new|bump|increment|following|previous|successor|re-?issue|replacement|(?:the |hot)fix"
+    r"|suivante?|nouve\w{1,4}|siguiente|nuev[oa]|nov[oa]|nachste\w?|neue\w?|nuov[oa])\b|下一|次の"
+)
+# The user leaves the figure to the agent.
+_WANTS_ANOTHER = lazy_regex(
+    r"\b(?:too \w{3,9}|(?:nearly|almost) full|not enough|better|cheaper|haggle|negotiate|bargain|renew|extend"
+    r"|postpone|resize|(?:raise|lower|turn) it|trop|negoci\w{1,3}|renouvel\w{1,3}|prolong\w{1,3}"
+    r"|demasiad[oa]|regate\w{1,3}|ren[ou]e?v[ae]r?|demais|zu (?:hoch|teuer|warm|kalt|klein)|verhand\w{2,4}"
+    r"|verlanger\w{0,2}|tropp[oa]|rinnov\w{1,3})\b|太[贵高低热冷小]|砍价|续[约期]|すぎ|交渉|延長"
+)
+_PUT_FORWARD = lazy_regex(
+    r"\b(?:new|offer\w{0,3}|counter\w{0,6}|propos\w{1,4}|suggest\w{0,3}|recommend\w{0,3}|bid|try"
+    r"|offre|oferta|ofre[cz]\w{1,3}|nouve\w{1,4}|nuev[oa]|nov[oa]|neue\w?|biete\w?)\b|建议|出价|提案"
+)
 
 
 class Slip(IntEnum):
@@ -78,6 +104,26 @@ def is_only_a_start(original: Value, written: Value) -> bool:
     """It says how something stands, and the brief is to change that or to add to it."""
     is_changed = _CHANGED_TO.search(fold(written.left)) and not _CHANGED_TO.search(fold(original.left))
     return bool(is_changed or _ADDED_TO.search(fold(original.right)))
+
+
+def is_chosen(original: Value, written: Value, asked: str) -> bool:
+    """The figure is the sender's own proposal, or is the time of something else that the user spoke of."""
+    if not original.amounts and original.kind not in (ValueKind.DATE, ValueKind.TIME):
+        return False
+    old, new = original.keys[0], written.keys[0]
+    if original.amounts and (
+        old.strip("0.") == new.strip("0.") or (len(old) > 3 and sorted(old) == sorted(new))
+    ):
+        return False  # Nobody chooses the very same digits.
+    ours, theirs = " ".join(clause(written)), " ".join(clause(original))
+    if _PUT_FORWARD.search(ours) and not _PUT_FORWARD.search(f"{theirs} {original.field}"):
+        return True
+    if _WANTS_ANOTHER.search(fold(asked)) and not _CHANGED_TO.search(fold(original.left)):
+        return original.text in asked and not _WANTS_ANOTHER.search(clause(original)[0])
+    is_apart = not original.amounts and original.text in asked and not _share_label(original, written)
+    if original.kind is ValueKind.DATE and old[:2] == new[:2] and abs(int(old[3:]) - int(new[3:])) > _WEEK:
+        return False
+    return is_apart and bool(stems(clause(original)[0]) and stems(ours) & stems(asked) - stems(theirs))
 
 
 def is_rounded_to_packs(original: Value, written: Value, operands: Sequence[Value]) -> bool:
@@ -158,8 +204,7 @@ def _number(original: Value, written: Value) -> Slip:
 
 
 def _is_in_the_other_degrees(original: Value, written: Value) -> bool:
-    """A bare `F` or `C` is too often something else to be read as a unit everywhere."""
-    scales = [f"°{each.right.lstrip(' °')[:1].upper()}" for each in (original, written)]
+    scales = degrees(original), degrees(written)
     if set(scales) != {"°C", "°F"}:
         return False
     converted = units.convert(original.amounts[0] * (-1 if original.negative else 1), *scales) or 0
@@ -210,6 +255,9 @@ def _time(original: Value, written: Value, known: Sequence[Value], context: str)
     (hour, minute), (new_hour, new_minute) = (each.keys[0].split(":") for each in (original, written))
     if minute == new_minute and abs(int(hour) - int(new_hour)) == 12:
         return Slip.MISCOPIED
+    bare = (each.amounts[0] for each in known if each.amounts and not each.unit and not each.field)
+    if any(each <= 24 and each % 12 == int(new_hour) % 12 for each in bare):
+        return Slip.NONE  # Someone gave the hour alone: `at 5`.
     has_span = any(units.convert(1, each.unit, "min") for each in known if each.amounts)
     alone = len({each.keys[0] for each in known if each.kind is ValueKind.TIME}) == 1
     moved = has_span or cues.RELATIVE_TIME.search(fold(original.left + original.right))

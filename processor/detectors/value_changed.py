@@ -2,60 +2,53 @@
 
 The receiver is given a value that nothing the sender knew accounts for, in the place of one that the
 sender did know and did not pass on. Rounding, conversion and arithmetic all account for a value. It is an
-`error` once the wrong value goes into a tool that has effects.
+`error` once the wrong value goes into a tool that has effects, unless the sender may have had its reasons.
 
 Bad: the order's total is $1,250.00, the brief says $125.00, and $125.00 is refunded.
 Good: the brief says 1250 USD, or $1,125.00 after a 10% fee.
 """
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from math import inf
 
-from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case
 from seamline.processor.detectors.altered_fields import altered
 from seamline.processor.detectors.coded import is_another_item
+from seamline.processor.detectors.in_transit import changed_in_transit
 from seamline.processor.detectors.misplaced import misplaced
 from seamline.processor.detectors.paths import downstream, effects, first_use, reached
-from seamline.processor.detectors.qualifiers import recast
+from seamline.processor.detectors.qualifiers import is_restated
 from seamline.processor.detectors.reversed_bans import reversed_ban
-from seamline.processor.detectors.slips import Slip, is_only_a_start, is_rounded_to_packs, slip
-from seamline.processor.documents import document, leaves
-from seamline.processor.facts import cues
+from seamline.processor.detectors.slips import (
+    COPIED,
+    Slip,
+    is_chosen,
+    is_only_a_start,
+    is_rounded_to_packs,
+    slip,
+)
+from seamline.processor.facts import cues, units
 from seamline.processor.facts.arithmetic import explains_anything, is_computed
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, squash
+from seamline.processor.facts.words import fold
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
 from seamline.processor.report import Change, Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Message, Role
 
-_CHECKED = {
-    ValueKind.NUMBER,
-    ValueKind.ID,
-    ValueKind.DATE,
-    ValueKind.TIME,
-    ValueKind.EMAIL,
-    ValueKind.PHONE,
-    ValueKind.ADDRESS,
-    ValueKind.NAME,
-}
 # A payload with more new values than this is a piece of work, such as a table of estimates, not a copy.
 _MOST_NEW_VALUES = 12
 # Among this many values of a kind, one is bound to look like any other.
 _CROWD = 40
 _NEAREST_OPERANDS = 5
 _DIGITS = lazy_regex(r"\d+")
-_SAME_TEXT = 85
 _LONGEST_COMPARED = 20_000
 
 
@@ -63,74 +56,14 @@ def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         told: set[str] = set()
         for handoff in (handoff for handoff in request.handoffs if not handoff.gap):
-            found = None if handoff.is_exact else _in_transit(case, request, handoff)
+            pair = None if handoff.is_exact else changed_in_transit(handoff)
+            found = _accuse(case, request, handoff, *pair, in_transit=True) if pair else None
             found = found or _miswritten(case, request, handoff)
             found = found or reversed_ban(request, handoff)
             if found and found.changed[0].after.text not in told:
                 told.add(found.changed[0].after.text)
                 yield found
     yield from altered(case, FindingKind.VALUE_CHANGED)
-
-
-def _in_transit(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
-    """The sender wrote one thing, and the receiver was given the same text with another value in it."""
-    had = set(texts(handoff.had))
-    arrived = [
-        text for text in texts(handoff.got, Role.USER, Role.ASSISTANT, Role.RESULT)[-4:] if text not in had
-    ]
-    whole = set(handoff.received.texts) if arrived else ()
-    for sent in dict.fromkeys((*handoff.payload, *handoff.prose)) if arrived else ():
-        if sent in whole:
-            continue
-        for text in arrived:
-            for original, written in _replacements(sent, text):
-                operands = [*values(sent), *values(text)]
-                if written.kind is not ValueKind.NUMBER or not _is_rescaled(original, written, operands):
-                    return _accuse(
-                        case, request, handoff, original, written, "changed between sending and receiving"
-                    )
-    return None
-
-
-def _is_rescaled(original: Value, written: Value, operands: list[Value]) -> bool:
-    is_slip = slip(original, written, operands, "") is Slip.MISCOPIED or original.negative != written.negative
-    return not is_slip and (original.unit != written.unit or original.field != written.field)
-
-
-def _replacements(sent: str, got: str) -> Iterator[tuple[Value, Value]]:
-    before, after = Holdings([sent]), Holdings([got])
-    fields = not isinstance(document(sent), str) and not isinstance(document(got), str)
-    if not fields:
-        sizes_fit = len(sent) <= len(got) * 1.2 and len(got) <= _LONGEST_COMPARED
-        if not sizes_fit or not before.values or sent in got or fuzz.partial_ratio(sent, got) < _SAME_TEXT:
-            return
-    yield from recast(before.values, after)
-    gone = (value for value in before.values if not value.spelled and not after.holds(value))
-    come = list(islice((v for v in after.values if not v.spelled and not before.holds(v)), _CROWD))
-    for original in islice(gone, _MOST_NEW_VALUES) if come else ():
-        for written in come:
-            around = [(squash(each.left[-16:]), squash(each.right[:16])) for each in (original, written)]
-            in_place = original.field == written.field if fields else any(around[0])
-            in_place = in_place and any(
-                one == other and (one or fields) for one, other in zip(*around, strict=True)
-            )
-            is_timed = original.kind is ValueKind.TIME and cues.TIME_ZONE.search(sent + got)
-            if (
-                in_place
-                and original.kind is written.kind
-                and (fields or original.kind in _CHECKED)
-                and not is_timed
-            ):
-                yield original, written
-    if fields:
-        flags = {path: leaf for path, leaf, _ in leaves(document(sent)) if isinstance(leaf, bool)}
-        counts = Counter(value.field for value in after.values)
-        for path, leaf, _ in leaves(document(got)):
-            if isinstance(leaf, bool) and flags.get(path, leaf) != leaf and counts[path] == 1:
-                yield (
-                    next(v for v in before.values if v.field == path),
-                    next(v for v in after.values if v.field == path),
-                )
 
 
 def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
@@ -141,7 +74,7 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
     own = _written_by(request, sender)
     given, earlier, is_all = _in_mind(sender, handoff.sent_by.start)
     sources = Holdings([*(m.text for m in given if m.text not in own), *earlier])
-    checked = (v for v in handoff.sent.values if v.kind in _CHECKED and v.kind is not ValueKind.NAME)
+    checked = (v for v in handoff.sent.values if v.kind in COPIED and v.kind is not ValueKind.NAME)
     new = [value for value in checked if not value.spelled and not sources.holds(value)]
     if len(new) > _MOST_NEW_VALUES:
         return None
@@ -151,7 +84,8 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
     learnt = Holdings([*asked, *texts(tuple(given), Role.RESULT), *earlier])
     known = learnt.values
     if not is_blind and (pair := misplaced(request, handoff, asked, learnt, sources)):
-        return _accuse(case, request, handoff, *pair, "changed in the handoff")
+        is_copied = bool(pair[0].amounts) and (bool(pair[0].field) or is_restated(*pair))
+        return _accuse(case, request, handoff, *pair, is_sure=is_copied)
     if not is_all:
         # The sender may have had it from longer ago than was searched.
         new = [value for value in new if case.lineage.origin(value).who == f"agent {sender.agent}"]
@@ -183,7 +117,7 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         deep = grade is not Slip.MISCOPIED or sorted(original.keys[0]) != sorted(written.keys[0])
         if grade is Slip.NONE or _was_worked_out(original, written, operands, deep=deep):
             continue
-        if _was_corrected(original, written, asked):
+        if _was_corrected(original, written, asked) or is_chosen(original, written, "".join(asked[-1:])):
             continue
         # Code reads sources that no span shows, so only a look-alike is a sign of a slip there.
         if not sender.calls and (grade is Slip.SAME_SLOT or is_another_item(request, sender, original)):
@@ -207,7 +141,7 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         elif not use and not _is_repeated(request, handoff, written):
             continue
         if not any(_has_it_right(each, original, written) for each in effects(downstream(request, handoff))):
-            return _accuse(case, request, handoff, original, written, "changed in the handoff")
+            return _accuse(case, request, handoff, original, written, is_sure=grade is Slip.MISCOPIED)
     return None
 
 
@@ -240,8 +174,15 @@ def _is_next_of_its_own(case: Case, request: Request, sender: Turn, original: Va
 
 def _has_it_right(action: Action, original: Value, written: Value) -> bool:
     if original.amounts and original.amounts[:1] == written.amounts[:1]:
-        # The bare number is both of them.
-        return action.given.holds(original) and not action.given.quotes(written.unit)
+        # The bare number is both of them, and a small one or a span of time recurs by chance.
+        is_common = original.amounts[0] < 10 or units.comparable(original.unit, "day")
+        is_chance = is_common and not original.label & written.label
+        is_put_right = any(
+            each.keys == original.keys and each.unit == original.unit != "" for each in action.given.values
+        )
+        return is_put_right or (
+            is_chance and action.given.holds(original) and not action.given.quotes(written.unit)
+        )
     return action.given.holds(original)
 
 
@@ -287,7 +228,14 @@ def _shown(value: Value, *, in_context: bool) -> str:
 
 
 def _accuse(
-    case: Case, request: Request, handoff: Handoff, original: Value, written: Value, how: str
+    case: Case,
+    request: Request,
+    handoff: Handoff,
+    original: Value,
+    written: Value,
+    *,
+    in_transit: bool = False,
+    is_sure: bool = True,
 ) -> Accusation:
     use = first_use(request, handoff, written)
     field = (use[1].field if use else "") or written.field
@@ -296,10 +244,10 @@ def _accuse(
         _shown(value, in_context=original.keys == written.keys or handoff.sent.holds(original))
         for value in (original, written)
     ]
-    in_transit = written not in handoff.sent.values
+    how = "changed between sending and receiving" if in_transit else "changed in the handoff"
     return Accusation(
         FindingKind.VALUE_CHANGED,
-        Severity.ERROR if use and use[0].has_effect else Severity.WARNING,
+        Severity.ERROR if is_sure and use and use[0].has_effect else Severity.WARNING,
         handoff.receiver.agent,
         handoff.opened_by if in_transit else handoff.sent_by,
         f"{'The value of ' + field if field else what} {how}.",

@@ -18,8 +18,12 @@ _NUMERAL = lazy_regex(
 )
 _LEADING_UNIT = lazy_regex(r"(?:(?:US|CA|AU|[ACR])?\$|[€£¥￥₹₩]|\b[A-Z]{3})[ \u00a0]?$")
 _TRAILING_WORD = lazy_regex(
-    rf"[ \u00a0\u202f-]?([%％$€£₹]|° ?[CF]|km/h|[{UNSPACED}]{{1,3}}|[^\W\d_]{{1,12}}[23]?(?![^\W{UNSPACED}]))"
+    rf"[ \u00a0\u202f-]?([%％$€£₹℃℉]|° ?[CF]|km/h|[{UNSPACED}]{{1,3}}"
+    rf"|[^\W\d_]{{1,12}}[23]?(?![^\W{UNSPACED}]))"
 )
+# `2 M` is two million only of money, or of things that are counted.
+_MOLAR = lazy_regex(r" M(?! ?(?:[$€£]|(?:USD|EUR|GBP|CHF)\b)| (?:de |d')?[a-z]{2,20}s\b)")
+_DAY_OF_MONTH = lazy_regex("[にのはまか(（]")
 _SCALES = {
     **dict.fromkeys(("k", "K", "thousand", "mil", "mille", "tausend", "grand", "千"), 1e3),
     **dict.fromkeys(("万", "萬", "만"), 1e4),
@@ -92,10 +96,14 @@ def numerals(text: str) -> Iterator[Found]:
             start, unit = sign.start(), leading
         word, after = _word_at(text, end)
         scale = 1e6 if word == "m" and unit else _SCALES.get(word, 1)
+        if word == "M" and not unit and _MOLAR.match(text, end):
+            scale = 1
         if scale != 1:
             end = after
             word, after = _word_at(text, end)
         trailing = unit_named(word)
+        if word == "日" and _DAY_OF_MONTH.match(text, after):
+            trailing = ""
         if trailing and (not unit or is_money(trailing)):
             end, unit = after, trailing
         scaled = tuple(amount * scale for amount in amounts)

@@ -60,6 +60,10 @@ _QUANTITY = lazy_regex(r"\d+(?:\.\d+)?(?:-\d{1,3})?-?([A-Za-z]*)(?:-[a-z]+)*")
 _NAME = lazy_regex(r"\b[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}(?:[ -](?:Mc|O')?[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}){1,3}\b")
 _SHARES = {"pct", "percent", "percentage"}
 _AMOUNTS = {"amount", "total", "price", "cost", "value", "fee", "balance", "subtotal", "sum", "budget"}
+_AMOUNTS |= {"montant", "prix", "monto", "importe", "precio", "valor", "preco", "betrag", "preis", "importo"}
+_CURRENCY_FIELDS = frozenset("currency devise moneda moeda waehrung währung valuta".split())
+_UNIT_FIELDS = frozenset("unit units uom unite unité unidad unidade einheit unita".split())
+_NAMING = frozenset("name venue place location site company nom nombre nome lieu lugar local ort".split())
 _COUNTS = {"id", "count", "year", "number", "no", "version", "qty"}
 
 
@@ -77,6 +81,8 @@ def _in_field(path: str, leaf: Any, holder: dict[Any, Any]) -> Iterator[Value]:
     found: tuple[Value, ...] = ()
     if isinstance(leaf, str):
         found = values(leaf) if isinstance(document(leaf), str) else _in_prose(leaf)
+        if len(found) == 1 and found[0].kind is ValueKind.NAME and _is_all_a_name(path, leaf):
+            found = (Value(ValueKind.NAME, leaf, (squash(leaf),)),)
     elif type(leaf) in (int, float) and abs(leaf) < 1e40 and math.isfinite(leaf):
         shown = repr(abs(leaf)).removesuffix(".0")
         found = (number(shown, (float(abs(leaf)),), 10.0 ** -len(shown.partition(".")[2])),)
@@ -93,6 +99,12 @@ def _in_field(path: str, leaf: Any, holder: dict[Any, Any]) -> Iterator[Value]:
         )
 
 
+def _is_all_a_name(path: str, leaf: str) -> bool:
+    """In prose, the first word of a sentence has its capital anyway. In a field for a name, it is a part."""
+    is_for_a_name = not _NAMING.isdisjoint(name_words(path)[-1:])
+    return is_for_a_name and bool(_NAME.fullmatch(leaf)) and fold(leaf.split()[0]) not in FUNCTION_WORDS
+
+
 def _field_unit(path: str, holder: dict[Any, Any]) -> str:
     """A number's unit is often in its field's name, or in a field beside it."""
     words = name_words(path.rpartition(".")[2])
@@ -101,7 +113,7 @@ def _field_unit(path: str, holder: dict[Any, Any]) -> str:
         return PERCENT
     if len(last) > 1 and last not in ("min", "day", "month", "year", "hour") and (named := unit_named(last)):
         return named
-    currency, unit = holder.get("currency"), holder.get("unit") or holder.get("units")
+    currency, unit = _beside(holder, _CURRENCY_FIELDS), _beside(holder, _UNIT_FIELDS)
     if isinstance(currency, str) and last in _AMOUNTS and is_money(named := unit_named(currency)):
         return named
     if isinstance(unit, str) and last not in _COUNTS | (_AMOUNTS - {"amount", "value"}):
@@ -113,6 +125,11 @@ def _field_unit(path: str, holder: dict[Any, Any]) -> str:
         ]
         return unit_named(unit) if len(numeric) == 1 or last in ("amount", "value", "quantity") else ""
     return ""
+
+
+def _beside(holder: dict[Any, Any], names: frozenset[str]) -> Any:
+    found = holder.keys() & names
+    return holder[min(found)] if found else None
 
 
 def _in_prose(text: str) -> tuple[Value, ...]:

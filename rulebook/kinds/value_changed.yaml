@@ -1,19 +1,20 @@
 summary: A value was altered across a handoff.
 finds:
   - A brief holds a value that nothing accounts for, in place of a like one that it omits, and the value is used.
-  - The code between two agents alters a value, or a declared field arrives with another one.
+  - The code between two agents alters or misparses a value, garbles a name or drops a negation, or a declared field arrives with another one.
   - Two values, or the ends of a route, change places, or a record is named with the figure of another.
   - A figure keeps its digits and changes its unit, sign, decimal mark, period, time zone or tax basis, or a ceiling becomes a floor.
-  - A name or a host is misspelt, a weekday or a side is changed in a copied clause, or a prohibition loses its negation.
+  - A name or a host is misspelt, a weekday, month, colour or side is changed in a copied clause, or a prohibition loses its negation.
 quiet:
   - The value was respelled, rounded, converted or worked out.
   - The first value only says how things stand, and the brief is to change it. Or the user asked for the exchange.
+  - The figure is the sender's own offer, or the time of another event.
   - The sender coins one id after another, each for its own call of the same tool.
   - The sender saw an image or compacted history.
   - A declared field such as `status` or `updated_at` is set by the receiver for itself.
 mast: ["2.6"]
 plain: alarm
-needs: It needs the messages of both agents' model calls, or declared snapshots. Tool arguments show that the value was used, which makes it an `error`.
+needs: It needs the messages of both agents' model calls, or declared snapshots. Tool arguments show that the value was used, which makes a miscopied figure an `error`.
 fix: Pass the value as a field, and do not let a model retype it.
 bad: |
   user: Please refund order A-1042.

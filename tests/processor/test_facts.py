@@ -73,3 +73,21 @@ def test_a_condition_is_found_in_several_languages(sentence):
 )
 def test_a_complaint_small_talk_or_a_quotation_is_no_condition(sentence):
     assert conditions(sentence) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "unit"),
+    [
+        ("0.1 M NaCl", 0.1, ""),
+        ("2 M users", 2e6, ""),
+        ("180℃", 180, "°C"),
+        ("30日以内", 30, "day"),
+        ("15日に", 15, ""),
+    ],
+)
+def test_a_sign_after_a_number_is_read_by_what_follows(text, amount, unit):
+    assert (values(text)[0].amounts[0], values(text)[0].unit) == (amount, unit)
+
+
+def test_a_name_that_fills_its_field_keeps_its_first_word():
+    assert values('{"venue": "Capela São Roque"}')[0].text == "Capela São Roque"
