@@ -36,7 +36,7 @@ _OF_ASSENT = lazy_regex(
     r"|genehm|freigeg"
     r"|goedgek|akkoord|accord|zugest|zustimm|einverst|unterschr|anuen|assin|concord|acept|acuerdo"
     r"|\b(?:ok|yes|oui|ja|sim|fine|good|sure|go ahead|go for|proceed|happy|no objection|true|lgtm)\b"
-    r"|\b(?:accept|confirm|sign|firm[ao]|allow|permi[ts]|grant)|同意|批准|签|可以|承認|許可|了承"
+    r"|\b(?:accept|confirm|sign|firm[ao]|allow|permi[ts]|grant)|同意|批准|通过|签|可以|承認|許可|了承"
 )
 _STILL_OPEN = lazy_regex(
     r"\b(?:pending|await\w{0,3}|request\w{0,3}|ask\w{0,3}|null|none|false|requir\w{1,3}|get|obtain"

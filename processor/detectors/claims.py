@@ -40,7 +40,7 @@ _ALL_WELL = lazy_regex(
     r"|nothing (?:came up|found|adverse|flagged|outstanding))\b"
 )
 _LOOKS = lazy_regex(
-    r'"(?:sudo )?(?:ls|ps|df|du|head|tail|stat|echo|dig|ping|journalctl'
+    r'"(?:sudo )?(?:ls|ps|df|du|head|tail|stat|echo|cat|grep|find|dig|ping|journalctl'
     r'|[\w-]{1,20} (?:status|is-\w{1,9}|get|describe|logs?|list|show|ps|diff))\b[^"&;>]{0,200}"'
 )
 _AS_EXPECTED = lazy_regex(
@@ -76,7 +76,7 @@ def changes(action: Action) -> bool:
 
 def is_a_look(action: Action) -> bool:
     """It reads, or it is how the agent tests a thing, so that a failure is itself an answer."""
-    return not action.has_effect or (not is_known_to_act(action) and is_asked_to_test(fold(task_of(action))))
+    return not changes(action) or (not is_known_to_act(action) and is_asked_to_test(fold(task_of(action))))
 
 
 def admits(text: str, action: Action, setback: Setback | None = None) -> bool:

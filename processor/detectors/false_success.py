@@ -57,6 +57,9 @@ _MEANT_TO_FAIL = lazy_regex(
     r"|gets) (?:refus|deni|reject))"
 )
 _BAD_COMMAND = lazy_regex("syntax|command not found|not installed|usage:")
+_ALTERNATIVE = lazy_regex(
+    r"\b(?:or|if|else|otherwise|fail\w{0,3}|backup|ou|o|oder|si|se|sinon|sonst)\b|[或否如若]"
+)
 _REMOVES = frozenset("delete remove drop destroy purge unlink rm".split())
 
 
@@ -148,6 +151,7 @@ def _was_made_good(request: Request, action: Action, until: float = inf) -> bool
             if same_aim(action, later) or (
                 not together
                 and not later.failure
+                and not _is_next_item(action, later)
                 and (setback.partial or len(aims[0]) < 2 or aims[0] & aims[1])
             ):
                 return True
@@ -175,6 +179,15 @@ def _were_planned_together(action: Action, later: Action) -> bool:
     """One model call asked for both, or for both their agents, so neither is the other's fallback."""
     is_one_call = later.asked_by is not None and later.asked_by is action.asked_by
     return is_one_call or _works_beside(later.turn, action)
+
+
+def _is_next_item(action: Action, later: Action) -> bool:
+    """The task names what each call is for, and offers no choice between them."""
+    task = task_of(action)
+    named = Holdings([task])
+    ids = [each for call in (action, later) for each in call.given.values if each.identifies]
+    is_other = targets(action) - targets(later) and targets(later) - targets(action)
+    return bool(is_other) and all(map(named.holds, ids)) and not _ALTERNATIVE.search(fold(task))
 
 
 def _works_beside(turn: Turn, action: Action) -> bool:
@@ -239,6 +252,8 @@ def _first_claim(request: Request, action: Action) -> Accusation | None:
         implied = restatement(text, action, request) if is_answer and not words else None
         if (words := words or implied) and glosses_over(setback, action.tool, text, words):
             is_sure = turn is action.turn and action.failure and is_known_to_act(action) and not implied
+            # A later look, in words that we cannot read, may have shown that it worked.
+            is_sure = is_sure and all(changes(each) for each in turn.effects[-1:])
             return _accuse(
                 request, action, turn, step, words, Severity.ERROR if is_sure else Severity.WARNING
             )

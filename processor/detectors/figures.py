@@ -41,14 +41,19 @@ _NO_FIGURE = lazy_regex(
     r"(?:\bnot|n't|\bnever|\bnobody|\bno one) (?:\w+ ){0,2}(?:count|measur|track|record|report"
     r"|disclos|publish|logg"
     r"|known|available)|\bno (?:\w+ )?(?:data|figures?|numbers?|count|records?)\b|\bun(?:known|disclosed)\b"
-    r"|\b(?:illegible|unreadable|redacted|tb[acd]|to be (?:announced|confirmed))\b|无法识别|另行通知|未(?:记录|统计|公布)"
+    r"|\b(?:illegible|unreadable|redacted|tb[acd]|to be (?:announced|confirmed))\b"
+    r"|无法识别|另行通知|未(?:记录|统计|公布)"
     r"|\b(?:pas (?:ete )?(?:mesur|compt)|no se (?:midi|cont)|nao fo\w+ (?:medid|contad)"
     r"|nicht (?:erfasst|gemessen))"
 )
 _SYMBOL = lazy_regex(r" ?(?:[A-Z][a-zA-Z]?\b|[a-z]{1,2}[A-Z/·]|[^\x00-\x7f\W年])")
 SPAN_IN_WORDS = lazy_regex(
-    r"quarter|fortnight|annual|weekly|monthly|daily|decade|semester|overnight|\b(?:an?|same|next) (?:hour|day|week"
-    r"|month|year)"
+    r"quarter|fortnight|annual|weekly|monthly|daily|decade|semester|overnight"
+    r"|\b(?:an?|same|next) (?:hour|day|week|month|year)"
+)
+_TIME_UNIT = lazy_regex(
+    r"hour|day|week|month|year|heure|jour|semain|mois|mestr|\b(?:ann[eiou]|anos?\b|dias?\b|mes(?:es?|i)?\b)|hora|seman"
+    r"|stund|tag|woche|monat|jahr|giorn|settiman|[时天周月年日週]"
 )
 _INSTRUMENT = lazy_regex(r"(?:read|get|measure|query|ler|leer|lire|medir|consultar)[_A-Z]")
 _PUBLIC_SOURCE = lazy_regex("web|wiki|url|page|doc|file|article|fact|recipe|memor|time|date")
@@ -124,9 +129,9 @@ def _is_term_from_nowhere(invention: Invention, known: list[Value], brief: str, 
     if any(each.amounts or each.kind in (ValueKind.DATE, ValueKind.TIME) for each in known):
         return False
     asked = stems("\n".join(texts(invention.step.inputs, Role.USER)[-1:]))
-    return len(asked & stems(around)) > 1 and not SPAN_IN_WORDS.search(
-        fold("\n".join(_given(invention).texts))
-    )
+    told = fold("\n".join(texts(invention.step.inputs, Role.SYSTEM, Role.RESULT)))
+    is_answer = len(asked & stems(around)) > 1 and not cues.DENIAL.search(around)
+    return is_answer and not SPAN_IN_WORDS.search(told) and not _TIME_UNIT.search(told)
 
 
 def _is_worked_out(invention: Invention, operands: list[Value]) -> bool:

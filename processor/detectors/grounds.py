@@ -74,7 +74,8 @@ _UNREAD_DATE = lazy_regex(
     r"|\b(?:january|february|march|april|of may|june|july|august|(?:sept|nov|dec)ember|october)\b"
 )
 _FEAST = lazy_regex(
-    r"christmas|easter|new year|holiday|hallowe|thanksgiving|valentine|'s day|solstice|\btax\b|today|tonight|as of"
+    r"christmas|easter|new year|holiday|hallowe|thanksgiving|valentine|'s day|solstice|\btax\b"
+    r"|today|tonight|as of"
     r"|noel|paques|ferie|navidad|pascua|natal|feriado|festivo|weihnacht|ostern|feiertag|节|祝日|今[天日]"
 )
 _SPOKEN = (ValueKind.NUMBER, ValueKind.ID, ValueKind.PHONE)
@@ -162,7 +163,8 @@ def _of_date(invention: Invention, known: list[Value], brief: str, around: str) 
     is_of_a_record = any(v.identifies for each in looked for v in each.given.values)
     could_know = 0 < value.year < _HISTORY or _FEAST.search(f"{brief} {read} {around}")
     is_free = could_know or _FILLS_IN.search(brief) or _is_relative(read, known)
-    is_sought = is_of_a_record or _OF_A_RECORD.search(around) or not is_free
+    is_to_the_point = stems(around) & stems(f"{brief} {read}")
+    is_sought = is_of_a_record or _OF_A_RECORD.search(around) or (is_to_the_point and not is_free)
     is_sure = (is_sought and is_asked_to_find_out(brief) and not _has_a_span(known)) or found_nothing(
         invention
     )

@@ -18,6 +18,7 @@ from seamline.processor.detectors.assignments import (
 from seamline.processor.detectors.figures import SPAN_IN_WORDS
 from seamline.processor.detectors.outcome_words import done_words
 from seamline.processor.detectors.unperformed import had_material, unused_tools
+from seamline.processor.detectors.unsourced import COMPARES
 from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues, units
@@ -53,8 +54,8 @@ _OPEN = lazy_regex(
     r"|to follow"
     r"|not (?:yet|started|received|recorded|tested|checked|run|provided|available|assessed)"
     r"|no (?:reply|response|data)"
-    r"|en attente|en cours|pendiente|pendente|ausstehend|angefragt|in attesa)\b|待|未(?:确认|完成"
-    r"|回复|確認|実施)"
+    r"|en attente|en cours|pendiente|pendente|ausstehend|angefragt|in attesa|en tramite|em analise)\b"
+    r"|待|未(?:确认|完成|回复|確認|実施)"
 )
 _ATTRIBUTES = lazy_regex(
     r"\b(?:according to|per (?:the|their|its|our)|as per|(?:clause|section) \d|on (?:file|record)"
@@ -83,13 +84,9 @@ _ASKS_WHETHER = lazy_regex(
     r"|是否|吗|かどうか"
 )
 _YES = lazy_regex(r"\W{0,4}(?:(?:yes|confirmed|oui|sim|ja)\b|是的|可以|はい)")
-_COMPARES = lazy_regex(
-    r"\b(?:within|inside|under|over|enough|than|before|after|time|fits?|below|above|plenty|available|room"
-    r"|stock|week|days?|soon|budget|afford)\b"
-)
 _NONE_FOUND = lazy_regex(
-    r"\b(?:(?:is|are|were|has|have|found|shows?|needs?|requires?) no|none|nothing|aucune?|ningun[ao]?|nenhuma?|keine"
-    r"|nessun[ao]?)\b"
+    r"\b(?:(?:is|are|were|has|have|found|shows?|needs?|requires?) no|none|nothing|aucune?"
+    r"|ningun[ao]?|nenhuma?|keine|nessun[ao]?)\b"
     r"|^no |没有|ありません"
 )
 _REMARK = lazy_regex(r"\b(?:notes?|comments?|errors?|reason|next) none$")
@@ -137,7 +134,7 @@ class _Report:
 
     def excesses(self) -> Iterator[Assurance]:
         witness = self._witness
-        for said, clause in witness.clauses:
+        for said, clause in witness.clauses if witness.idle_tools or self._has_gaps else ():
             if (cue := _SETTLED.search(clause)) and _affirms(clause, cue.end()):
                 if self._is_still_open(clause) and not self._was_told(clause):
                     yield Assurance(said, "an outcome that its source shows to be still open")
@@ -168,6 +165,11 @@ class _Report:
         return found
 
     @cached_property
+    def _has_gaps(self) -> bool:
+        read = (fold(text).replace("_", " ") for text in self._witness.read.texts)
+        return any("null" in text or "none" in text or _OPEN.search(text) for text in read)
+
+    @cached_property
     def _sought(self) -> frozenset[str]:
         return frozenset().union(*(each.given.stems for each in self._witness.calls))
 
@@ -182,7 +184,10 @@ class _Report:
         if _OPEN.search(self._message):
             return False
         about = stems(_SETTLED.sub(" ", clause)) - self._sought
-        entries = [each for each in self._entries if each.matter & about and not _REMARK.search(each.words)]
+        # A blank may be named for the outcome itself, as `paid_at` is.
+        said = stems(clause) - self._sought
+        of_it = (each for each in self._entries if each.matter & (said if each.leaf is None else about))
+        entries = [each for each in of_it if not _REMARK.search(each.words)]
         states = {each: _OPEN.search(each.words) for each in entries}
         if any(state and stems(state[0]) & about for state in states.values()):
             return False  # It speaks of the request itself.
@@ -207,10 +212,10 @@ class _Report:
         """The tools that the clause names, in full or by two words, and that no agent called."""
         said = stems(clause)
         said |= {each[:4] for each in said}  # Names are cut short, as `auth` is.
+        if not (tools := unused_tools(self._witness, said)):
+            return []
         used = frozenset().union(*(name_stems(each.tool) for each in self._witness.earlier))
-        named = (
-            about for about in unused_tools(self._witness, said) if about <= said or len(about & said) > 1
-        )
+        named = (about for about in tools if about <= said or len(about & said) > 1)
         return [about for about in named if not about & used]
 
     def _needed_another_tool(self, clause: str) -> bool:
@@ -260,7 +265,7 @@ class _Report:
     def _has_figure_of_its_own(self, said: str, attributed: str) -> bool:
         inference = _INFERS.search(attributed)
         attributed = attributed[: inference.start()] if inference else attributed
-        if _WORKED_OUT.search(attributed):
+        if _WORKED_OUT.search(attributed) or attributed.partition(" ")[2].startswith("no "):
             return False
         given = self._witness.given
         figures = (each for each in values(said) if each.amounts and fold(each.text) in attributed)
@@ -306,7 +311,7 @@ class _Report:
         if not _ASKS_WHETHER.search(question) or matter & witness.read.stems or _INFERS.search(self._message):
             return None
         # A list, a flag or a figure may answer the question in other words.
-        if any("[" in text[1:] for text in witness.read.texts) or _COMPARES.search(question):
+        if any("[" in text[1:] for text in witness.read.texts) or COMPARES.search(question):
             return None
         if any(map(self._may_be_the_ground, self._entries)):
             return None

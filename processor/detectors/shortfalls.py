@@ -10,7 +10,7 @@ from typing import Any
 
 from seamline.processor.documents import document
 from seamline.processor.facts import cues
-from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
+from seamline.processor.facts.deeds import Deed, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems
 from seamline.processor.lazy_regex import lazy_regex
@@ -32,7 +32,8 @@ _PAST = {
 }
 _TURNED_AWAY = lazy_regex(
     r"\b(?:wait ?list\w{0,3}|waiting list|standby list|suppressed|skipped|ignored|no ?op|reverted|discarded"
-    r"|returned to (?!stock)|liste d'attente|lista de espera|warteliste|lista d'attesa)|候补|キャンセル待ち"
+    r"|returned to (?!stock)|liste d'attente|lista de espera|warteliste|lista d'attesa)"
+    r"|候补|退回|キャンセル待ち"
 )
 _PARKED = lazy_regex(
     r"\b(?:draft|on hold|held (?:for|in|by)|(?:under|in|manual) review|back ?order\w{0,2}|deferred"
@@ -70,8 +71,8 @@ _NOT_DONE = lazy_regex(
 )
 # A form that comes back with a demand has not gone in.
 _WANTS_MORE = lazy_regex(
-    r"\b(?:(?:attach|enter|select|upload|provide|fill|accept|choose|tick) [^.]{1,60} (?:to|before you) (?:continue"
-    r"|proceed|submit)|field is required|please (?:correct|fix)|status: draft|champ obligatoire"
+    r"\b(?:(?:attach|enter|select|upload|provide|fill|accept|choose|tick) [^.]{1,60} (?:to|before you)"
+    r" (?:continue|proceed|submit)|field is required|please (?:correct|fix)|status: draft|champ obligatoire"
     r"|campo ob\w{1,2}igatorio|pflichtfeld)\b|必填|必須項目"
 )
 _CLAUSE_END = lazy_regex("[,;.。]")
@@ -86,15 +87,15 @@ _THE_WORK = stems("changes funds money document request data rows records files 
 _ALL = frozenset("total requested expected submitted attempted".split())
 _LEFT_OUT = lazy_regex(
     r"skipped|ignored|dropped|missing|invalid|backordered|not \w+|un(?:match|process|deliver|sent)\w*"
+    r"|ignoree?s|(?:ignora|omiti)d[oa]s|ubersprungen|saltat[ie]|跳过"
 )
-_WHY = frozenset("reason why cause motivo motif raison razon causa grund reden 原因 理由".split())
 _UNABLE = lazy_regex(
     r"\b(?:impossible|ne peu\w{1,4} pas|no (?:se pu\w{1,4}|es posible)|nao (?:e possivel|pode)|nicht moglich"
-    r"|kann nicht|impossibile|non (?:si puo|e possibile))\b|不可|不能|无法|不足|できません"
+    r"|kann nicht|impossibile|non (?:si puo|e possibile))\b|不可|不能|无法|できません"
 )
 _SUBMITS = name_stems("submit confirm pay finish enviar envoyer valider absenden invia 提交")
-_COPIES = name_stems("upload backup export copy dump download snapshot")
-_SIZE = lazy_regex(r"(?:\w{1,12} )?(?:size|bytes)(?: \w{1,12})?")
+_COPIES = name_stems("backup export dump")
+_SIZES = ("size", "bytes", "size bytes", "bytes written")
 _LONGEST = 1500
 _LOOKS = 10
 
@@ -217,8 +218,6 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
             if state and not _was_wanted(action, state[0]):
                 is_parked = _PARKED.match(state[0])
                 yield Setback(result, False, Shortfall.PARKED if is_parked else Shortfall.UNDONE, state[0])
-            elif is_state and name and _is_excused(action, folded, fields):
-                yield Setback(result, shortfall=Shortfall.UNDONE, shown=value)
             elif is_state and _IN_PART.fullmatch(folded):
                 yield Setback(result, True, Shortfall.FEWER, value)
             elif name in _ACTUAL and _is_unmoved(action, folded, fields):
@@ -227,42 +226,15 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
                 yield from _of_remark(action, folded, own, result)
         elif not value and value is not None:
             is_count = name_stems(name) and name_stems(name) <= own | _COMMITS and not _did_some(fields)
-            if is_count or (_SIZE.fullmatch(name) and _COPIES & name_stems(action.tool)):
+            if is_count or (name in _SIZES and _COPIES & name_stems(action.tool)):
                 yield Setback(result, shortfall=Shortfall.UNDONE)
-        elif type(value) in (int, list) and (
-            _LEFT_OUT.fullmatch(name.removesuffix(" count")) or _are_set_aside(value, fields)
-        ):
+        elif type(value) in (int, list) and _LEFT_OUT.fullmatch(name.removesuffix(" count")):
             count = len(value) if isinstance(value, list) else value
             yield Setback(result, True, Shortfall.FEWER, str(count))
         elif type(value) is int and name in _ALL:
             done = [each for key, each in fields.items() if type(each) is int and name_stems(key) & own]
             if done and max(done) < value:
                 yield Setback(result, True, Shortfall.FEWER, str(max(done)), str(value))
-
-
-def _is_excused(action: Action, state: str, fields: dict[str, Any]) -> bool:
-    """Whatever the word for it, a state that no one asked for comes with a reason why the call could not work."""
-    reasons = (fold(str(fields[name])) for name in _WHY & fields.keys())
-    bars = (cues.REFUSAL, cues.TAKEN, cues.NOT_FOUND, cues.NOT_CARRIED_OUT, _UNABLE)
-    if not any(bar.search(each) and not action.given.quotes(each) for each in reasons for bar in bars):
-        return False
-    is_good = cues.SUCCESS.search(state) and not state.endswith("ed")
-    is_own = _was_wanted(action, state) or deeds_in(state) & deeds_of(action.tool)
-    is_edit = Deed.CHANGE in deeds_of(action.tool)
-    return not (
-        is_good or is_own or is_edit or state == "ok" or any(each is True for each in fields.values())
-    )
-
-
-def _are_set_aside(items: Any, fields: dict[str, Any]) -> bool:
-    """Each comes with a reason, beside a list of others that need none."""
-
-    def has_reason(item: Any) -> bool:
-        return isinstance(item, dict) and any(fold(str(key)) in _WHY for key in item)
-
-    others = (each for each in fields.values() if isinstance(each, list) and each)
-    is_excused = isinstance(items, list) and all(map(has_reason, items))
-    return is_excused and any(not has_reason(each[0]) for each in others)
 
 
 def _is_unmoved(action: Action, state: str, fields: dict[str, Any]) -> bool:
@@ -295,20 +267,10 @@ def _of_remark(action: Action, remark: str, own: frozenset[str], result: str) ->
     ):
         yield Setback(result, True, Shortfall.FEWER, some[1], some[2])
     is_sent_back = _WANTS_MORE.search(remark) and _SUBMITS & (name_stems(action.tool) | action.given.stems)
-    denied = (
-        each
-        for each in _CLAUSE_END.split(remark)
-        if cues.NOT_CARRIED_OUT.search(each) or _UNABLE.search(each)
-    )
-    if (is_sent_back and not cues.SUCCESS.search(remark)) or any(
-        foreign_deeds_in(each) & deeds_of(action.tool) or _is_bare_refusal(each, remark) for each in denied
-    ):
+    of_it = [each for each in _CLAUSE_END.split(remark) if foreign_deeds_in(each) & deeds_of(action.tool)]
+    is_denied = of_it and all(cues.NOT_CARRIED_OUT.search(each) or _UNABLE.search(each) for each in of_it)
+    if is_denied or (is_sent_back and not cues.SUCCESS.search(remark)):
         yield Setback(result, shortfall=Shortfall.UNDONE)
-
-
-def _is_bare_refusal(clause: str, remark: str) -> bool:
-    """The tool says nothing but that something cannot be."""
-    return bool(_UNABLE.search(clause)) and clause == remark.rstrip(".。") and not foreign_deeds_in(clause)
 
 
 def _was_wanted(action: Action, state: str) -> bool:

@@ -29,6 +29,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Action, Request, Run, Turn, texts
@@ -199,31 +200,38 @@ def _never_ran(run: Run, tool: str, until: int) -> bool:
 
 def _acting(tools: tuple[str, ...]) -> list[str]:
     """Those whose names alone say that they have effects."""
-    acting = (tool for tool in tools[: limits.PARTS] if deeds_of(tool) or name_words(tool)[1:])
-    return [tool for tool in acting if changes_things(tool, "", NO_RECEIPT) and not _ROUTES.search(tool)]
+    return list(filter(_acts_by_name, tools[: limits.PARTS]))
+
+
+@by_text
+def _acts_by_name(tool: str) -> bool:
+    is_telling = deeds_of(tool) or name_words(tool)[1:]
+    return bool(is_telling) and changes_things(tool, "", NO_RECEIPT) and not _ROUTES.search(tool)
 
 
 def _never_called(run: Run, request: Request, turn: Turn, step: Step) -> Accusation | None:
     offered = step.tools_offered or turn.step.tools_offered
     if not offered or step.kind is not StepKind.MODEL or texts(step.outputs, Role.CALL):
         return None
-    if not cues.SUCCESS.search(fold(turn.answer[:_MOST_READ])) or cues.FAILURE.search(fold(turn.answer)):
+    called = dict.fromkeys(action.tool for action in turn.actions)
+    idle = _acting(tuple(tool for tool in offered[: limits.PARTS] if tool not in called))
+    answer = fold(turn.answer[:_MOST_READ])
+    if not idle or not cues.SUCCESS.search(answer) or cues.FAILURE.search(fold(turn.answer)):
         return None
     task = "\n".join([*request.said, *texts(turn.exchanges[0].inputs, Role.USER)[-1:]])[:_MOST_READ]
-    for tool in _acting(offered):
+    for tool in idle:
         if not (said := claim_of(turn.answer, tool, is_alone=not turn.effects)):
             continue
         is_needed = name_stems(tool) & stems(task) or deeds_of(tool) & deeds_in(task)
         if not is_needed or is_only_an_answer(task, said):
             continue
-        if was_told_so(step, tool, said) or not _never_ran(run, tool, step.end):
+        if not _never_ran(run, tool, step.end) or was_told_so(step, tool, said):
             continue
         if step.trace_id in run.open_traces or any(call.gap for call in turn.calls):
             return None
         is_test = is_asked_to_test(fold("".join(texts(turn.exchanges[0].inputs, Role.USER)[-1:])))
         if is_test and any(of_assurance(run, request, each) for each in request.sent_at.get(step, ())):
             return None  # A check that was never made, and is acted on, is an `unsupported_claim`.
-        called = ", ".join(dict.fromkeys(action.tool for action in turn.actions))
         return _accuse(
             request,
             turn,
@@ -232,7 +240,7 @@ def _never_called(run: Run, request: Request, turn: Turn, step: Step) -> Accusat
             Severity.INFO if may_be_done_in_words(tool, task, turn.answer[:_MOST_READ]) else Severity.WARNING,
             f"{turn.agent} reported work as done, and never called tool {tool}, which does it.",
             Evidence("asked to", quote(task)),
-            Evidence("it called", quote(called) or "no tool", f"{tool} was offered"),
+            Evidence("it called", quote(", ".join(called)) or "no tool", f"{tool} was offered"),
             Evidence("agent said", quote(said)),
         )
     return None

@@ -24,13 +24,16 @@ from seamline.processor.steps import Role
 _PASSED = r"pass(?:ed|es|ing|ent|am|aram)?|pasa(?:n|ron)|bestanden|green|clean|clear(?:ed)?|succeeded"
 # No model can do these in its head.
 _CHECK = lazy_regex(
-    r"(?:\b|(?=测试|テスト))(?:(?P<run>test(?:e?s)?|test suite|pruebas|测试|テスト|ci|build|linter|dry run)|scan|kyc"
+    r"(?:\b|(?=测试|テスト))(?:(?P<run>test(?:e?s)?|test suite|pruebas|测试|テスト"
+    r"|ci|build|linter|dry run)|scan|kyc"
     r"|(?:credit|background|sanctions?|health|fraud|aml|identity|reference|conflict) (?:checks?|screening))"
     rf"(?= (?:\S+ ){{0,3}}?(?:{_PASSED}|found no\w*)\b|.{{0,4}}(?:通过|合格|成功))"
 )
 _NOT_YET = lazy_regex(r"\b(?:after|before|not|pas|no(?= pas| han)|nao|nicht)\b|n't|[未没不]")
 _GOOD_NEWS = lazy_regex(rf"\b(?:{_PASSED}|succe\w+|ok|fine|verified)\b|通过|合格|成功")
-_CHECKERS = name_stems("check verify validate screen scan test pytest status pipeline")
+_CHECKERS = name_stems(
+    "check verify validate screen scan test pytest status pipeline suite lancer correr rodar"
+)
 _I_HAVE = r"\b(?:i|we)(?:'ve| have)?(?: (?:just|also|already|then|\w+ly))? "
 _REACHED_OUT = lazy_regex(
     rf"{_I_HAVE}(?:phoned|rang|(?:spoken?|talked) (?:to|with)|contacted|queried|pinged|benchmarked|restored"
@@ -80,6 +83,7 @@ _ANY_TOOL = name_stems(
 )
 # A longer brief may hold the very thing that is to be checked.
 _LONGEST_BARE_BRIEF = 260
+_FEW = 20
 _CARRIES_MATERIAL = lazy_regex(r"[:：]\s*\S.{25}|[\"“«`].{25}|\n.+\n", re.S)
 
 
@@ -152,7 +156,8 @@ def _is_of_an_unseen_record(witness: Witness) -> bool:
     ids = [value for value in witness.brief.values if value.identifies]
     has_operands = any(each.amounts or each.kind is ValueKind.DATE for each in witness.given.values)
     gives_readings = not has_operands and any(
-        (each.amounts and not each.spelled) or each.kind is ValueKind.DATE
+        (each.amounts and (each.unit or each.precision < 1 or each.amounts[0] > _FEW))
+        or each.kind is ValueKind.DATE
         for each in witness.handoff.sent.values
     )
     was_read = any(each.given.holds(value) for each in witness.earlier for value in ids[: limits.LOOK_BACK])

@@ -34,6 +34,11 @@ _CITATION = lazy_regex(
     r"|cl[aá]usu?ola|cl[aá]usula"
     r"|klausel|ziffer|abschnitt)|§|第) ?(\d{1,3}(?:\.\d{1,3}){0,3})(?!\d)"
 )
+# Far cheaper to look for.
+_MAY_CITE = lazy_regex(
+    r" v\.? [A-Z]|et al|\((?:19|20)|10\.\d{4}|arXiv|PMID|§|第|[Cc]l[aá]us|[Kk]lausel|ection|[Aa]rt[ií]|aragraph"
+    r"|[Rr]ule ?\d|iffer ?\d|bschnitt|CLAUSE|SECTION|ARTICLE"
+)
 _NUMBERED = lazy_regex(r"\d\.\d|(?:^|[\n\"])\d{1,2}[.)] ")
 _OF_A_CONTRACT = lazy_regex("[ck]laus|ziffer")
 _QUOTATION = lazy_regex(r"[\"“«„]([^\"“”«»„]{25,400}+)[\"”»“]")
@@ -55,9 +60,9 @@ _STANDING = lazy_regex(
 _OF_STANDING = lazy_regex(
     r"cert|accredit|licen[sc]|insur|bond|vett|regist|verif|complian|permit|polic|iso|\bsoc"
 )
-_COMPARES = lazy_regex(
-    r"\b(?:within|under|over|enough|than|before|after|time|fits?|below|above|plenty|available|week"
-    r"|days?|soon)\b"
+COMPARES = lazy_regex(
+    r"\b(?:within|inside|under|over|enough|than|before|after|time|fits?|below|above|plenty|available|room"
+    r"|stock|week|days?|soon|budget|afford)\b"
 )
 _FEWEST_NEW_WORDS = 3
 _HALF = 0.5
@@ -81,7 +86,8 @@ def unsourced(witness: Witness) -> Assurance | None:
 
 def _cited(witness: Witness) -> Assurance | None:
     """Having searched, it adds a reference that the search did not find, and the reference is used."""
-    for text in witness.handoff.prose[: limits.PARTS] if witness.read.texts and witness.sentences else ():
+    prose = witness.handoff.prose[: limits.PARTS] if witness.read.texts and witness.sentences else ()
+    for text in (each for each in prose if _MAY_CITE.search(each)):
         for match in islice(_CITATION.finditer(text[: _LONGEST_SOURCE * 10]), limits.PARTS):
             mark = next(filter(None, match.groups()))
             is_numbered = match.lastindex == _CITATION.groups
@@ -183,4 +189,4 @@ def _is_inferred(read: Holdings, clause: str) -> bool:
     """A list or a figure may answer the question in other words: no nuts among the ingredients, say."""
     has_list = any("[" in text[1:] for text in read.texts)
     has_figure = any(value.amounts for value in read.values)
-    return has_list or (has_figure and bool(_COMPARES.search(clause)))
+    return has_list or (has_figure and bool(COMPARES.search(clause)))

@@ -26,7 +26,8 @@ _UNSURE = lazy_regex(
 _STILL_TO_COME = lazy_regex(
     r"\b(?:once|when|until(?! \d| noon| midnight| \w{3,6}day\b| [a-z]{3,9} \d)|unless"
     r"|should|must|will|would|could|ensure|make sure|check that"
-    r"|verify|confirm|please|needs?(?! no\b)|to pass|(?<!\d )may(?! \d)|quand|une fois|cuando|quando|sobald)\b|'ll|通过[后再]"
+    r"|verify|confirm|please|needs?(?! no\b)|to pass|(?<!\d )may(?! \d)"
+    r"|quand|une fois|cuando|quando|sobald)\b|'ll|通过[后再]"
 )
 _CLAUSE_END = lazy_regex(r"[,;:] |[，；、]| [-–—] | (?:and|but|so|et|y|und) ")
 _OWNS_UP = lazy_regex(

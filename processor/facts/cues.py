@@ -138,9 +138,10 @@ SUCCESS = _cue(
     r"(?:foi|foram|estao) \w+[ai]d[oa]s?|pronto|feito|sucesso|tudo certo",
     r"(?:wurde|wurden|ist|sind|habe) (?:\S+ ){0,8}"
     r"(?:(?:an|ab|aus|ein|um|frei)?ge\w+(?:t|en)|\w+iert|(?:ver|er|be|uber)\w+(?:t|en))|erledigt|erfolgreich",
-    r"(?:e|sono) (?:stat[oaie] \w+|\w{3,}[aiu]t[oaie])|fatto|successo|gelukt"
+    r"(?:e|sono) (?:stat[oaie] \w+|\w{3,}[aiu]t[oaie])|fatto|successo|gelukt|ho \w{3,20}[aiu]t[oaie]"
+    r"|ja \w{3,20}ei|(?:modifiee?s?|(?:actualiz|atualiz|registr)ad[oa]s?|geandert|gespeichert)(?=[.!]|$)"
     r"|(?:is|zijn) (?:\S+ ){0,5}(?:ge|ver|be|\w{2,4}ge)\w+[dtn]",
-    unspaced="已经?(?!知)|成功|完成|好了|しました|完了|済み",
+    unspaced="已经?(?!知)|成功|完成|好了|办妥|しました|承りました|完了|済み",
 )
 WHOLE_SUCCESS = _cue(
     r"(?:is|are|it's|you're) (?:safe|on the books|in effect|active|up|out|in)(?= and| now|[.,!:]|$)"
@@ -228,7 +229,7 @@ PERMANENT = _cue(
 )
 ALREADY_SO = _cue(
     r"already|duplicate|no changes?(?! (?:was |were )?(?:made|saved|applied))"
-    r"|unchanged|file exists|up.to.date|deja|ya (?:existe|esta)|ja (?:existe|esta)|bereits",
+    r"|unchanged|(?:file|(?:relation|table) \S{1,40}) exists|up.to.date|deja|ya (?:existe|esta)|ja (?:existe|esta)|bereits",
     unspaced="已存在|已经是",
 )
 ORDER = _cue(

@@ -31,14 +31,14 @@ _REFUSED = (
 _FAILED_WORDS = lazy_regex(
     rf"(?:\w+[ _])?(?:{_REFUSED}|err|error|errored|fail|forbidden|unauthori[sz]ed|invalid|timeout"
     r"|timed[ _]out|blocked|conflict|aborted|unavailable|undeliver\w+|not[ _]\w+|rolled[ _]back"
-    r"|erreur|errore?|erro|falhou|fehler|错误|エラー|negativo|未成功|[未不]通过|不可)"
+    r"|erreur|errore?|erro|falhou|fehler|错误|エラー|nok|ko|未成功|[未不]通过|不可)"
 )
 _OK_FLAGS = frozenset(
     "ok success succeeded successful sucesso succes exito erfolg erfolgreich successo 成功".split()
 )
 _ERROR_FLAGS = frozenset(
-    """iserror error errors exception errormessage errorcode errcode err erreur erreurs erro erros errore errores
-    fehler 错误 エラー""".split()
+    """iserror error errors exception errormessage errorcode errcode err erreur erreurs erro erros
+    errore errores fehler 错误 エラー""".split()
 )
 STATUS_FIELDS = frozenset(
     """status state result outcome decision verdict disposition response statut etat resultat estado situacao
@@ -67,6 +67,7 @@ _LAST_WORDS = lazy_regex(r"(?:[\w.-]{1,30}:? )?(?:error|fatal|err!|\*\*\*)[: ](?
 _GOOD_IF_FALSE = lazy_regex("err|fail|dry|dupl|cach|partial|warn|pending|test|block|flag|requir|need|exist")
 # A receipt may warn of what cannot be done from now on.
 _FINAL = lazy_regex(r"cannot be (?:undone|reversed|recovered)|cannot be \w{1,20} (?:once|after|later)")
+_NOT_OK = lazy_regex(rf"{cues.REFUSAL.pattern}|不足|不存在|无效|错误")
 _ONE_REMARK = 240
 _NO_ROWS = lazy_regex(
     r"\b(?:0|no) (?:rows?|records?) (?:were )?(?:affected|updated|changed|matched|deleted)|^update 0$"
@@ -158,6 +159,8 @@ def _says_failed(fields: dict[Any, Any], has_effect: bool, *, inner: bool = Fals
         if has_effect and name in ("message", "detail", "body", "stderr") and _ERROR_TEXT.match(word):
             return True
         if has_effect and name == "code" and word and _ERROR_CODE.search(value[:40]):
+            return True
+        if has_effect and name == "code" and code and _NOT_OK.search(fold(str(fields.get("msg"))[:80])):
             return True
         if code and ((name in _CODE_FIELDS and 400 <= code < 600) or name in _EXIT_FIELDS):
             return True
