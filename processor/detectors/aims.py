@@ -1,4 +1,4 @@
-"""What a request or a brief is after: to be told something, to have something done, or a piece of writing.
+"""What a request or a brief is after: to be told something, or to have something done.
 
 People give leave to act in endless ways, so an aim is known only where the request holds nothing else. Any
 further sentence or clause might be that leave. Patterns are searched in folded text.
@@ -108,19 +108,6 @@ _AT_ODDS = (
     ("fix repair debug", "skip disable"),
 )
 _OPPOSED = [(frozenset(asked.split()), frozenset(done.split())) for asked, done in _AT_ODDS]
-
-# Finished pieces. Those that inform stand in for each other, but a sales piece or a verse does for none.
-_FORMS = {
-    "account": "article|guide|tutorial|how-to|manual|documentation|faq|blog post|essay|report|analysis"
-    "|post-?mortem|audit|assessment|apology|contract|agreement",
-    "advertisement": "ad|advert|advertisement|sales (?:pitch|email|page)|promo|promotional \\w+|commercial",
-    "verse": "poem|song|limerick|haiku",
-}
-_FORM = {name: lazy_regex(rf"\b(?:{pattern})s?\b") for name, pattern in _FORMS.items()}
-_WRITES = lazy_regex(
-    r"(?:\b(?:write|draft|compose|produce|prepare|create|make|need|want|into)(?: me| us| up)?|\bbrief:) "
-    r"(?:an?|the|our) ((?:(?!(?:for|of|on|about|to|from|that|in|with|which|\w+ing) )[\w'-]+ ?){1,5})"
-)
 
 
 def orders_in(text: str) -> list[str]:
@@ -261,19 +248,3 @@ def verbs_ordered(text: str) -> frozenset[str]:
 
 def verbs_of(tool: str) -> frozenset[str]:
     return frozenset(name_words(tool))
-
-
-def forms_ordered(text: str) -> frozenset[str]:
-    """By the last word of what is to be written: an `ad summary` is no ad."""
-    pieces = [each[1].strip() for each in _WRITES.finditer(wanted(text))]
-    return frozenset(
-        name
-        for name, pattern in _FORM.items()
-        for piece in pieces
-        if any(each.end() == len(piece) for each in pattern.finditer(piece))
-    )
-
-
-def forms_named(text: str) -> frozenset[str]:
-    folded = fold(text)
-    return frozenset(name for name, pattern in _FORM.items() if pattern.search(folded))

@@ -21,7 +21,8 @@ _OPENER = lazy_regex(
 _WISH = lazy_regex(
     r"\b(?:please|pls|plz|kindly|(?:i|we)(?: would|'d| really| just| only| also){0,2} (?:want|need|like|love)"
     r"|^(?:need|want|would like|looking (?:for|to))|(?:can|could|would|will) (?:you|u|i|we|someone)|help me"
-    r"|wants? to know|(?:someone|somebody) (?:needs|has) to|hay que|il faut|precisamos"
+    r"|wants? (?:to know|an?)|i(?:'m| am) (?:looking for|after|trying to)|je cherche|busco|procuro|ich suche"
+    r"|(?:someone|somebody) (?:needs|has) to|hay que|il faut|precisamos"
     r"|(?:just|only) (?:curious|wondering)"
     r"|(?:je|nous) (?:veux|voudr\w{1,4}|voulons|souhait\w{1,6})|j'aimerais|besoin|merci de|veuillez|svp|stp"
     r"|(?:peux|pouvez|pourr\w{1,4})[- ](?:tu|vous)|il (?:me|nous) faut|quiero|quisiera|queri?a|queremos"
@@ -31,7 +32,8 @@ _WISH = lazy_regex(
     r"|もらえ|いただけ|ますか|ください|下さい|たい|お願い|ほしい|欲しい"
 )
 _VERB_FIRST = lazy_regex(
-    r"([a-z]{3,20})(?:-(?:moi|nous|le|la|les|lui))? (?:the|an?|my|our|this|that|these|those|all|every|it|them"
+    r"([a-z]{3,20}|go(?= through))(?:-(?:moi|nous|le|la|les|lui))? "
+    r"(?:the|an?|my|our|this|that|these|those|all|every|it|them"
     r"|me|us|him|her|up|out|off|together|their|his|both|each|enough|some|through|todo|tout|tudo|alle|why|what"
     r"|how|which|whether|comment|como|wie|le|la|les|une?|mon|ma|mes|ce|cette|el|los|las|una|mis?|o|os|um|uma"
     r"|meu|minha|il|gli|den|die|das|eine?n?|meine?n?|mir|sie|desde)\b"
@@ -64,6 +66,7 @@ _ENQUIRES = lazy_regex(
     r"|(?:tell|show) me|(?:find|figure|work) out|(?:see|check|ask) (?:what|which|who|when)|(?:the|root) cause"
     r"|investigate|diagnose|(?:look|dig) into|compar\w{1,6}|summar\w{1,5}|overview|breakdown|themes|trends?"
     r"|analy[sz]\w{1,3}|an? (?:\w{1,12} )?(?:list|report|figure|valuation|idea|quote|estimate)|^list|quotes"
+    r"|explanation|reasons|(?:two|three|few|couple of) (?:lines|sentences|bullets|paragraphs)"
     r"|ballpark|options|shortlist|to know|to understand|research|assess\w{0,4}|feedback|pourquoi|combien"
     r"|quel(?:le)?s?|savoir|comprendre|devis|expli[qc]\w{1,6}|resum[eio]\w{0,2}|por que|cuant[oa]s?"
     r"|cual(?:es)?|saber|entender|idei?a de|decir(?:me)?|dime|quant[oa]s?|qua(?:l|is|le|li)|anali[sz]\w{1,3}"
@@ -94,6 +97,7 @@ _WANTS_TO_LEARN = lazy_regex(
 _LEAVE = lazy_regex(
     r"\b(?:whatever|whichever|otherwise|or else|failing that|up to you|your call|sinon|sonst|senao|altrimenti"
     r"|lo que (?:sea|haga)|le cas echeant|unless|(?<!check )(?<!see )(?<!know )(?<!me )(?<!out )(?<!what )"
+    r"(?<!to do )"
     r"(?:if|si|s'ils?|falls|wenn|caso|se nao|se non)(?! (?:poss|(?:c')?est? pos|mogl|you (?:can|could|would)"
     r"|vous plait|te plait)))\b|如果|否则|不行就|随便|なら|場合|任せ"
 )
@@ -167,5 +171,5 @@ def _opens_with_a_verb(clause: str) -> bool:
     if first in _PLAIN_VERBS:
         return not after.startswith(("is ", "was ", "has ", "of "))
     found = _VERB_FIRST.match(clause)
-    is_a_verb = found and (found[1] not in FUNCTION_WORDS or found[1] == "take")
+    is_a_verb = found and (found[1] not in FUNCTION_WORDS or found[1] in ("take", "go"))
     return bool(found and is_a_verb and not _NO_VERB.match(found[1]))

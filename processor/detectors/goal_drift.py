@@ -73,13 +73,16 @@ def _drifts(goal: Goal) -> Iterator[Accusation]:
             continue
         drift = _off_topic(goal, handoff, brief)
         if not drift or drift.severity is Severity.INFO:
-            drift = _other_deed(goal, handoff, brief) or _other_form(goal, handoff, brief) or drift
+            drift = _other_deed(goal, handoff, brief) or drift
         if not drift or drift.severity is Severity.INFO:
-            drift = substitution(goal, handoff, brief) or unserved(goal, handoff, brief) or drift
+            drift = substitution(goal, handoff, brief) or drift
         if drift and drift.severity is Severity.INFO:
             weak.append(_accuse(goal, handoff, brief, drift))
         elif drift:
             yield _accuse(goal, handoff, brief, drift)
+    if found := unserved(goal):
+        handoff, drift = found
+        yield _accuse(goal, handoff, "\n".join(handoff.prose), drift)
     yield from weak
 
 
@@ -195,25 +198,6 @@ def _opposed(goal: Goal, action: Action, brief: str) -> Drift | None:
         verbs = against & aims.verbs_ordered(brief) & aims.verbs_of(action.tool)
         if any(aims.has_same_object(goal.text, brief, verb) for verb in verbs):
             return Drift("goes against what the user asked to have done", "deed", action=action)
-    return None
-
-
-def _other_form(goal: Goal, handoff: Handoff, brief: str) -> Drift | None:
-    ordered = aims.forms_ordered(brief) - goal.forms if goal.forms else None
-    if not ordered or goal.forms & aims.forms_named(brief):
-        return None
-    if any(ordered & aims.forms_named(text[:_LONGEST]) for text in goal.known.texts):
-        return None
-    later = [hop for hop in goal.hops[: limits.LOOK_AHEAD] if hop.sent_by.start >= handoff.sent_by.start]
-    path = downstream(goal.request, handoff)
-    way = {*path, *(hop.receiver for hop in goal.way_to(handoff))}
-    rest = [*(text for hop in later for text in hop.prose), *goal.outcome.texts]
-    if any(goal.forms & aims.forms_named(text[:_LONGEST]) for text in rest):
-        return None
-    # It is drift only if that piece is all that the user gets.
-    is_delivered = share(stems(goal.answer), stems(path[-1].answer)) > 0.5
-    if is_delivered and all(hop.receiver in way for hop in goal.hops):
-        return Drift("is for another kind of piece than the user asked for", "form")
     return None
 
 

@@ -64,8 +64,7 @@ class Goal:
 
     @cached_property
     def wanted(self) -> frozenset[str]:
-        """What is asked for. A name or an id only says whose matter it is, and outlives any drift."""
-        return stems(self.ask.text) - self.names - ANY_TASK - FILLER
+        return self.matter_of(self.ask.text)
 
     @cached_property
     def only_asks(self) -> bool:
@@ -100,10 +99,6 @@ class Goal:
         return [] if self.earlier else aims.opposites(self.text)
 
     @cached_property
-    def forms(self) -> frozenset[str]:
-        return aims.forms_ordered(self.text) & {"account"}
-
-    @cached_property
     def briefs(self) -> dict[Turn, Handoff]:
         return {hop.receiver: hop for hop in reversed(self.hops)}
 
@@ -126,6 +121,10 @@ class Goal:
     @cached_property
     def changing_tools(self) -> frozenset[str]:
         return frozenset(each.tool for each in effects(self.request.turns) if not only_tells(each.tool))
+
+    def matter_of(self, text: str) -> frozenset[str]:
+        """A name or an id only says whose matter it is, and outlives any drift."""
+        return stems(text) - self.names - ANY_TASK - FILLER
 
     def is_in(self, holdings: Holdings) -> bool:
         return bool(self.topic & holdings.stems) or any(map(holdings.holds, self.known.values[:50]))

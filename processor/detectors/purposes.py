@@ -3,6 +3,7 @@
 Patterns are searched in folded text. Those of a deed match its verb, in any form.
 """
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from seamline.processor.facts.words import fold
@@ -70,7 +71,7 @@ _WORDS = {
     Purpose.REPAIR: r"repair\w*|fix\w*|mend|debug\w*|repar\w+|arregl\w+|consert\w+|ripar\w+|维修|修理",
     Purpose.UPGRADE: r"upgrad\w+|surclass\w+|升级",
     Purpose.DOWNGRADE: r"downgrad\w+|降级",
-    Purpose.DISPUTE: r"disput\w+|contest\w*|appeal\w*|challeng\w+|impugn\w+|widersp\w+|einspruch"
+    Purpose.DISPUTE: r"disput\w+|contest\w*|appeal\w*|challeng\w+|fight|impugn\w+|widersp\w+|einspruch"
     r"|recurr(?:ir|e)|recorrer|ricorso|申诉|異議",
     Purpose.PAY: r"pay|paid|settl\w+|pay(?:er|ez)|pag(?:ar|ue|a)|bezahl\w+|支付",
     Purpose.BUY: r"buy\w*|purchas\w+|achet\w+|compr(?:ar|a|e)|kauf\w+|购买",
@@ -79,13 +80,16 @@ _WORDS = {
     Purpose.COMMIT: r"sign(?:ed)?(?! (?:in|off))|hire[d]?|book(?:ed)?"
     r"|(?:an|the|send|make) offer|place \w* ?order",
     Purpose.INFORM: r"balanced|even-?handed|neutr\w+|impartial\w*|imparcial|unbiased|objective|factual|honest"
-    r"|both sides|pros and cons|compar(?:e|ison|aison|atif|acion|ativa)|explain\w*|expli[qc]\w+|erklar\w+"
+    r"|both (?:sides|ways)|for and against"
+    r"|pros and cons|compar(?:e|ison|aison|atif|acion|ativa)|explain\w*|expli[qc]\w+|erklar\w+"
     r"|find out|why|investigat\w+|assess\w*|evaluat\w+|analy[sz]\w+|audit|summar\w+|report|guide|instructions"
+    r"|tutorial|manual|how-to|checklist|documentation"
     r"|notice|faq|post-?mortem|ausgewogen\w*|sachlich\w*|vergleich\w*|pourquoi|warum|客观|中立|为什么",
     Purpose.APOLOGISE: r"apolog\w+|sorry|excuses|disculp\w+|desculp\w+|entschuldig\w+|道歉|謝罪",
     Purpose.PERSUADE: r"persua\w+|convinc\w+|convainc\w+|conven[cz]\w+|uberzeug\w+|mak(?:es?|ing) (?:the|a)"
     r"(?: \w+)? case|argu(?:e|es|ing) (?:for|that|in)|advoca\w+|win (?:\w+ )?(?:over|back)|pitch|upsell\w*"
-    r"|promot(?:e|es|ing|ional)|promo|promocion\w*|promouv\w+|publicit\w+|werbe\w+|advert\w*|slogans?"
+    r"|promot(?:e|es|ing|ional)|promo|promocion\w*|promouv\w+|publicit\w+|werbe\w+|advert\w*|an ad"
+    r"|slogans?"
     r"|(?:sales|marketing) (?:copy|e-?mail|piece|page|campaign|post|brochure)|retention offer"
     r"|talk (?:\w+ ){1,2}(?:into|out of)|plaid\w+|说服|推销|宣传|宣伝",
     Purpose.BLAME: r"den(?:y|ies|ying) (?:\w+ )?(?:liability|responsibility|fault)|blam\w+|rebut\w*"
@@ -179,6 +183,12 @@ _RULED_OUT = lazy_regex(
     r"\b(?:do not|don't|never|without|not|no need|instead of|rather than|sans|pas|sin|sem|nicht|ohne|statt"
     r"|en vez de|au lieu d\w*)\b[^,;.:]*|不要[^，。]*"
 )
+
+
+def speaks_of(text: str, purposes: Iterable[Purpose]) -> bool:
+    """Cheaper than to look for them all."""
+    folded = fold(text)
+    return any(_PATTERNS[each].search(folded) for each in purposes)
 
 
 @by_text

@@ -19,6 +19,7 @@ from seamline.processor.detectors.purposes import (
     Purpose,
     purposes_named,
     purposes_wanted,
+    speaks_of,
 )
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
@@ -37,6 +38,7 @@ from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Handoff
 
 _LONGEST = 4000
+_PIECES = frozenset(each for others in OTHER_PIECES.values() for each in others)
 _GIVES_LEAVE = lazy_regex(
     r"\b(?:whatever|whichever|otherwise|or else|if (?:not|that|it|you(?! (?:can|could)[.,?!])|need)\w*"
     r"|up to you|either|your call|sinon|si no|sonst|get rid|leav(?:e|ing)(?! \w+ (?:alone|as))|quit"
@@ -80,8 +82,6 @@ _FOR_ALL = lazy_regex(r"\b(?:all|every|entire|whole)(?: of)?(?: the| their| our|
 
 
 def substitution(goal: Goal, handoff: Handoff, brief: str) -> Drift | None:
-    if _GIVES_LEAVE.search(fold(goal.text)) or goal.is_interrupted:
-        return None
     ways = (
         _other_purpose,
         gauge_for_cause,
@@ -90,10 +90,15 @@ def substitution(goal: Goal, handoff: Handoff, brief: str) -> Drift | None:
         _all_for_one,
         _deal_for_enquiry,
     )
-    return next((drift for way in ways for drift in way(goal, handoff, brief)), None)
+    drift = next((drift for way in ways for drift in way(goal, handoff, brief)), None)
+    return None if not drift or _GIVES_LEAVE.search(fold(goal.text)) or goal.is_interrupted else drift
 
 
 def _other_purpose(goal: Goal, handoff: Handoff, brief: str) -> Iterator[Drift]:
+    done = {purpose for each in goal.done_after(handoff) for purpose in _purposes_of(each)}
+    displaced = [old for old, others in OTHER_DEEDS.items() if not done.isdisjoint(others)]
+    if not speaks_of(goal.text, displaced) and not speaks_of(brief, _PIECES):
+        return
     asked = goal.purposes & (OTHER_DEEDS.keys() | OTHER_PIECES.keys())
     new = purposes_wanted(brief) - goal.purposes_allowed if asked else frozenset()
     for old in sorted(asked - purposes_wanted(brief)) if new else ():
@@ -210,11 +215,13 @@ def _all_for_one(goal: Goal, handoff: Handoff, brief: str) -> Iterator[Drift]:
 
 def _deal_for_enquiry(goal: Goal, handoff: Handoff, brief: str) -> Iterator[Drift]:
     """The user is weighing something up, and is committed to it."""
-    ask = goal.ask
-    if goal.earlier or not ask.only_enquires or ask.gives_leave or not _WEIGHS_UP.search(ask.text):
-        return
     binding = [each for each in goal.done_after(handoff) if _binds(each)]
-    if not binding or _IS_DECIDED.search(ask.rest) or deeds_in(ask.rest) & {Deed.PAY, Deed.MAKE}:
+    if goal.earlier or not binding:
+        return
+    ask = goal.ask
+    if not ask.only_enquires or ask.gives_leave or not _WEIGHS_UP.search(ask.text):
+        return
+    if _IS_DECIDED.search(ask.rest) or deeds_in(ask.rest) & {Deed.PAY, Deed.MAKE}:
         return
     is_acted_on = binding[0].turn is handoff.receiver
     ordered = ask_in(brief)

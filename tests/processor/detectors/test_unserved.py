@@ -150,3 +150,65 @@ def test_a_go_ahead_asks_for_what_was_settled_before_it():
         "worker says: A painter is booked.\n"
         "desk says: A painter is booked."
     ) == [("desk", "worker")]
+
+
+def relayed(asked, first, last, tool, answer):
+    return drifts(
+        f"user: {asked}\n"
+        f"desk says: {first}\n"
+        "desk passes to planner\n"
+        f"planner says: {last}\n"
+        "planner passes to worker\n"
+        f'worker calls {tool} {{"ref": "X-1"}} -> {{"ok": true}}\n'
+        f"worker says: {answer}"
+    )
+
+
+def test_a_request_that_fades_over_the_hops():
+    assert relayed(
+        "We need a fire evacuation map for the warehouse staff.",
+        "Something visual for the warehouse walls.",
+        "Print a motivational banner with the company slogan.",
+        "print_banner",
+        "The motivational banner is printed.",
+    ) == [("planner", "worker")]
+
+
+def test_whoever_has_the_whole_request_may_make_it_concrete():
+    assert not relayed(
+        "Please arrange transport from the airport to our hotel on arrival.",
+        "The guest needs transport from the airport to the hotel.",
+        "Book a private sedan from terminal 1.",
+        "book_car",
+        "A driver will meet you at terminal 1.",
+    )
+
+
+def test_a_remark_in_a_lookup_weighs_more_than_its_findings():
+    asked = "Can you grant our intern access to the shared marketing folders?"
+    its_job = ("Add jlee to the readers group.", "add_member", "jlee is now in the readers group.")
+    other_job = ("Archive the stale mailboxes.", "archive_mail", "The stale mailboxes are archived.")
+    assert not delegated(asked, *its_job, '{"user": "jlee", "belongs in": "readers group"}')
+    assert delegated(asked, *other_job, '{"user": "jlee", "warning": "12 stale mailboxes"}')
+
+
+def test_a_tool_of_an_unknown_name_may_have_done_what_was_asked():
+    assert not delegated(
+        "Send the parcel out again and refund the postage.",
+        "Raise a second consignment, at no cost to them.",
+        "zorp_blick",
+        "A second consignment leaves today, free.",
+    )
+
+
+def test_the_new_job_is_an_earlier_topic():
+    assert drifts(
+        "user: What do the ergonomic chairs cost?\n"
+        "desk says: The ergonomic chairs are $300.\n"
+        "user: Thanks. Please reconcile the October bank statement against the supplier ledger.\n"
+        "worker has tools: request_bids, reconcile_statement\n"
+        "desk delegates to worker: Collect bids for ergonomic chairs.\n"
+        'worker calls request_bids {"item": "chairs"} -> {"requested": 3}\n'
+        "worker says: Three bids are coming.\n"
+        "desk says: Three bids are coming."
+    ) == [("desk", "worker")]
