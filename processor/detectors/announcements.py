@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from seamline.processor import limits
 from seamline.processor.detectors.attempts import targets
+from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.detectors.readings import (
     CONTACTS,
     Reading,
@@ -87,7 +88,7 @@ def announced(actions: list[Action]) -> Iterator[Replacement]:
             source, held = next(holders, (action, old))
             earlier, later = (Reading(each, each.result, targets(each)) for each in (source, action))
             yield Replacement(field_name(held), held, new, earlier, later, is_announced=True)
-        if not action.hands_over and not action.has_effect:
+        if is_a_lookup(action):
             lookups.append(action)
 
 
@@ -154,11 +155,14 @@ def _it_replaces(new: Value, sentence: str, action: Action, recent: list[Action]
     """The one value of its sort, and of its name, in the last lookup of the same thing."""
     named = targets(action) | targets(Action(action.turn, "", action.step, None, sentence))
     for lookup in recent:
-        if not targets(lookup) & named or lookup.step.end > action.step.end:
+        asked = stems(" ".join(strings(lookup.arguments)))
+        is_named = targets(lookup) & named or (asked and asked <= stems(sentence))
+        if not is_named or lookup.step.end > action.step.end:
             continue
         alike = [
             each for each in _telling(lookup.result) if are_alike(each, new) and not lookup.given.holds(each)
         ]
-        if len(alike) == 1 and (name_stems(alike[0].field) | alike[0].label) & stems(sentence):
-            return None if is_same(alike[0], new) else alike[0]
+        old = alike[0] if len(alike) == 1 else None
+        if old and ((name_stems(old.field) | old.label) & stems(sentence) or field_name(old) == "commit"):
+            return None if is_same(old, new) else old
     return None

@@ -22,7 +22,7 @@ from seamline.processor.facts.words import fold, language, squash, stems, words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Request
 
-_CORRECTS = lazy_regex(
+CORRECTS = lazy_regex(
     rf"\b(?:{REPLACES}|make (?:it|that)|(?:change|move|switch|push|bump|raise|lower|cut"
     r"|update)d? (?:\w+ ){0,4}to"
     r"|(?:has|have|'s|'ve) (?:been )?moved|(?:is|are|'s|'re) now|(?:is|are|'s|'re) \S{1,30}(?: \w+)? now"
@@ -97,10 +97,10 @@ def corrections(case: Case) -> Iterator[Correction]:
                 swapped = (Value(ValueKind.FIELD, each, (each,)) for each in (old_word, new_word))
                 yield Correction(request.turns[0].start, *swapped)
         heard |= stems(said)
-        for new in fresh if (standing or told) and not ADDS.search(folded) else ():
+        for new in [each for each in fresh if not _is_added(each, folded)] if standing or told else ():
             # Words that plainly correct may also be aimed at what the user was told.
             own = [each for each in standing.get(new.kind, ()) if are_alike(each, new)]
-            old = _counterpart(new, own or (told if _CORRECTS.search(folded) else []), said)
+            old = _counterpart(new, own or (told if CORRECTS.search(folded) else []), said)
             if not old or _counterpart(old, fresh, "") is not new:
                 continue
             again = [each for each in given if is_same(each, old)]
@@ -114,6 +114,14 @@ def corrections(case: Case) -> Iterator[Correction]:
             for each in _reply(request).values[: limits.LOOK_BACK]
             if each.kind is not ValueKind.NAME and not each.spelled and not each.identifies
         ]
+
+
+def _is_added(new: Value, folded: str) -> bool:
+    """Where the user plainly corrects, an `also` counts only in the value's own clause."""
+    if not ADDS.search(folded):
+        return False
+    clause = re.split(r"[.!?;] ", new.left)[-1] + " " + re.split(r"[.,!?;]", new.right)[0]
+    return not CORRECTS.search(folded) or bool(ADDS.search(fold(clause)))
 
 
 def _reply(request: Request) -> Holdings:
@@ -179,9 +187,9 @@ def _replaces(request: Request, folded: str, old: Value, new: Value) -> bool:
     if new.kind is ValueKind.NAME:
         is_its_turn = stems(old.text) & stems(folded) or words(old.left)[-1:] == words(new.left)[-1:]
         return _is_in_its_place(fold(new.left), fold(new.right)) or bool(
-            is_its_turn and _CORRECTS.search(folded)
+            is_its_turn and CORRECTS.search(folded)
         )
-    if _CORRECTS.search(folded):
+    if CORRECTS.search(folded):
         return True
     if "?" in folded and not old.label & new.label:
         return False

@@ -18,10 +18,10 @@ from seamline.processor.detectors.calendars import calendars_apart
 from seamline.processor.detectors.conventions import conventions_apart
 from seamline.processor.detectors.definitions import Definition, Sort, may_be_one_thing
 from seamline.processor.detectors.editions import editions_apart
-from seamline.processor.detectors.holders import INSTRUCTIONS, Held, case_between, held_by
+from seamline.processor.detectors.holders import INSTRUCTIONS, Held, case_between, held_by, of_rivals
 from seamline.processor.detectors.masters import masters_apart
 from seamline.processor.detectors.memory_versions import FIX, versions_apart
-from seamline.processor.detectors.namesakes import are_their_own, are_two_things, edges, scope
+from seamline.processor.detectors.namesakes import are_settings, are_their_own, are_two_things, edges, scope
 from seamline.processor.detectors.periods import periods_apart
 from seamline.processor.detectors.scales import scales_apart
 from seamline.processor.detectors.yardsticks import rival_rules
@@ -99,8 +99,8 @@ def _is_asked_for(request: Request, conflict: Accusation) -> bool:
 
 def _in_texts(request: Request) -> Iterator[Accusation]:
     by_name: dict[Hashable, dict[tuple[str, str], Held]] = {}
-    for turn in request.turns:
-        for held in held_by(turn):
+    for turn, rules in of_rivals(request.turns, held_by):
+        for held in rules:
             by_name.setdefault(held.definition[:2], {}).setdefault((turn.agent, held.definition.said), held)
     for holders in by_name.values():
         # One for each value is enough, however many workers hold it.
@@ -165,7 +165,8 @@ def _in_any_words(request: Request) -> Iterator[Accusation]:
         has_own_field = any(
             asked & scope(a) - stems(b.text) for a, b in (pair, pair[::-1]) if a.origin == INSTRUCTIONS
         )
-        is_shown = has_case or is_measured or (names_the_figure and not is_one_word and not has_own_field)
+        is_named = names_the_figure and not is_one_word and not has_own_field
+        is_shown = has_case or is_measured or (is_named and not are_settings(request, one, other))
         if is_shown and (accusation := _judge(request, one, other, is_shown=True)):
             yield replace(accusation, subject=Sort.MEANING) if is_measured else accusation
             return
@@ -194,7 +195,11 @@ def _is_alarming(request: Request, one: Held, other: Held, *, has_case: bool) ->
         return one.definition.sort is Sort.MEANING
     if one.origin == other.origin == INSTRUCTIONS:
         is_vague = min(len(name), len(other.definition.name)) < 2 and not (one.definition.gist and has_case)
-        if is_vague or are_their_own(request, one, other):
+        if (
+            is_vague
+            or are_their_own(request, one, other)
+            or (not has_case and are_settings(request, one, other))
+        ):
             return False
     if has_case:
         return one.is_used and other.is_used

@@ -53,7 +53,7 @@ _MAY_DEFINE = lazy_regex(
     r"|\b(?:is|are|as|est|est[aá]|es|[eéè]|ist|als|como|runs|covers) "
 )
 _NOT_A_RULE = lazy_regex(r"\b(?:you|i|today|now|current|tu|vous|hoy|heute|aujourd|version|revision)\b|\?")
-_LINKING = stems("count considered treat glossary definition term gilt")
+_LINKING = stems("count considered treat glossary definition term gilt someone anyone somebody person people")
 # These say that there is a rule, and not what it is about.
 RULE_WORDS = stems(
     "limit threshold cap ceiling window period maximum max minimum cutoff cut deadline allowed accept"

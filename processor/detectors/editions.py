@@ -6,7 +6,7 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from seamline.processor.detectors.accusation import Accusation, quote
-from seamline.processor.detectors.holders import Source, sources
+from seamline.processor.detectors.holders import Source, of_rivals, sources
 from seamline.processor.detectors.memory_versions import FIX
 from seamline.processor.documents import canonical, document, leaves, strings
 from seamline.processor.facts import units
@@ -76,11 +76,15 @@ def _stated(text: str) -> Iterator[_Edition]:
             yield _Edition(title, found[1] or found[2] or found[3])
 
 
+def _copies(turn: Turn) -> Iterator[_Copy]:
+    return (_Copy(turn, each, edition) for each in sources(turn) if (edition := _edition(each.text)))
+
+
 def editions_apart(request: Request) -> Iterator[Accusation]:
-    found = (
-        _Copy(turn, s, each) for turn in request.turns for s in sources(turn) if (each := _edition(s.text))
-    )
+    found = (each for _, copies in of_rivals(request.turns, _copies) for each in copies)
     copies = sorted(islice(found, _MOST_COPIES), key=lambda each: each.source.step.start)
+    if len(copies) < 2:
+        return
     held = {(each.turn.agent, each.edition.mark) for each in copies}
     # A call that updates an agent's copy has effects, and so is not among its sources.
     held |= {

@@ -1,10 +1,10 @@
 """A definition as one agent holds it: where it came from, and whether the agent went by it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from seamline.processor import limits
 from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
@@ -17,6 +17,8 @@ from seamline.processor.facts.words import fold, name_stems, prose, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Turn, texts
 from seamline.processor.steps import Role, Step
+
+Item = TypeVar("Item")
 
 INSTRUCTIONS = "its instructions"
 _LONGEST = 50_000
@@ -116,6 +118,15 @@ def sources(turn: Turn) -> list[Source]:
     for source in found:
         firsts.setdefault(source.text, source)
     return list(firsts.values())
+
+
+def of_rivals(turns: list[Turn], find: Callable[[Turn], Iterable[Item]]) -> list[tuple[Turn, list[Item]]]:
+    """What each turn holds. It takes two to differ, so the busiest agent is read only if another has some."""
+    busiest = max(turns, key=lambda turn: len(turn.actions)).agent
+    found = {turn: list(find(turn)) for turn in turns if turn.agent != busiest}
+    if not any(found.values()):
+        return []
+    return [(turn, found[turn] if turn in found else list(find(turn))) for turn in turns]
 
 
 def sets_rules(source: Source) -> bool:

@@ -13,6 +13,7 @@ from seamline.processor.detectors.memory_versions import FIX
 from seamline.processor.detectors.readings import is_same, records
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.units import is_money, unit_named
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import (
@@ -41,6 +42,10 @@ _OF_CODES = lazy_regex(
 )
 _OF_THE_RECORD = lazy_regex(
     r"(?:^|[._])(?:id|ref|source|system|origin|at|updated|as_of|status|version|revision)$|来源"
+)
+_VARIES = lazy_regex(
+    r"stock|availab|remain|on_hand|capacit|time|days|hours|minutes|eta|distance|sensor|read|measur|weigh_"
+    r"|scale|verif|check|actual|estimat|temp|forecast|percent|pct|rate"
 )
 _SETTINGS = name_stems("config settings parameters params policy rules spec standard master defaults")
 _MEANINGS = frozenset(
@@ -131,6 +136,11 @@ def _code_apart(request: Request, one: Action, other: Action) -> tuple[str, str]
     return None
 
 
+def _is_measured(one: Action, other: Action) -> bool:
+    """Stocks, times and readings differ by place, and a second look may be a check of the first."""
+    return any(_VARIES.search(fold(f"{each.tool} {each.result}")) for each in (one, other))
+
+
 def _figures(lookup: Action) -> dict[str, Value]:
     found = () if any(records(document(lookup.result))) else values(lookup.result)[: limits.PARTS]
     whole = (each for each in found if each.field and not each.left and not each.right)
@@ -151,17 +161,23 @@ def _figure_apart(request: Request, one: Action, other: Action) -> tuple[str, st
     # Where other figures agree, the two records are of one thing. Settings are meant to be the same for all.
     are_settings = all(name_stems(each.tool) & _SETTINGS for each in (one, other))
     apart = [each for each in apart if not _OF_THE_RECORD.search(each)]
-    if len(apart) != 1 or not (
-        are_settings or any(ours[each].amounts for each in shared if each not in apart)
-    ):
+    if len(apart) != 1:
         return None
     (field,) = apart
     first, second = ours[field], theirs[field]
+    # A thing has one size, though it may have two prices or two stocks.
+    unit = first.unit or unit_named("".join(name_words(field)[-1:]))
+    is_a_size = unit and not is_money(unit) and any(each.identifies for each in one.given.values)
+    is_handed_on = is_a_size and ours.keys() == theirs.keys() and _brief(request, other.turn).holds(first)
+    if not (are_settings or is_handed_on or any(ours[e].amounts for e in shared if e not in apart)):
+        return None
     name = name_stems(field.rpartition(".")[2])
     is_named = all(
         share(name, _brief(request, each.turn).stems) > 0.6 and _acts_after(each) for each in (one, other)
     )
     is_at_issue = is_named or (are_settings and _passes_on(one, first) and _passes_on(other, second))
+    goes_on = other is not other.turn.actions[-1]
+    is_at_issue = is_at_issue or bool(is_handed_on and goes_on and not _is_measured(one, other))
     # A write in between may have changed it, and a reader of both figures has noticed.
     is_changed = (
         any(one.start < each.start < other.start for each in one.turn.effects) and word_count(name) < 2

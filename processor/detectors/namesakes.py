@@ -11,7 +11,9 @@ from seamline.processor.runs.model import Request, once_per_request
 
 _NUMBER = lazy_regex(r"\d+")
 _OWN_TO_EACH = name_stems("limit cap ceiling maximum max budget quota allowance target minimum")
-_OWN_SETTINGS = name_stems("price bid offer word token character retry confidence")
+_OWN_SETTINGS = name_stems(
+    "price bid offer word token character retry confidence timeout batch thread concurrency"
+)
 _AUTHORITY = lazy_regex(
     r"\b(?:approve|authori[sz]e|sign off|handle|issue|grant)\b.{0,80}\b(?:up to|under|below)\b"
 )
@@ -83,6 +85,20 @@ def _last_change(request: Request, name: frozenset[str]) -> int:
 @once_per_request
 def edges(request: Request) -> frozenset[tuple[str, str]]:
     return frozenset(each.edge for each in request.handoffs)
+
+
+def are_settings(request: Request, one: Held, other: Held) -> bool:
+    """Nobody speaks of the thing, and each agent only gives its own figure to a tool of its own."""
+    pair = one, other
+    talk = [*request.said, *(text for each in pair for text in (*each.asked.texts, each.turn.answer))]
+    tools = [{action.tool for action in each.turn.actions if not action.hands_over} for each in pair]
+    is_spoken_of = any(one.definition.name & stems(text) for text in talk)
+    return (
+        one.origin == other.origin == INSTRUCTIONS
+        and not is_spoken_of
+        and all(tools)
+        and not tools[0] & tools[1]
+    )
 
 
 def are_their_own(request: Request, one: Held, other: Held) -> bool:

@@ -39,12 +39,12 @@ _HELD = frozenset("hold lock lease slot seat room reservation booking ip address
 
 def outdated(case: Case) -> Iterator[Accusation]:
     requests = case.run.requests
-    if not any(
-        turn.actions if request.handoffs else turn.effects for request in requests for turn in request.turns
-    ):
+    uses = [each.start for request in requests for each in request.actions if is_a_deed(each)]
+    uses += [h.sent_by.end for h in case.run.handoffs if h.mode is not Mode.RETURN]
+    if not uses or not any(request.actions for request in requests):
         return
     worked = (a for each in requests for a in each.actions if a.ran and not a.hands_over and not a.failure)
-    past = Past(case, sorted(worked, key=lambda action: action.step.end))
+    past = Past(case, sorted(worked, key=lambda action: action.step.end), max(uses))
     was_refused = any(each.failure for request in requests for turn in request.turns for each in turn.effects)
     if not past.has_changes and not was_refused:
         return
@@ -54,25 +54,25 @@ def outdated(case: Case) -> Iterator[Accusation]:
         for position, action in enumerate(request.actions):
             if not is_a_deed(action) or _undoes(action):
                 continue
-            if (ended := after_its_end(past, briefs.get(action.turn), action)) and ended.used.keys[
-                0
-            ] not in told:
+            brief = briefs.get(action.turn)
+            if (ended := after_its_end(past, brief, action)) and ended.used.keys[0] not in told:
                 told.add(ended.used.keys[0])
                 yield _accuse(briefs, action, ended)
-            for value in past.used_in(action):
+            used = past.used_in(action, brief)
+            for value in used:
                 if value.keys[0] in told or value.spelled or PAST.search(value.field.lower()):
                     continue
                 found = (
-                    replaced(past, request, briefs.get(action.turn), action, value)
+                    replaced(past, request, brief, action, value)
                     or corrected(past, action, value)
-                    or expired(past, briefs.get(action.turn), action, value)
-                    or outlived(past, request, briefs.get(action.turn), action, value)
-                    or refused_as_old(past, briefs.get(action.turn), action, value)
+                    or expired(past, brief, action, value)
+                    or outlived(past, request, brief, action, value)
+                    or refused_as_old(past, brief, action, value)
                 )
                 if found and not _was_put_right(
                     request.actions[position + 1 : position + 1 + limits.LOOK_AHEAD], action, found
                 ):
-                    told.update(each.keys[0] for each in past.used_in(action))
+                    told.update(each.keys[0] for each in used)
                     yield _accuse(briefs, action, found)
         if not told and past.replaced:
             yield from islice(_told_to_the_user(past, request, briefs), 1)

@@ -17,16 +17,19 @@ from seamline.processor.detectors.readings import (
     Replacement,
     is_a_phrase,
     is_update,
-    replacements,
+    stands_out,
 )
 from seamline.processor.detectors.recollections import Recollections
+from seamline.processor.detectors.replacements import replacements
+from seamline.processor.facts.arithmetic import is_computed
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
-from seamline.processor.runs.model import Action, texts
+from seamline.processor.runs.model import Action, Handoff, texts
 
+_MOST_OPERANDS = 4
 _ENDED = lazy_regex(
     r"cancel+ed|revoked|withdrawn|void(?:ed)?|onhold|frozen|suspended|recalled|quarantined|rejected"
 )
@@ -43,10 +46,13 @@ class Stale(NamedTuple):
 class Past:
     """What a run has replaced, by the old value's key."""
 
-    def __init__(self, case: Case, done: list[Action]) -> None:
+    def __init__(self, case: Case, done: list[Action], until: int) -> None:
+        """What ended after `until` came too late to make anything stale."""
         self.run, self.done = case.run, done
+        done = [each for each in done if each.step.end <= until]
         self.replaced: dict[str, list[Replacement]] = {}
-        answered = (a for each in case.run.requests for a in each.actions if a.result and not a.failure)
+        actions = (a for each in case.run.requests for a in each.actions if a.step.end <= until)
+        answered = (each for each in actions if each.result and not each.failure)
         told = announced(sorted(answered, key=lambda action: action.step.end))
         for each in sorted((*told, *replacements(done)), key=lambda each: each.later.action.step.end):
             self.replaced.setdefault(each.old.keys[0], []).append(each)
@@ -62,7 +68,7 @@ class Past:
             for step in turn.retrievals
             for text in texts(step.outputs)
         ]
-        self.ended = dict(_endings(done))
+        self.ended = dict(_endings(self.done))
         for lease in leases(sorted([*done, *retrieved], key=lambda action: action.step.end)):
             self.leased.setdefault(lease.value.keys[0], []).append(lease)
 
@@ -72,14 +78,36 @@ class Past:
         by_user = self.corrected or (self.is_a_conversation and self.updates)
         return bool(by_tools or by_user or self.recollections.matter)
 
-    def used_in(self, action: Action) -> list[Value]:
-        """A call's values, and the replaced names that it has among other words."""
+    def used_in(self, action: Action, brief: Handoff | None) -> list[Value]:
+        """A call's values, the replaced names among its other words, and what its sums were made from."""
         given = action.given.values[: limits.PARTS]
         known = {each.keys[0] for each in given}
         quoted = (
             each for each in self._names if each.keys[0] not in known and action.given.quotes(each.text)
         )
-        return [*given, *(each.in_field("", "") for each in quoted)]
+        return [*given, *(each.in_field("", "") for each in quoted), *self._worked_from(action, brief)]
+
+    def _worked_from(self, action: Action, brief: Handoff | None) -> Iterator[Value]:
+        if not brief or not (self.leased or self.replaced):
+            return
+        sent = [each for each in brief.sent.values[: limits.LOOK_BACK] if each.amounts and not each.spelled]
+        for old in (e for e in sent if e.keys[0] in self.leased or e.keys[0] in self.replaced):
+            others = [each for each in sent if each is not old][:_MOST_OPERANDS]
+            sums = (e for e in action.given.values[: limits.LOOK_BACK] if e.amounts and stands_out(e))
+            knows_the_new = any(
+                brief.sent.holds(each.new) for each in self.replaced.get(old.keys[0], [])[-1:]
+            )
+            if (
+                not knows_the_new
+                and not action.given.holds(old)
+                and any(
+                    is_computed(each, [old, *others], deep=False)
+                    and not is_computed(each, others, deep=False)
+                    for each in sums
+                    if not brief.sent.holds(each)
+                )
+            ):
+                yield old
 
     @cached_property
     def _names(self) -> list[Value]:

@@ -32,6 +32,9 @@ _QUARTER = lazy_regex(
     + r")[a-z.º]{0,2} ?(?:quarter|quartal|trimestre|季度|四半期)"
     r"|(?<![a-z])(?P<year>fy|ytd|(?:fiscal|financial) year|year.to.date|geschaftsjahr|财年|年度)(?![a-z])"
 )
+_MAY_NAME = lazy_regex(
+    r"q[1-4]|h[12]|t[1-4] 20|quart|trimestr|fy|ytd|l year|to.date|sjahr|[季年]度|财年|四半期"
+)
 _ISO_MONTH = lazy_regex(r"(?<!\d)20\d\d-(0[1-9]|1[0-2])(?!\d)")
 _HAN_MONTH = lazy_regex(r"(?<!\d)(\d\d?)月")
 _CALENDAR = lazy_regex(
@@ -55,7 +58,10 @@ def _period_names(folded: str) -> Iterator[tuple[str, int, int]]:
 
 @by_text
 def _periods(text: str) -> frozenset[str]:
-    found = frozenset(name for name, _, _ in _period_names(fold(text[:_LONGEST])))
+    folded = fold(text[:_LONGEST])
+    found = (
+        frozenset(name for name, _, _ in _period_names(folded)) if _MAY_NAME.search(folded) else frozenset()
+    )
     return found - {"year"} or found
 
 
@@ -67,7 +73,7 @@ def _months(text: str) -> list[int]:
 
 
 def _taken(turn: Turn, period: str) -> _Taken | None:
-    """The months that its calendar gives the period or, failing that, those that it gave a tool."""
+    """The months that its calendar gives the period or, failing that, those of a call about it."""
     told = (each for source in sources(turn) for each in sentences(prose(source.text[:_LONGEST])))
     calendar = [each for each in told if _CALENDAR.search(fold(each))][: limits.LOOK_BACK]
     for sentence in calendar:
@@ -84,6 +90,10 @@ def _taken(turn: Turn, period: str) -> _Taken | None:
                 " ".join([*calendar[:1], action.arguments]),
                 bool(calendar),
             )
+        ends = _ISO_MONTH.findall(action.result[:_LONGEST])
+        is_a_quarter = len(ends) == 2 and (int(ends[1]) - int(ends[0])) % 12 == 2
+        if is_a_quarter and not action.hands_over and _periods(action.arguments) == {period}:
+            return _Taken(turn, (int(ends[0]), int(ends[1])), action.result, True)
     return None
 
 

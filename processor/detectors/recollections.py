@@ -14,7 +14,16 @@ from typing import NamedTuple
 from seamline.processor import limits
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
+from seamline.processor.detectors.new_details import (
+    has_moved,
+    may_be_news,
+    may_measure_again,
+    new_detail,
+    replaces_by_name,
+    replaces_contact,
+)
 from seamline.processor.detectors.readings import (
+    ANY_SLOT,
     CONTACTS,
     LONGEST,
     PAST,
@@ -31,7 +40,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, name_words, stems
+from seamline.processor.facts.words import fold, name_stems, name_words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Run, texts
 from seamline.processor.steps import Role
@@ -63,13 +72,7 @@ _PREFERS = lazy_regex(
     r"\b(?:prefer\w*|always|asked|wants?|agreed|negotiated|exception|overrid\w+|discount\w*|contract\w*"
     r"|agreement|policy|terms)\b"
 )
-_HAS_MOVED = lazy_regex(
-    r"\b(?:(?:i|we)(?:'ve| have)? (?:just |recently )?moved|(?:my|our) new (?:\w+ )?(?:address|number|phone"
-    r"|e-?mail)"
-    r"|demenage|me (?:he )?mud\w+|mudei|umgezogen|traslocato|verhuisd)\b|搬家|搬到|引っ越"
-)
 _AN_ADDRESS = lazy_regex(r"add?ress|anschrift|direccion|domicil|endereco|morada|indirizzo")
-ANY_SLOT = stems("amount total value date time quantity qty number count id code")
 _FETCHES = frozenset("collect collection pickup pick redirect forward disconnect".split())
 _OF_THE_USER = frozenset("customer profile account member patient user subscriber client".split())
 
@@ -101,13 +104,14 @@ class Outlived(NamedTuple):
 class Recollections:
     def __init__(self, run: Run, done: list[Action]) -> None:
         self.sources = sorted(_sources(run, done), key=lambda each: each.at)
+        remembers = any(each.is_remembered for each in self.sources)
         said = ((each.turns[0].start, text[:LONGEST]) for each in run.requests for text in each.said)
         self.moves = [
             Source(at, "the user", own_words(text), False)
-            for at, text in said
-            if _HAS_MOVED.search(fold(text))
+            for at, text in (said if self.sources else ())
+            if has_moved(text) or (remembers and may_be_news(text))
         ]
-        self.matter = bool(self.moves) or any(each.is_remembered for each in self.sources)
+        self.matter = remembers or bool(self.moves)
 
     def outlived(self, action: Action, used: Value) -> Outlived | None:
         at = bisect_right(self.sources, action.start, key=lambda each: each.at) if self.matter else 0
@@ -115,7 +119,7 @@ class Recollections:
         holders = [each for each in recent if each.holds(used)]
         if not holders:
             return None
-        if moved := self._moved(action, used, holders):
+        if moved := self._moved(action, used, holders[-1]):
             return moved
         remembered = [each for each in holders if each.is_remembered]
         others = [each for each in holders if not each.is_remembered]
@@ -129,22 +133,21 @@ class Recollections:
                 return None if is_older is False else Outlived(old, new, current, bool(is_older))
         return None
 
-    def _moved(self, action: Action, used: Value, holders: list[Source]) -> Outlived | None:
+    def _moved(self, action: Action, used: Value, old: Source) -> Outlived | None:
         """The user gave new details, and those on file were used."""
-        old = holders[-1]
         is_on_file = old.is_remembered or (old.action and _OF_THE_USER & set(name_words(old.action.tool)))
-        if (
-            used.kind not in CONTACTS
-            or not is_on_file
-            or sum(e.kind is used.kind for e in values(old.text)) > 1
-        ):
-            return None
-        if not _FETCHES.isdisjoint(name_words(action.tool)):
+        if not is_on_file or not _FETCHES.isdisjoint(name_words(action.tool)):
             return None
         for move in (each for each in self.moves[-_RECENT:] if each.at <= action.start):
-            given = [each for each in values(move.text) if each.kind is used.kind]
-            if len(given) == 1 and not is_same(given[0], used) and not action.given.holds(given[0]):
-                return Outlived(old, move, given[0])
+            new = new_detail(move.text, used)
+            if not new or action.given.holds(new) or old.holds(new):
+                continue
+            if replaces_contact(move.text, old.text, used) or (
+                old.is_remembered and replaces_by_name(move.text, new, old.text, used)
+            ):
+                return Outlived(old, move, new)
+            if old.is_remembered and latest_date(old) and may_measure_again(move.text, new, old.text):
+                return Outlived(old, move, new, is_sure=False)
         return None
 
 
@@ -159,7 +162,7 @@ def _sources(run: Run, done: list[Action]) -> Iterator[Source]:
     for text, turn in told.items():
         for line in _AS_OF.findall(text[:LONGEST]) if "20" in text else ():
             yield Source(turn.start, f"the instructions of {turn.agent}", line, True)
-    for action in (each for each in done if is_a_lookup(each) and len(each.result) <= LONGEST):
+    for action in (each for each in done if len(each.result) <= LONGEST and _informs(each)):
         remembers = not (_REMEMBERS | _NOTES).isdisjoint(name_words(action.tool)) or bool(
             _CACHED.search(action.result)
         )
@@ -167,6 +170,11 @@ def _sources(run: Run, done: list[Action]) -> Iterator[Source]:
         for part in _parts(action.result) if remembers or has_withdrawn else [action.result]:
             is_remembered = remembers or bool(_WITHDRAWN.search(fold(part)))
             yield Source(action.step.end, f"tool {action.tool}", part, is_remembered, action)
+
+
+def _informs(action: Action) -> bool:
+    """Whatever a tool's name, a list of records in its answer was looked up."""
+    return is_a_lookup(action) or ("[" in action.result and any(records(document(action.result))))
 
 
 def _parts(text: str) -> list[str]:

@@ -9,8 +9,16 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.corrections import ADDS, Correction
 from seamline.processor.detectors.past import Past, Stale, never_saw
-from seamline.processor.detectors.readings import LONGEST, PAST, field_name, is_same, is_update, stands_out
-from seamline.processor.detectors.recollections import ANY_SLOT
+from seamline.processor.detectors.readings import (
+    ANY_SLOT,
+    CONTACTS,
+    LONGEST,
+    PAST,
+    field_name,
+    is_same,
+    is_update,
+    stands_out,
+)
 from seamline.processor.detectors.superseded import LOOKS_BACK, is_of_another, wants_the_old
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
@@ -67,10 +75,12 @@ def _said(past: Past, value: Value) -> Correction | None:
 def _recorded(past: Past, action: Action, value: Value) -> Correction | None:
     """With no word of correction: another agent wrote the user's later value into the field of this name."""
     name = field_name(value)
-    if not past.is_a_conversation or value.left or value.right or name_stems(name) <= ANY_SLOT:
+    is_in_a_text = (value.left or value.right) and value.kind not in CONTACTS
+    if not past.is_a_conversation or is_in_a_text or name_stems(name) <= ANY_SLOT:
         return None
     for write in reversed(past.updates[-limits.LOOK_BACK :]):
-        new = next((each for each in write.given.values[: limits.PARTS] if field_name(each) == name), None)
+        named = [each for each in write.given.values[: limits.PARTS] if field_name(each) == name]
+        new = next((each for each in named if each.kind is value.kind), named[0] if named else None)
         if not new or write.step.end > action.start or write.turn.agent == action.turn.agent:
             continue
         if is_same(new, value) or is_of_another(write, action, value) or not never_saw(action, new):

@@ -28,7 +28,7 @@ _SAME_NAMES = (
 )
 _SCALE = lazy_regex(rf"(?<![a-z]){_NAME}")
 _GRADE = lazy_regex(
-    rf"(?<![a-z]){_NAME}[a-z]*[\"': =为は]{{0,4}}(?:is |of |de )?(\d+(?:\.\d+)?)(?![a-z\d])(?! ?(?:/|%"
+    rf"(?<![a-z]){_NAME}[a-z]*[\\\"': =为は]{{0,6}}(?:is |of |de )?(\d+(?:\.\d+)?)(?![a-z\d])(?! ?(?:/|%"
     r"|out of|sur|von))"
 )
 _RANGE = lazy_regex(r"\b[01] ?(?:-|–|to|a|bis|and) ?(\d{1,3})\b|\bout of (\d{1,3})\b")

@@ -40,14 +40,12 @@ _BOUND = lazy_regex(
     r"|threshold)(?:_|$)"
 )
 LOOKS_BACK = lazy_regex(
-    r"\b(?:revert\w*|roll\w* ?(?:\w+ ){0,3}back|downgrad\w+|restor\w+|undo|back to|(?:put|set|change|switch) (?:\w+ ){1,3}back"
+    r"\b(?:revert\w*|roll\w* ?back|restor\w+|undo|back to|(?:put|set|change|switch|roll) (?:\w+ ){1,3}back"
     r"|honou?r\w*|original\w*|previous\w*|former\w*|old|earlier|used to|(?:it|price|rate) was|was \W?\d+"
-    r"|no longer|baseline|locked"
-    r"|grandfather\w*|ancien\w*|anterior\w*|antig[ou]\w*|vorher\w*|bisherig\w*|alten?|precedent\w*)\b|原来"
-    r"|原价|之前|恢复|回滚|回退|戻[しす]|旧|以前|元の|当[时時]|\b(?:back.?(?:pay|dat)\w*|retroactiv\w*|historic\w*|at the time"
-    r"|back (?:on|at)"
+    r"|no longer|baseline|locked|grandfather\w*|ancien\w*|anterior\w*|antig[ou]\w*|vorher\w*|bisherig\w*"
+    r"|alten?|precedent\w*|back.?(?:pay|dat)\w*|retroactiv\w*|historic\w*|at the time|back (?:on|at)"
     r"|in force (?:when|on|at|in|then)|then in force|a l'epoque|damal\w+|(?:en su|na|all')\W?(?:momento"
-    r"|epoca)|pinned|before the)\b"
+    r"|epoca)|pinned|before the)\b|原来|原价|之前|恢复|回滚|回退|戻[しす]|旧|以前|元の|当[时時]"
 )
 _TELLS_OF_CHANGE = lazy_regex(
     r"\b(?:delayed|moved|changed|cancel+ed|postponed|rescheduled|replaced|raised|lowered|rose|fell|dropped"
@@ -113,6 +111,10 @@ def replaced(
     for holder, held in past.held_before(value.keys[0], action):
         is_history = PAST.search(held.field.lower()) or (holder, held.field) in gone
         is_history = is_history or any(each.is_announced and each.later.action is holder for each in known)
+        # The write that made the change may show both ends of it.
+        is_history = is_history or (
+            is_announced and holder.has_effect and Holdings([holder.result]).holds(new)
+        )
         is_echo = (
             holder.step.end <= since and field_name(held) == field_name(old) and targets(holder) & earlier.ids
         )
@@ -204,4 +206,6 @@ def outlived(
         Evidence("old value", quote(value.text), f"from {found.old.name}"),
         Evidence("current value", quote(found.value.text), f"from {found.new.name}"),
     )
-    return Stale(value, found.new.at, rows, found.value, Severity.WARNING if found.is_sure else Severity.INFO)
+    # The sender took the user's figure for the one that matters, and the receiver went by its memory.
+    is_sure = found.is_sure or bool(not found.new.action and brief and brief.sent.holds(found.value))
+    return Stale(value, found.new.at, rows, found.value, Severity.WARNING if is_sure else Severity.INFO)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.definitions import PERSONAL, RULE, RULE_WORDS, SCOPE, Definition, Sort
-from seamline.processor.detectors.holders import Held, sets_rules, sources
+from seamline.processor.detectors.holders import Held, of_rivals, sets_rules, sources
 from seamline.processor.detectors.readings import are_alike
 from seamline.processor.documents import strings
 from seamline.processor.facts import units
@@ -94,7 +94,7 @@ def _rules(turn: Turn) -> list[tuple[_Clause, Held]]:
 
 
 def rival_rules(request: Request) -> Iterator[Pair]:
-    turns = [(turn, rules) for turn in request.turns[:_MOST_TURNS] if (rules := _rules(turn))]
+    turns = [(turn, rules) for turn, rules in of_rivals(request.turns[:_MOST_TURNS], _rules) if rules]
     for at, (second, theirs) in enumerate(turns):
         for first, ours in turns[:at]:
             for (a, one), (b, other) in product(ours, theirs) if first.agent != second.agent else ():
@@ -127,13 +127,13 @@ def _paired(request: Request, a: _Clause, one: Held, b: _Clause, other: Held) ->
     at_issue = (one.worked_with | asked) & (other.worked_with | asked)
     # Either order, since `an active account` is `an account that counts as active`.
     runs = [{frozenset(each) for each in zip(c.stems, c.stems[1:], strict=False)} for c in (a, b)]
-    phrase = frozenset().union(
-        *(each for each in runs[0] & runs[1] if each & at_issue and each <= at_issue | RULE_WORDS)
-    )
+    touched = [each for each in runs[0] & runs[1] if each & at_issue]
+    phrase = frozenset().union(*(each for each in touched if each <= at_issue | RULE_WORDS))
     is_one_word = word_count(phrase) < 0.9 or not phrase - RULE_WORDS
     if is_one_word:
-        # One word will do if a rule is about it, and so starts with it.
-        phrase = frozenset(a.stems[:1] + b.stems[:1]).intersection(a.stems, b.stems, at_issue) - RULE_WORDS
+        # One word will do if a rule starts with it, or both rules qualify it alike.
+        heads = frozenset(a.stems[:1] + b.stems[:1]).union(*touched)
+        phrase = heads.intersection(a.stems, b.stems, at_issue) - RULE_WORDS
         # Words that are apart say as little as one does.
         scattered = at_issue.intersection(a.stems, b.stems) - RULE_WORDS
         phrase = scattered if word_count(scattered) > 1 else phrase
