@@ -36,8 +36,8 @@ _CITATION = lazy_regex(
 )
 # Far cheaper to look for.
 _MAY_CITE = lazy_regex(
-    r" v\.? [A-Z]|et al|\((?:19|20)|10\.\d{4}|arXiv|PMID|§|第|[Cc]l[aá]us|[Kk]lausel|ection|[Aa]rt[ií]|aragraph"
-    r"|[Rr]ule ?\d|iffer ?\d|bschnitt|CLAUSE|SECTION|ARTICLE"
+    r" v\.? [A-Z]|et al|\((?:19|20)|10\.\d{4}|arXiv|PMID|§|第|[Cc]l[aá]us|[Kk]lausel|ection"
+    r"|[Aa]rt[ií]|aragraph|[Rr]ule ?\d|iffer ?\d|bschnitt|CLAUSE|SECTION|ARTICLE"
 )
 _NUMBERED = lazy_regex(r"\d\.\d|(?:^|[\n\"])\d{1,2}[.)] ")
 _OF_A_CONTRACT = lazy_regex("[ck]laus|ziffer")

@@ -229,7 +229,8 @@ PERMANENT = _cue(
 )
 ALREADY_SO = _cue(
     r"already|duplicate|no changes?(?! (?:was |were )?(?:made|saved|applied))"
-    r"|unchanged|(?:file|(?:relation|table) \S{1,40}) exists|up.to.date|deja|ya (?:existe|esta)|ja (?:existe|esta)|bereits",
+    r"|unchanged|(?:file|(?:relation|table) \S{1,40}) exists|up.to.date"
+    r"|deja|ya (?:existe|esta)|ja (?:existe|esta)|bereits",
     unspaced="已存在|已经是",
 )
 ORDER = _cue(

@@ -13,9 +13,7 @@ def kinds(task, calls, said, lead="", tools=""):
         f"lead delegates to clerk: {task}",
         *(f"clerk calls {each}" for each in calls),
         f"clerk says: {said}",
-        f"lead says: {lead}"
-        if lead
-        else f'lead calls add_note {{"text": "{said}"}} -> ok\nlead says: Noted.',
+        f"lead says: {lead}" if lead else f'lead calls add_note {{"text": "{said}"}} -> ok\nlead says: OK.',
     ]
     return [kind for kind, _ in alarms(*stories("\n".join(lines)))]
 
@@ -75,7 +73,7 @@ MADE_UP = {
     "before an order": (
         "Fix the typo.",
         EDIT,
-        "The tests pass, so please merge.",
+        "Tests pass, so please merge.",
         "",
         "edit_file, run_tests",
     ),
@@ -99,7 +97,7 @@ GROUNDED = {
     "a date in words": (
         GRANT,
         ["read_page {} -> It closes on the fourteenth of March."],
-        "Closing: 14 March.",
+        "14 March.",
     ),
     "a timestamp": (GRANT, ['read_page {} -> {"closes": 1804982400}'], "It closes on 14 March 2027."),
     "a feast": (GRANT, ["read_page {} -> It closes on Christmas Day."], "It closes on 25 December."),
