@@ -110,9 +110,8 @@ def _never_run(witness: Witness, folded: str) -> bool:
     if any(not about or about & stems(text) for text in witness.read.texts):
         return False
     receipts = {each.result for each in witness.calls if is_known_to_act(each)}
-    told = (
-        fold(each.text) for text in witness.given.texts if text not in receipts for each in statements(text)
-    )
+    heard = (text for text in witness.given.texts if text not in receipts)
+    told = (fold(each.text) for text in heard for each in statements(text))
     return not any(
         _GOOD_NEWS.search(each) and is_asserted(each) and not _NOT_YET.search(each) for each in told
     )
