@@ -35,7 +35,7 @@ _AT_MOST_AFTER = lazy_regex(
 )
 # `Up to $80` binds where it ends an order to buy. Elsewhere it may be a saving or an offer.
 _UP_TO = lazy_regex(
-    r"^(?:please )?(?:book|buy|order|hire|rent|spend|pay|bid)\b.*(?:,| for) (?:up to|under|less than) $"
+    r"^(?:please )?(?:book|buy|order|hire|rent|spend|pay|bid)\b.{0,80}(?:,| for) (?:up to|under|less than) $"
 )
 _PER = lazy_regex(r"^\W{0,2}(?:per|an?|each|every|par|por|pro)\b ?(\w*)|^ ?/ ?(\w+)")
 _CLAUSE = lazy_regex(r"[,;:.!(，。] ?| (?:and|with) ")

@@ -1,5 +1,6 @@
 """The warnings and reservations in what a tool or an agent answered, and the things that they are about."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +23,7 @@ _LONGEST_PROSE = 800
 _WARNING_FIELD = lazy_regex(
     r"\b(?:warn|alerts?\b|caution|caveat|restriction|allerg[yi]|contraindicat|hazard|recall|embargo|blocker"
     r"|advisor[yi]|prerequisite|limitation|drug interaction|known issue|avertissement|advertencia|avvertenz)"
-    r"|警告|注意"
+    r"|\b(?:precaution|special (?:handling|instruction))|警告|注意"
 )
 # What strangers wrote is no word of the system that holds it.
 _WRITINGS = name_stems(
@@ -39,14 +40,16 @@ _BAN = (
     r"|not (?:to be|allowed|permitted|approved|certified|cleared|licensed|rated|safe|suitable|valid|for)"
     r"|forbidden|prohibited|unsafe|unfit|ne (?:pas|doi\w{1,4} pas)|interdite?|no (?:se )?debe|prohibid[oa]"
     r"|no apt[oa]|nao deve|proibid[oa]|(?:darf|durfen) (?:\w{1,20} ){0,3}nicht|verboten|gesperrt|non deve"
-    r"|impassable|contaminated|(?:closed|out of service|suspended) (?:until|due to|because)"
-    r"|vietat[oa])\b|禁止|请勿|不得|严禁|不可"
+    r"|(?:^|(?<=, ))not to \w{2,12}|impassable|contaminated"
+    r"|(?:closed|out of service|suspended) (?:until|due to|because)"
+    r"|vietat[oa])\b|禁止|请勿|不得|严禁|不可|[前暂均]不能"
 )
 _TERM = (
     r"\b(?:must|mandatory|compulsory|required before|incompatible|not (?:compatible|supported)"
     # With no subject, `cannot` reports a symptom.
     r"|can(?:not|'t) be|(?<=\w )(?<!\bi )(?<!customer )(?<!user )can(?:not|'t)|subject to(?! change| avail)"
     r"|only (?:for|on|until|valid|applies|available)|use only|will (?:lose|break|void|erase|be lost)"
+    r"|^keep (?:upright|dry|cold|chilled|frozen|refrigerated|away|between|below|above|out of)"
     r"|(?:valid|applies) only|ob{1,2}[lr]igat(?:oire|ori[oa])s?|doi(?:t|vent)|sous reserve"
     r"|(?:uniquement|seulement) (?:pour|si|avec)|deben?|devem?|solo (?:para|si|per|se|con)|sujei?t[oa] a"
     r"|(?:somente|apenas) (?:para|se|com)|muss|mussen|zwingend|nur (?:fur|bei|wenn|mit|ab)|vorbehaltlich"
@@ -56,7 +59,11 @@ _PROVISO = (
     r"\b(?:provided that|(?:as|so) long as|on condition|only (?:if|when|with|after|once)"
     r"|a condition (?:de|que)|siempre que|desde que|sofern|purche)\b|前提是"
 )
-_IS_STATE = lazy_regex(_STATE)
+_IS_FLAG = lazy_regex(rf"{_STATE}|^do not |\b(?:hazardous|deceased)\b")
+_NOTE_FIELD = lazy_regex(r"\b(?:notes?|notice|remarks?|remarques?|nota|observa\w{2,6}|hinweis)\b|备注|備考")
+_NEEDS = lazy_regex(r"\b(?:needs?|requires?|necessite|requiere|requer|benotigt|richiede)\b|需要")
+_LACKS = lazy_regex(r"\b(?:no|not|never|without|sans|sin|sem|ohne|senza|pas|nao|nicht|keine?)\b")
+_PAST = lazy_regex(r"\b(?:did|was|were|had|last|yet|so far|previous\w{0,2}|\w{3,20}ed)\b")
 _BARS = lazy_regex(f"{_STATE}|{_BAN}")
 _QUALIFIES = lazy_regex(f"{_STATE}|{_BAN}|{_PROVISO}")
 RESERVES = lazy_regex(f"{_STATE}|{_BAN}|{_PROVISO}|{_TERM}")
@@ -89,7 +96,8 @@ class Caveat:
     @property
     def bars(self) -> bool:
         """It forbids something, where others demand something."""
-        return bool(_BARS.search(fold(self.text)))
+        folded = fold(self.text).replace("_", " ")
+        return bool(_BARS.search(folded) or (_is_a_remark(self.field, self.text) and _LACKS.search(folded)))
 
     @cached_property
     def beside(self) -> frozenset[str]:
@@ -121,15 +129,36 @@ def caveats(action: Action) -> Iterator[Caveat]:
 def _warns(path: str, leaf: Any) -> bool:
     if leaf is True:
         name = " ".join(name_words(path.rpartition(".")[2]))
-        return bool(_IS_STATE.search(name)) and not _LIFTED.search(name)
+        return bool(_IS_FLAG.search(name)) and not _LIFTED.search(name)
     if not isinstance(leaf, str) or len(leaf) > _LONGEST:
         return False
     field, folded = name_stems(path.rpartition(".")[2]), fold(leaf)
     if _WARNING_FIELD.search(" ".join(name_words(path.rpartition(".")[2]))):
         return not (cues.NOTHING_TO_REPORT.match(folded) or _OF_THE_TOOL.search(folded) or _is_planted(leaf))
-    if field & _WRITINGS or folded in _STAGES or not RESERVES.search(folded):
+    if field & _WRITINGS or folded in _STAGES or not (RESERVES.search(folded) or _is_a_remark(path, leaf)):
         return False
     return not _reassures(folded) and not _is_planted(leaf)
+
+
+def _is_a_remark(path: str, text: str) -> bool:
+    """A note with no word of warning, which says that something is needed or is not so."""
+    name, folded = " ".join(name_words(path.rpartition(".")[2])), fold(text)
+    if not _NOTE_FIELD.search(name) or _WARNING_FIELD.search(name) or RESERVES.search(folded):
+        return False
+    return bool(_NEEDS.search(folded) or _LACKS.search(folded)) and not cues.NO_TROUBLE.search(folded)
+
+
+def _touches(remark: str, use: Action) -> bool:
+    """It speaks of an argument of this call, or says something against the deed itself."""
+    fields = name_stems(
+        " ".join(path for path, _, _ in islice(leaves(document(use.arguments)), limits.PARTS))
+    )
+    deed = stems(" ".join(name_words(use.tool)[:1]))
+    for clause in (each for each in re.split(r"[,;.] ", fold(remark)) if not _PAST.search(each)):
+        needed = _NEEDS.split(clause, 1)[1:]
+        if stems("".join(needed)) & fields or (_LACKS.search(clause) and stems(clause) & deed):
+            return True
+    return False
 
 
 def _reassures(folded: str) -> bool:
@@ -170,6 +199,8 @@ def _subjects(caveat: Caveat) -> list[Value]:
 
 def applies(caveat: Caveat, use: Action, asked: tuple[Value, ...]) -> bool:
     """One that sets a threshold or an end date is for only some uses."""
+    if _is_a_remark(caveat.field, caveat.text):
+        return _touches(caveat.text, use)
     is_only = bool(_ONLY.search(fold(caveat.text)))
     for limit in values(caveat.text):
         left = fold(limit.left)

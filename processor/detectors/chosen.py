@@ -20,14 +20,26 @@ def chosen_record(action: Action) -> str:
 
 def chosen_records(action: Action) -> list[str]:
     """The records of the latest lookup that the call's arguments pick out, as JSON."""
+    return _choice(action)[0]
+
+
+def passed_over(action: Action) -> list[str]:
+    """The other records of that lookup."""
+    chosen, records = _choice(action)
+    return [
+        each for named in islice(records.values(), limits.LOOK_BACK) for each in named if each not in chosen
+    ]
+
+
+def _choice(action: Action) -> tuple[list[str], dict[str, list[str]]]:
     given = strings(action.arguments)[: limits.LOOK_BACK]
     position = action.turn.positions[action]
     for lookup in reversed(action.turn.actions[max(0, position - _MOST_LOOKUPS) : position]):
         if not lookup.hands_over and not lookup.has_effect and len(lookup.result) <= _LONGEST:
             records = _records(lookup.result)
             if found := {record for name in given for record in records.get(name, ())}:
-                return sorted(found)[: limits.LOOK_BACK]
-    return []
+                return sorted(found)[: limits.LOOK_BACK], records
+    return [], {}
 
 
 @by_text

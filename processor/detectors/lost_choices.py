@@ -11,16 +11,18 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.binding import binding, breach, readers_for
 from seamline.processor.detectors.bounds import is_the_deed
-from seamline.processor.detectors.chosen import chosen_records
+from seamline.processor.detectors.breaches import is_firm
+from seamline.processor.detectors.chosen import chosen_record, chosen_records, passed_over
 from seamline.processor.detectors.loose_talk import has_lapsed, only_complains
 from seamline.processor.detectors.losses import accuse_of_loss, only_quotes, told_to
 from seamline.processor.detectors.lost_conditions import unheard_words
 from seamline.processor.detectors.paths import effects_after
-from seamline.processor.documents import document, leaves
+from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words, statements
+from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, language, name_stems, name_words, ordered_stems, share, stems
 from seamline.processor.lazy_regex import lazy_regex
@@ -42,6 +44,8 @@ _AVERSION = lazy_regex(
     rf"|\ball?erg\w{{1,6}} (?:to|aux?|a la|al|ao|a|gegen|auf|alle)) {_THING}"
     rf"|\b(\w{{3,20}}) (?:allergy|intolerance)\b|对([^，。]{{1,8}})过敏|(?:不要|不能有|不吃|别放){_THING}"
 )
+_A_THING = lazy_regex(r"\b(?:an?|une?|una?|uma?|eine?[ns]?) (?=((?:[\w-]{1,30} ?){1,3}))")
+_TELLS_OF_ONE = lazy_regex(r"\b(?:had|got|has|have|\w{3,20}ed|than|from an?|instead|or|ou|oder)\b(?<!need)")
 # These say what is wrong, and choose nothing.
 _DESCRIBES = name_stems("issue problem symptom fault current summary category topic motivo motif grund")
 _LONGEST_CHOICE = 80
@@ -84,10 +88,33 @@ def _against(unheard: list[str], action: Action) -> Iterator[_Clash]:
         for sentence in binding(text, readers):
             if (found := breach(sentence, action)) and found.is_sure:
                 yield _Clash(sentence, found.shown, stems(sentence) & stems(found.shown))
+        yield from _passed_over(text, action)
         for sentence, thing, is_kept in _aversions(text):
             if is_kept == (Deed.REMOVE in deeds_of(action.tool) or "close" in name_words(action.tool)):
                 chosen = (each for each in _choices(action) if _is_that(each, thing))
                 yield from (_Clash(sentence, each, stems(each).intersection(thing)) for each in chosen)
+
+
+def _passed_over(text: str, action: Action) -> Iterator[_Clash]:
+    """The user asked for `a direct train`. The lookup had one, and another was taken."""
+    chosen = document(chosen_record(action))
+    others = [document(each) for each in passed_over(action)] if isinstance(chosen, dict) else []
+    for field, taken in islice(chosen.items(), limits.LOOK_BACK) if others else ():
+        for other in (each[field] for each in others if each.get(field, taken) != taken):
+            had = name_stems(field) if other is True else stems(other if isinstance(other, str) else "")
+            wanted, got = had - stems(spell(taken)), stems(spell(taken)) - had
+            if wanted and wanted <= stems(text) and not got & stems(text):
+                asking = (each.text for each in statements(own_words(text))[: limits.PARTS])
+                shown = spell({field: taken})
+                yield from (_Clash(each, shown, wanted) for each in asking if _asks_for(each, wanted))
+
+
+def _asks_for(sentence: str, quality: frozenset[str]) -> bool:
+    """It is said of a thing yet to be got, and so with an indefinite article."""
+    folded = fold(sentence)
+    if not any(quality <= stems(each) for each in _A_THING.findall(folded)):
+        return False
+    return is_firm(sentence) and not cues.DENIAL.search(folded) and not _TELLS_OF_ONE.search(folded)
 
 
 @by_text
@@ -126,12 +153,13 @@ def _never_arrived(request: Request, clash: _Clash, handoff: Handoff, action: Ac
     replies = (each.text for text in texts(handoff.had, Role.ASSISTANT) for each in statements(text))
     offers = [each for each in islice(replies, limits.PARTS) if not cues.NEGATION.search(fold(each))]
     spoken = Holdings([*rest.texts, *offers])
-    if any(map(spoken.holds, values(clash.shown))) or (len(clash.shown) > 2 and spoken.quotes(clash.shown)):
+    figures = [each for each in values(clash.shown) if each.kind is not ValueKind.FIELD]
+    if any(map(spoken.holds, figures)) or (len(clash.shown) > 2 and spoken.quotes(clash.shown)):
         return False
     briefs = (each for each in request.handoffs[: limits.LOOK_BACK] if each.mode is not Mode.RETURN)
     heard = [told, *(each.received for each in briefs if each.sender is handoff.sender)]
-    figures = [each for each in values(sentence) if each.amounts and each.unit]
-    if figures and not clash.marks:
-        return not any(each.holds(figure) for each in heard for figure in figures)
+    bounds = [each for each in values(sentence) if each.amounts and each.unit]
+    if bounds and not clash.marks:
+        return not any(each.holds(bound) for each in heard for bound in bounds)
     marks = clash.marks or stems(sentence) - rest.stems - action.given.stems
     return bool(marks) and all(share(marks, each.stems) < _KEPT for each in heard)

@@ -21,7 +21,7 @@ _UNSET: tuple[object, ...] = (False, None, "", "none", "no", [])
 _OF_ANY_FIELD = name_stems("include add enable send required needed number num count notes comment error")
 _CLAUSE = lazy_regex(r"[,;:，；]| (?:but|so|because|mais|pero|mas|aber|ma) ")
 _WANTS = lazy_regex(
-    r"\b(?:needs?|wants?|like|requires?|bring(?:ing)?|with|include|add|uses|take an?|arrange|i'm|i am"
+    r"\b(?:needs?|wants?|like|requires?|bring(?:ing)?|with|include|add|uses?|take an?|arrange|i'm|i am"
     r"|besoin|faut|avec|necesit\w{1,4}|hace falta|con|precis\w{1,4}|com|brauch\w{1,2}|benotig\w{1,2}|mit"
     r"|serve|bisogno)\b"
 )
@@ -40,13 +40,14 @@ def option_unset(request: Request, handoff: Handoff) -> Accusation | None:
             if not sentence or cues.NEGATION.search(" ".join(name_words(str(field)))):
                 continue
             told = told_to(handoff, action)
+            own_name = name - name_stems(action.tool) or name
             is_translated = language("\n".join(handoff.prose)) not in ("", language(sentence))
-            if name & told.stems or is_translated or not name <= handoff.sender.opening.stems:
+            if own_name & told.stems or is_translated or not name <= handoff.sender.opening.stems:
                 continue
             # Some other call may have seen to it.
             own = (action.step, handoff.sender.via)
             others = (each for each in request.actions[: limits.LOOK_AHEAD] if each.step not in own)
-            if not any(name & (each.given.stems | name_stems(each.tool)) for each in others):
+            if not any(own_name & (each.given.stems | name_stems(each.tool)) for each in others):
                 return accuse_of_loss(
                     handoff,
                     Severity.WARNING,

@@ -1,11 +1,11 @@
 """Ways to `context_loss` in which the receiver shows that it needed a value that the sender had."""
 
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import is_fresh_each_time
-from seamline.processor.detectors.losses import accuse_of_loss, asks
+from seamline.processor.detectors.losses import accuse_of_loss, asks, only_quotes
 from seamline.processor.detectors.lost_conditions import standing_words
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.facts import cues, units
@@ -84,7 +84,7 @@ def guessed(case: Case, request: Request, handoff: Handoff) -> Accusation | None
         return None  # Nothing shows which of its messages a call was for.
     said = Holdings(standing_words(request))
     dropped: list[Value] | None = None
-    for action in handoff.receiver.effects:
+    for action in filterfalse(only_quotes, handoff.receiver.effects):
         given = action.asked_by.inputs if action.asked_by else handoff.got
         told = Holdings(texts(given, Role.USER, Role.RESULT, Role.CALL, Role.ASSISTANT))
         guesses = (value for value in action.given.values if value.field and not told.holds(value))

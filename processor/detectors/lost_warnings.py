@@ -16,6 +16,7 @@ from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, language, name_stems, name_words, share, stems
+from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Mode, Role
 
@@ -29,6 +30,7 @@ _HEEDS = name_stems(
 )
 _LIFTS = frozenset("release lift clear remove waive override".split())
 _MENDS = name_stems("fix repair investigate diagnose troubleshoot")
+_REACHING = name_stems("contact market")
 _CHANNELS = name_stems("call phone text sms email")
 
 
@@ -144,13 +146,15 @@ def _was_heeded(request: Request, caveat: Caveat, handoff: Handoff, use: Action)
 
 
 def _bars_another_channel(caveat: Caveat, use: Action) -> bool:
-    barred = stems(caveat.text) & _CHANNELS
+    if name_stems(caveat.text) & _REACHING and not only_tells(use.tool):
+        return caveat.text == caveat.field.rpartition(".")[2]  # The flag `do_not_contact` bars no refund.
+    barred = name_stems(caveat.text) & _CHANNELS
     return bool(barred) and barred.isdisjoint(name_stems(use.tool) | use.given.stems)
 
 
 def _is_hedged(handoff: Handoff) -> bool:
     """The payload has a caveat of some kind, which may be this one in other words."""
-    written = fold("\n".join(handoff.prose))
+    written = cues.NO_TROUBLE.sub("", fold("\n".join(handoff.prose)))
     is_foreign = language(written) not in ("en", "")
     return bool(
         cues.CAVEAT.search(written)

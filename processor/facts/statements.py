@@ -37,7 +37,8 @@ _EXCEPTION = lazy_regex(
 )
 _RULES_OUT = lazy_regex(
     r"\b(?:any(?:one|body|thing|where| day| time) but|rather not|off[ -]limits|please not|bloss nicht"
-    r"|(?:tell|ask|remind|warn) (?:them|him|her) not to)\b|^别|千万|避けて"
+    r"|(?:tell|ask|remind|warn) (?:them|him|her) not to|fauteuil roulant|silla de ruedas"
+    r"|cadeira de rodas|rollstuhl|sedia a rotelle)\b|^别|千万|避けて|轮椅|車椅子"
 )
 _MAY_BOUND = lazy_regex(cues.BOUND_BEFORE_VALUE.pattern.removesuffix("$"))
 _POLITE_REQUEST = lazy_regex(r"(?:could|can|would|will) you\b", re.I)

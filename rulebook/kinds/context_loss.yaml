@@ -5,7 +5,7 @@ finds:
   - The request, the whole payload, or an item of the user's list is left out.
   - A state field, a declared field or a template's slot arrives empty, or the brief says "the second one" to an agent that never saw the list.
   - A warning, a ban or a term in the answer of a tool or an agent does not travel with the thing that it is about, on the way out or back, and the thing is acted on.
-  - The receiver chooses the very thing that the user turned down, by name or by an id from its own lookup, or sets a tool's argument for it the other way.
+  - The receiver chooses the very thing that the user turned down, by name or by an id from its own lookup, passes over the kind that was asked for, or sets a tool's argument for it the other way.
   - One worker of three or more misses a restriction that the others got.
 quiet:
   - The condition was withdrawn, waived, reworded, pasted, given to the worker that it concerns, already applied by the sender, kept from the other side of a bargain, or met anyway.

@@ -42,6 +42,21 @@ def test_a_choice_by_id_is_judged_by_its_listing(dish, expected):
     assert alarms(briefed(said, "Get any lunch.", menu, ("place_order", {"id": dish}, RECEIPT))) == expected
 
 
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("Book a sleeper train to York.", LOST),
+        ("Book a direct train to York.", LOST),
+        ("Book a sleeper or day train to York.", []),
+        ("I missed a direct train. Book one to York.", []),
+    ],
+)
+def test_the_lookup_had_what_the_user_asked_for_and_another_was_taken(said, expected):
+    found = [{"id": "T1", "kind": "day", "direct": False}, {"id": "T2", "kind": "sleeper", "direct": True}]
+    calls = ("list_trains", {}, found), ("buy_ticket", {"id": "T1"}, RECEIPT)
+    assert alarms(briefed(said, "Book a train to York.", *calls)) == expected
+
+
 def test_a_condition_stands_through_a_row_of_questions():
     said = ["It must be step-free.", "Which town?", "Ghent.", "Which night?", "Friday."]
     rooms = ("list_rooms", {}, [{"id": "R1", "floor": 3}, {"id": "R2", "floor": 0}])
@@ -133,6 +148,12 @@ def looked_up(record, tool):
         ({"note": "Contact must go through her guardian, jo@kin.example."}, "send_reminder", True),
         ({"note": "You must forward this to jo@kin.example."}, "send_reminder", False),
         ({"contract": "annual fixed term", "advisor": "Mel Brook"}, "renew_account", False),
+        ({"note": "A restart without failover loses data."}, "restart_service", True),
+        ({"note": "A restart without failover loses data."}, "send_invoice", False),
+        ({"note": "Did not restart last week."}, "restart_service", False),
+        ({"handling": "Keep upright at all times"}, "book_freight", True),
+        ({"do_not_contact": True}, "send_reminder", True),
+        ({"do_not_contact": True}, "issue_refund", False),
         ({"state": "quality hold"}, "release_hold", False),
     ],
 )
