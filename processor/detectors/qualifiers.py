@@ -137,17 +137,15 @@ def recast(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Valu
         by_key[each.keys[0]].append(each)
     for value in written:
         twins = by_key[value.keys[0]]
-        is_beside_it = any(
-            each.keys == value.keys and "" != each.unit != value.unit != "" for each in written
-        )
-        if (
-            twins
-            and not is_beside_it
-            and all(
-                _is_recast(twin, value, known) or _is_another_measure(twin, value, known) for twin in twins
-            )
+        if twins and all(
+            _is_recast(twin, value, known) or _is_another_measure(twin, value, known) for twin in twins
         ):
-            yield twins[0], value
+            # `5 mg in 5 ml` has the original too.
+            is_beside_it = any(
+                each.keys == value.keys and "" != each.unit != value.unit != "" for each in written
+            )
+            if not is_beside_it:
+                yield twins[0], value
 
 
 def misread_marks(asked: Sequence[str], given: Holdings, sent: Holdings) -> Iterator[tuple[Value, Value]]:
