@@ -12,7 +12,8 @@ import re
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 from re import _constants as codes  # type: ignore[attr-defined]
@@ -54,15 +55,16 @@ def sites() -> list[Site]:
     """Patterns that modules hold, those written in place in a call to `re`, and those built at run time."""
     paths = [path for folder in _FOLDERS for path in sorted((_ROOT / folder).rglob("*.py"))]
     trees = {path: ast.parse(path.read_text()) for path in paths}
-    nodes = [node for tree in trees.values() for node in ast.walk(tree)]
+    anywhere = _methods(trees.values())
     found: dict[re.Pattern[Any], Site] = {}
     for path, tree in trees.items():
         place = path.relative_to(_ROOT).with_suffix("")
         module = importlib.import_module(".".join(("seamline", *place.parts)).removesuffix(".__init__"))
+        here = _methods([tree])
         for name, value in vars(module).items():
             held = value.compiled if isinstance(value, LazyRegex) else value
             if isinstance(held, re.Pattern):
-                methods = _methods(name, ast.walk(tree) if name.startswith("_") else iter(nodes))
+                methods = frozenset((here if name.startswith("_") else anywhere)[name])
                 found.setdefault(held, Site(f"{place}.{name}", _for_text(held), methods))
         for node in ast.walk(tree):
             match node:
@@ -102,13 +104,14 @@ def _for_text(pattern: re.Pattern[Any]) -> re.Pattern[str]:
     return pattern if isinstance(source, str) else re.compile(source.decode("latin-1"), pattern.flags | re.A)
 
 
-def _methods(name: str, nodes: Iterator[ast.AST]) -> frozenset[str]:
-    used = set()
-    for node in nodes:
+def _methods(trees: Iterable[ast.AST]) -> defaultdict[str, set[str]]:
+    """Those of a pattern that are called on each name."""
+    used = defaultdict(set)
+    for node in (node for tree in trees for node in ast.walk(tree)):
         match node:
-            case ast.Attribute(ast.Name(owner) | ast.Attribute(_, owner), method) if owner == name:
-                used.add(method)
-    return frozenset(used & _CALLS)
+            case ast.Attribute(ast.Name(owner) | ast.Attribute(_, owner), method) if method in _CALLS:
+                used[owner].add(method)
+    return used
 
 
 def _paths(items: Any) -> list[list[str]]:
