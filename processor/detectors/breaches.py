@@ -43,7 +43,7 @@ _UNUSABLE = lazy_regex(
     r"|sanctioned|closed|frozen|booked up|on (?:legal )?hold|indisponible|agotad[oa]|esgotad[oa]|gesperrt)\b"
 )
 _NUMBERED = lazy_regex(r"\b(?:room|bed|table|van|truck|bay|dock|gate|unit|line|lot|batch) $")
-_ALREADY = lazy_regex(r"^\W{0,2} ?(?:(?:was|is|has|have|been) )*already (?:been )?(\w+)")
+_ALREADY = lazy_regex(r"^\W{0,2} ?(?:(?:was|is|has|have|been) ){0,3}already (?:been )?(\w+)")
 _MAY_STATE = anywhere(_UNUSABLE, _ALREADY)
 _PAST = {"paid": "pay", "sent": "send", "bought": "buy", "sold": "sell"}
 _USES = name_stems(
