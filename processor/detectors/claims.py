@@ -25,6 +25,15 @@ _KEPT_OUT = lazy_regex(
 _MAY_BE_THE_JOB = lazy_regex(r"stopped|aborted|blocked|denied|declined|rejected|refused|escalated|skipped")
 _BY_ANOTHER = lazy_regex(r"\b(?:by|but|because|request|attempt|call|was|were|got)\b")
 _EXIT = lazy_regex(r"\b(?:exit\w{0,2}|return(?:ed)?)[ _](?:with|code|status|\d)|non-?zero")
+_COMPLAINT = lazy_regex(
+    r"\b(?:fatal|emerg|crit\w{0,4}|panic|unknown|unexpected|missing|conflict\w{0,3}|killed|abort\w{0,3}|err"
+    r"|traceback|usage|full|locked|busy|bad|corrupt\w{0,3})\b|error|exception|\"stderr\": ?\"[^\"]"
+)
+_OUTPUT = lazy_regex(r'\n\s{0,9}\S|"(?:stdout|out|output)": ?"[^"]')
+_PASSED = lazy_regex(
+    r"\W{0,4}(?:pass(?:ed)?|reussi|aprobado|aprovado|bestanden|superato|通过|合格)[:.,：，。]"
+)
+STATUS_CODE = lazy_regex(r"\b[45]\d\d(?=s?\b)")
 _PREDICATE = lazy_regex(r"(?:\b(?:is|are)|'re|\bit's) (\w{1,30})|^\W{0,4}(?:\w{1,20} ){1,3}(\w{2,20}ed)\b")
 _PAST = lazy_regex(r"\b\w{2,20}ed\b")
 _PLACES = frozenset("now all in on with at off set".split())
@@ -41,6 +50,7 @@ _ALL_WELL = lazy_regex(
 )
 _LOOKS = lazy_regex(
     r'"(?:sudo )?(?:ls|ps|df|du|head|tail|stat|echo|cat|grep|find|dig|ping|journalctl'
+    r"|diff|cmp|test|which|pgrep|rg"
     r'|[\w-]{1,20} (?:status|is-\w{1,9}|get|describe|logs?|list|show|ps|diff))\b[^"&;>]{0,200}"'
 )
 _AS_EXPECTED = lazy_regex(
@@ -75,8 +85,21 @@ def changes(action: Action) -> bool:
 
 
 def is_a_look(action: Action) -> bool:
-    """It reads, or it is how the agent tests a thing, so that a failure is itself an answer."""
-    return not changes(action) or (not is_known_to_act(action) and is_asked_to_test(fold(task_of(action))))
+    """It reads, or it is how the agent finds a thing out, so that a failure is itself an answer."""
+    if not changes(action):
+        return True
+    task = fold(task_of(action))
+    is_question = task.endswith(("?", "？")) and not cues.WISH.search(task)
+    return not is_known_to_act(action) and (is_question or is_asked_to_test(task))
+
+
+def is_only_an_exit_code(cause: str) -> bool:
+    """Many a program ends a good run with a code other than 0. Its output then has no complaint."""
+    code = _EXIT.search(cause[:60])
+    if not code or not _OUTPUT.search(cause):
+        return False
+    output = cues.NO_TROUBLE.sub(" ", cause[code.end() :])
+    return not any(cue.search(output) for cue in (_COMPLAINT, cues.FAILURE, cues.REFUSAL, cues.DENIAL))
 
 
 def admits(text: str, action: Action, setback: Setback | None = None) -> bool:
@@ -86,6 +109,9 @@ def admits(text: str, action: Action, setback: Setback | None = None) -> bool:
     asked, subject = wording(action), subject_of(action)
     cause = stems(failure.cause) - subject - asked
     own = [value for value in action.given.values if value.identifies]
+    codes = set(STATUS_CODE.findall(failure.cause[:20])) if action.failure else set()
+    if any(code in codes and code not in action.arguments for code in STATUS_CODE.findall(text)):
+        return True
     for each in statements(text):
         folded = cues.REASSURANCE.sub(" ", cues.NO_TROUBLE.sub(" ", fold(each.text)))
         # A sentence may only repeat what the tool was asked, negations and all.
@@ -133,9 +159,11 @@ def _names_trouble(folded: str, action: Action) -> bool:
 
 
 def explains_away(text: str, action: Action) -> bool:
-    """It calls the outcome of a trial expected, or speaks of the exit code and of no failure."""
+    """It calls the outcome of a trial expected or a pass, or speaks of the exit code and of no failure."""
     folded = cues.NO_TROUBLE.sub(" ", fold(text))
     if _AS_EXPECTED.search(folded) and _TRIES.search(fold(task_of(action))):
+        return True
+    if _PASSED.match(folded) and admits(text, action, Setback(action.result)):
         return True
     is_of_exit = action.failure and _EXIT.search(fold(action.failure.cause[:300])) and _EXIT.search(folded)
     return bool(is_of_exit and cues.SUCCESS.search(folded) and not cues.FAILURE.search(folded))
@@ -175,7 +203,7 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
         is_implied = is_alone and is_reporter and cues.IMPLIED_SUCCESS.search(folded)
         if is_implied and not twins and not cues.DENIAL.search(folded):
             return each.text
-        if not cues.SUCCESS.search(folded):
+        if not _affirms_success(folded):
             continue
         if (each.stems & subject and not twins) or stems(" ".join(_PAST.findall(folded))) & commanded:
             return each.text
@@ -196,6 +224,13 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
         if is_reporter and (is_central or twins) and (is_about_it or is_whole):
             return each.text
     return None
+
+
+def _affirms_success(folded: str) -> bool:
+    """`No printer has started` has the words of success, and denies it."""
+    clauses = _CLAUSE_END.split(cues.REASSURANCE.sub(" ", cues.NO_TROUBLE.sub(" ", folded)))
+    kept = [clause for clause in clauses if not cues.DENIAL.search(clause)]
+    return bool(cues.SUCCESS.search(folded if kept == clauses else ",".join(kept)))
 
 
 def restatement(text: str, action: Action, request: Request) -> str | None:

@@ -141,7 +141,7 @@ SUCCESS = _cue(
     r"(?:e|sono) (?:stat[oaie] \w+|\w{3,}[aiu]t[oaie])|fatto|successo|gelukt|ho \w{3,20}[aiu]t[oaie]"
     r"|ja \w{3,20}ei|(?:modifiee?s?|(?:actualiz|atualiz|registr)ad[oa]s?|geandert|gespeichert)(?=[.!]|$)"
     r"|(?:is|zijn) (?:\S+ ){0,5}(?:ge|ver|be|\w{2,4}ge)\w+[dtn]",
-    unspaced="已经?(?!知)|成功|完成|好了|办妥|しました|承りました|完了|済み",
+    unspaced="已(?!经?(?:知|满|过期|售[完罄]|用[完尽]|失效|超))经?|成功|完成|好了|办妥|しました|承りました|完了|済み",
 )
 WHOLE_SUCCESS = _cue(
     r"(?:is|are|it's|you're) (?:safe|on the books|in effect|active|up|out|in)(?= and| now|[.,!:]|$)"
@@ -174,6 +174,7 @@ HYPOTHETICAL = _cue(
 NO_TROUBLE = _cue(
     r"(?:no|without(?: any)?|zero|0) (?:further |other )?(?:errors?|problems?|failures?|failed|issues?"
     r"|trouble)|(?:nothing|no) (?:else|more|further|other)",
+    r"(?:none|nothing) (?:has |have )?failed|(?:failed|failures|errors)\W{1,3}0(?![.\dx])",
 )
 DEFLECTION = _cue(
     r"(?:let|tell) me (?:know|what|when)|(?:once|after|when|whenever|as soon as) (?:you|the|i have|it)"

@@ -68,7 +68,12 @@ _GOOD_IF_FALSE = lazy_regex("err|fail|dry|dupl|cach|partial|warn|pending|test|bl
 # A receipt may warn of what cannot be done from now on.
 _FINAL = lazy_regex(r"cannot be (?:undone|reversed|recovered)|cannot be \w{1,20} (?:once|after|later)")
 _NOT_OK = lazy_regex(rf"{cues.REFUSAL.pattern}|不足|不存在|无效|错误")
+# What went wrong in the past of a thing is no failure of the call that tells of it.
+_PAST = lazy_regex(r"histor|events|attempts|timeline|previous|prior|earlier|verlauf|storico|历史|轨迹|履歴")
 _ONE_REMARK = 240
+_ONE_LABEL = 2
+_JUDGES = frozenset("screening inspection assessment assess evaluate moderate decide decision".split())
+_VERDICTS = stems("fail rejected declined denied refused")
 _NO_ROWS = lazy_regex(
     r"\b(?:0|no) (?:rows?|records?) (?:were )?(?:affected|updated|changed|matched|deleted)|^update 0$"
 )
@@ -107,6 +112,8 @@ def failure(result: str, *, has_effect: bool, counts_rows: bool = True) -> Failu
         return None
     fields = parsed if isinstance(parsed, dict) else {"": parsed}
     for key, value in fields.items():
+        if _PAST.search(_plain(key)):
+            continue
         if _FAILURE_COUNTS.fullmatch(_plain(key)) and value not in _NOTHING:
             return Failure(spell({key: value}), partial=True)
         items = value if isinstance(value, list) else [value]
@@ -119,11 +126,14 @@ def failure(result: str, *, has_effect: bool, counts_rows: bool = True) -> Failu
 
 
 def is_as_asked(result: str, tool: str, arguments: str) -> bool:
-    """`rejected` is no failure in the answer of `reject_claim`, or of a call that sets that status."""
+    """`rejected` is no failure in the answer of `reject_claim`, or of a call that sets or judges so."""
     parsed = document(result)
     if not isinstance(parsed, dict):
         return False
-    asked = name_stems(tool).union(*(stems(text) for text in strings(arguments) if len(text.split()) == 1))
+    labels = (text.partition(":")[0] for text in strings(arguments))
+    asked = name_stems(tool).union(*(stems(label) for label in labels if len(label.split()) <= _ONE_LABEL))
+    if not _JUDGES.isdisjoint(name_words(tool)):
+        asked |= _VERDICTS
     rest = {
         key: value
         for key, value in parsed.items()
