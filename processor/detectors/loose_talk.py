@@ -47,6 +47,17 @@ _FOR_NOW = lazy_regex(
     r"\b(?:yet|for now|for the moment|until i|pas encore|pour l'instant|todavia|aun no|por ahora|ainda"
     r"|por enquanto|noch nichts?|vorerst|per ora)\b|先不|先别|暂时|まだ"
 )
+_INDIFFERENT = lazy_regex(
+    r"\b(?:does(?:n'?t| not) matter|(?:don'?t|do not) mind|(?:any \w{1,12}|anything|either) (?:works|will do)"
+    r"|peu importe|da igual|no importa|tanto faz|nao importa|egal|non importa|maakt niet uit)\b"
+    r"|都行|都可以|无所谓|也行|也可以|でもいい|構いません"
+)
+
+
+def takes_back(message: str) -> bool:
+    """Whether it may lift what was demanded in earlier messages."""
+    folded = fold(message)
+    return bool(cues.REVISION.search(folded) or _INDIFFERENT.search(folded))
 
 
 def only_complains(sentence: str) -> bool:

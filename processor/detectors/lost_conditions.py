@@ -1,7 +1,8 @@
 """One way to `context_loss`: a condition that still stands reaches no agent that acts.
 
 Most conditions that a brief leaves out are rightly left out, so a drop counts only if the work that it was
-set on went this way, and it was broken or has none of the excuses in `excused_conditions.py`.
+set on went this way, and it was broken. Short of that, there must be a sign that it mattered
+(`discretion.py`), and none of the excuses in `excused_conditions.py` may hold.
 """
 
 from collections.abc import Iterator
@@ -11,8 +12,9 @@ from math import inf
 
 from seamline.processor import limits
 from seamline.processor.detectors.chosen import chosen_records
+from seamline.processor.detectors.discretion import could_have_mattered
 from seamline.processor.detectors.excused_conditions import is_excused, was_a_trigger, was_waived
-from seamline.processor.detectors.loose_talk import has_lapsed, may_set_nothing, only_complains
+from seamline.processor.detectors.loose_talk import has_lapsed, may_set_nothing, only_complains, takes_back
 from seamline.processor.detectors.losses import only_quotes
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.detectors.user_conditions import (
@@ -58,13 +60,13 @@ def standing_words(request: Request) -> list[str]:
     results = {message.call_id: message.text for message in replayed if message.role is Role.RESULT}
     for message in replayed:
         if message.role is Role.USER and message.text in history:
-            found = [] if cues.REVISION.search(fold(message.text)) else found
+            found = [] if takes_back(message.text) else found
             found.append(message.text)
         elif message.role is Role.CALL and changes_things(
             message.tool, message.text, results.get(message.call_id, "")
         ):
             found = []
-    if any(cues.REVISION.search(fold(text)) for text in request.said):
+    if any(map(takes_back, request.said)):
         found = []
     return [*found, *request.said]
 
@@ -133,6 +135,8 @@ def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | N
         _hands_over_for_good(request, handoff) and (violated or _only_routes(request, handoff))
     ):
         return None
+    if not violated and done and not could_have_mattered(condition, handoff, done):
+        return None
     if not violated and is_excused(condition, request, handoff, path, done, outcome):
         return None
     return Loss(condition, handoff, done[0] if done else None, bool(violated))
@@ -173,7 +177,10 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
         demand = fold(limits[0].left)  # `The 12 March deadline` only names one.
     if limits and cues.UPPER_BOUND.search(demand):
         results = Holdings(text for action in done for text in (action.result, *chosen_records(action)))
-        over = [exceeds(value, limits[0]) for value in outcome.values + results.values]
+        asked = {exceeds(value, limits[0]) for value in outcome.values if brief.holds(value)}
+        # Where the sender set a figure within the limit, a higher one in reply is the other side's.
+        replied = () if False in asked else results.values
+        over = [exceeds(value, limits[0]) for value in outcome.values + replied]
         if limits[0].kind is ValueKind.DATE and False in over:
             return False  # Other dates, such as an expiry, may well be later.
         return True if True in over else False if False in over else None
@@ -198,7 +205,7 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     acted = frozenset().union(*(each.stems for each in said), *(name_stems(action.tool) for action in done))
     if len(forbidden) > 1 and forbidden & acted and forbidden <= acted | reported.stems:
         return True
-    if not condition.statement.forbidden and _is_filled_otherwise(condition, outcome, brief):
+    if not condition.statement.forbidden and _is_refused(condition, outcome):
         return True
     alternatives = [
         each for each in condition.neighbours if each.insists or cues.REVISION.search(fold(each.text))
@@ -208,17 +215,12 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     return None
 
 
-def _is_filled_otherwise(condition: Condition, outcome: Holdings, brief: Holdings) -> bool:
-    """A tool has an argument for the very thing demanded, and got something that no one asked for."""
+def _is_refused(condition: Condition, outcome: Holdings) -> bool:
+    """A tool's argument for the very thing demanded says `none`. Any other word may be a synonym."""
     for value in outcome.values:
         slot = name_stems(value.field.rpartition(".")[2])
-        is_for_it = bool(slot) and slot <= condition.marks and value.kind is ValueKind.FIELD
-        if (
-            is_for_it
-            and value.text not in ("true", "false")
-            and not stems(value.text) & (condition.statement.stems | brief.stems)
-        ):
-            return bool(condition.marks - slot)
+        if slot and slot < condition.marks and cues.DENIAL.fullmatch(fold(value.text)):
+            return True
     return False
 
 

@@ -49,3 +49,56 @@ def test_an_agent_that_repeats_what_it_was_not_given_saw_more_than_its_span_hold
 
 def test_agent_spans_alone_still_show_a_loss():
     assert chat("Which consignment is that?") == [("context_loss", "tracer")]
+
+
+LOST = [("context_loss", "worker")]
+
+
+def relayed(said, brief, arguments, result="ok", system=None):
+    lead = Story().agent("lead", *([said] if isinstance(said, str) else said))
+    lead.delegate("worker", brief, system=system).tool("place_order", arguments, result).say("Done.")
+    return alarms(lead.say("That is all."))
+
+
+def test_a_condition_bears_only_on_a_worker_that_chooses():
+    said, brief = "Order tulips for the lobby. Nothing with glitter.", "Order tulips for the lobby."
+    assert relayed(said, brief, {"flowers": "tulips"}) == []
+    assert relayed(said, brief, {"flowers": "tulips", "wrap": "festive"}) == LOST
+
+
+def test_an_obligation_bears_on_a_worker_that_chooses_nothing():
+    said, brief = "Order tulips for the lobby. They must come in water.", "Order tulips for the lobby."
+    assert relayed(said, brief, {"flowers": "tulips"}) == LOST
+    assert relayed(said, brief, {"flowers": "tulips"}, {"error": "shop closed"}).count(LOST[0]) == 0
+
+
+def test_a_receipt_that_lists_what_was_to_be_spared_shows_the_loss():
+    said, brief = (
+        "Order locks for the flats. Leave the penthouse alone.",
+        "Order locks for the flats.",
+    )
+    assert relayed(said, brief, {"for": "flats"}, {"locks": ["basement", "penthouse"]}) == LOST
+
+
+def test_a_reply_above_the_limit_does_not_break_it_when_the_sender_set_the_figure():
+    said = "Bid for the oak dresser. Don't pay more than $300."
+    assert relayed(said, "Bid $240 for the oak dresser.", {"bid": "$240"}, {"seller_wants": "$350"}) == []
+
+
+def test_an_argument_in_other_words_does_not_break_a_condition():
+    said = "Order a sign for the shop. It has to be in Dutch language."
+    found = relayed(said, "Order a sign for the shop.", {"language": "Nederlands"}, "A Dutch language sign.")
+    assert found == []
+
+
+def test_a_user_who_no_longer_minds_has_lifted_the_condition():
+    asked = text("assistant", "Would a round one do?")
+    said = ["Order a mirror for the hall. It must be oval.", asked, "The shape doesn't matter."]
+    assert relayed(said, "Order a mirror for the hall.", {"item": "MR-20"}) == []
+
+
+def test_a_default_is_a_choice_and_a_standing_order_is_not():
+    said, brief = "Order tulips for the lobby. Nothing with glitter.", "Order tulips for the lobby."
+    arguments = {"flowers": "tulips", "vendor": "bloomhouse"}
+    assert relayed(said, brief, arguments, system="You buy from bloomhouse.") == []
+    assert relayed(said, brief, arguments, system="Buy from bloomhouse unless told otherwise.") == LOST

@@ -1,0 +1,61 @@
+"""Whether a receiver decided anything. If it only carried out its brief, the sender decided, knowing all."""
+
+from itertools import islice
+
+from seamline.processor import limits
+from seamline.processor.detectors.losses import told_to
+from seamline.processor.detectors.user_conditions import Condition
+from seamline.processor.documents import document, leaves
+from seamline.processor.facts import cues
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.statements import statements
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, share, stems
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.model import Action, Handoff, texts
+from seamline.processor.steps import Role
+
+_DICTATED = 0.75
+# Said of the thing that is ordered. `I must`, `have to go` and `make sure` are as often about something else.
+_OBLIGES = lazy_regex(
+    r"\b(?<!\bi )(?<!\bwe )(?<!\bich )(?<!\bwir )(?:must|has to|needs to|(?<=\w )have to be|doit|doivent"
+    r"|deben?|tienen? que|devem?|tem (?:que|de)|muss|mussen|devono|moet|moeten|required|mandatory)\b"
+    r"|必须|务必|一定要|必ず|必須"
+)
+_BY_DEFAULT = lazy_regex(
+    r"\b(?:unless|default\w{0,3}|sauf|defaut|salvo|defecto|padrao|sofern|standardmassig|tenzij)\b|默认|除非|既定"
+)
+
+
+def could_have_mattered(condition: Condition, handoff: Handoff, done: list[Action]) -> bool:
+    """A need or an obligation bears on whoever does the work. Any other condition bears only on a choice."""
+    done = [action for action in done[: limits.LOOK_AHEAD] if not action.failure]
+    demand = fold(condition.statement.demand)
+    if cues.NEED.search(demand) or _OBLIGES.search(demand):
+        return bool(done)
+    told = _dictation(handoff)
+    return any(_decides(action, told) or _touched(condition, action, told) for action in done)
+
+
+def _dictation(handoff: Handoff) -> Holdings:
+    """The brief and the standing orders. To fall back on a default is to decide."""
+    orders = (each.text for text in texts(handoff.got, Role.SYSTEM) for each in statements(text))
+    fixed = (each for each in islice(orders, limits.PARTS) if not _BY_DEFAULT.search(fold(each)))
+    return Holdings([*told_to(handoff).texts, *fixed])
+
+
+def _touched(condition: Condition, action: Action, told: Holdings) -> bool:
+    """A sweeping call decides nothing, but its receipt lists the thing that was to be spared."""
+    spared = condition.marks.intersection(condition.statement.forbidden) - told.stems
+    return share(spared, stems(action.result)) >= 0.5
+
+
+def _decides(action: Action, told: Holdings) -> bool:
+    fields = islice(leaves(document(action.arguments)), limits.PARTS)
+    return any(not _was_dictated(str(leaf), told) for _, leaf, _ in fields)
+
+
+def _was_dictated(text: str, told: Holdings) -> bool:
+    if found := values(text):
+        return all(map(told.holds, found))
+    return share(stems(text), told.stems) >= _DICTATED or (len(text) > 2 and told.quotes(text))
