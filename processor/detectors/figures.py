@@ -13,11 +13,11 @@ from seamline.processor.detectors.assignments import (
 from seamline.processor.detectors.inventions import Invention
 from seamline.processor.documents import document
 from seamline.processor.facts import cues, units
-from seamline.processor.facts.arithmetic import is_computed
+from seamline.processor.facts.arithmetic import is_computed, is_tallied
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, name_stems, squash, stems
+from seamline.processor.facts.words import fold, name_stems, name_words, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Severity
 from seamline.processor.runs.model import Action, texts
@@ -99,6 +99,9 @@ def of_figure(invention: Invention, known: list[Value], brief: str, around: str)
     has_source = lookups(invention) or invention.turn.retrievals
     if found_nothing(invention) or (has_source and CITES.search(around)):
         return Severity.WARNING
+    # A sum that comes of several figures may be a price times a quantity, in units that we do not know.
+    if is_money and len(operands) > 1 and any(_may_be_money(each) for each in operands):
+        return Severity.INFO
     # With no sum before it and none to choose, even a round price is from nowhere.
     is_quoted = is_money and not any(map(_may_be_money, operands)) and is_asked_to_find_out(brief)
     if has_source and is_quoted and invention.hops[0].mode is Mode.RETURN:
@@ -145,7 +148,8 @@ def _is_worked_out(invention: Invention, operands: list[Value]) -> bool:
         )
 
     value = invention.value
-    if follows(value, operands):
+    read = [action.result for action in lookups(invention)[-limits.LOOK_BACK :]]
+    if follows(value, operands) or is_tallied(value, read):
         return True
     beside = [each for each in Holdings(texts(invention.step.outputs)).values if each.amounts][
         : limits.LOOK_BACK
@@ -190,7 +194,8 @@ def _was_not_measured(invention: Invention) -> bool:
 
 def _may_be_money(value: Value) -> bool:
     is_count = value.field and value.amounts[0].is_integer() and not _PRICES & name_stems(value.field)
-    return units.is_money(value.unit) or not (value.unit or is_count)
+    is_a_rate = "per" in name_words(value.field)
+    return units.is_money(value.unit) or is_a_rate or not (value.unit or is_count)
 
 
 def _is_miscopy(value: Value, other: Value) -> bool:

@@ -1,6 +1,7 @@
 """Whether a model had good grounds for a value that it was not given: it made, chose, knew or computed it."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 from rapidfuzz.distance import OSA
@@ -83,12 +84,18 @@ _DIGIT = (
     "zero|oh|one|two|three|four|five|six|seven|eight|nine|double|un|deux|trois|quatre|cinq|sept|huit|neuf"
     "|cero|uno|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|um|dois|quatro|sete|oito|nove|meia|due|tre|quattro"
     "|cinque|sei|sette|otto|null|eins|zwei|zwo|drei|vier|funf|sechs|sieben|acht|neun"
+    r"|ten|eleven|twelve|[a-z]{3,5}teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|dix|onze|douze|treize|quatorze"
+    r"|quinze|seize|vingts?|(?:tr|[cq]uar|cin[cq]u|soix|sess?|sett?|och|oit|ott|nov)[aei]{1,2}nt[ae]|ve?int[ei][a-z]{0,6}|diez|dez|[a-z]{3,14}(?:zig|zehn|ssig)"
 )
 # A number in words, which a model turns into digits.
 _DICTATED = lazy_regex(
-    rf"\b(?:(?:{_DIGIT})[ ,-]{{1,2}}){{2}}(?:{_DIGIT})\b|hundred|thousand|hundert|tausend|cientos|centos\b"
+    rf"\b(?:(?:{_DIGIT})[ ,-]{{1,2}}(?:(?:et|y|e) )?){{2}}(?:{_DIGIT})\b"
+    r"|hundred|thousand|hundert|tausend|cientos|centos\b"
     r"|\b(?:mil|mille)\b|mila\b|[〇零幺一二两三四五六七八九十百千万]{3}"
 )
+_IP = lazy_regex(r"\d{1,3}(?:\.\d{1,3}){3}")
+_PREFIX = lazy_regex(r"\.\d{1,3}\.\d{1,3}/\d")
+_LOCAL_DIGITS = 6
 _HISTORY = 2020
 _FEWEST_DIGITS = 4
 _MOST_KNOWN = 5000
@@ -228,6 +235,8 @@ def _of_identifier(invention: Invention, known: list[Value], field: list[str]) -
     label = fold(" ".join([*name_words(value.field), *field, value.left[-24:]]))
     if value.kind is ValueKind.SECRET or _KNOWN_BY_HEART.search(label):
         return None
+    if _is_in_another_notation(value, texts(invention.step.inputs)):
+        return None
     if value.kind is ValueKind.PATH:
         # Paths are chosen and sites are well known, but a link given in place of a failed search is neither.
         is_link = value.text.startswith("http") and acts(action)
@@ -259,6 +268,14 @@ def _of_identifier(invention: Invention, known: list[Value], field: list[str]) -
             return None
     is_famous = value.kind is ValueKind.ADDRESS and not lookups(invention)
     return Severity.INFO if is_famous else Severity.WARNING
+
+
+def _is_in_another_notation(value: Value, given: Sequence[str]) -> bool:
+    """A local number with its country's code, or an address that follows from a network's prefix."""
+    if value.kind is ValueKind.PHONE:
+        return Holdings(given).quotes(value.keys[0][-_LOCAL_DIGITS:])
+    is_ip = _IP.fullmatch(value.text)
+    return bool(is_ip and (value.text.startswith(("255.", "0.", "127.")) or any(map(_PREFIX.search, given))))
 
 
 def _is_put_together(value: Value, given: Holdings) -> bool:

@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from seamline.processor.detectors.qualifiers import clause, degrees
 from seamline.processor.facts import cues, units
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, name_stems, stems
+from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 
 COPIED = {
@@ -25,6 +25,7 @@ COPIED = {
     ValueKind.NAME,
 }
 _MINOR_UNITS = name_stems("cents minor pence centavos")
+_RESCALINGS = (100, 1e3, 1e6, 1e9)
 _MOST_PACKS = 20
 _WEEK = 7
 _DEGREES_ROUNDED = 5
@@ -34,6 +35,11 @@ _CHANGED_TO = lazy_regex(
 _ADDED_TO = lazy_regex(
     r"\b(?:plus|extra|spares?|buffer|margin|wastage|allowance|tip"
     r"|and (?:me|myself)|rounded|mas|mais|zzgl)\b|加上"
+)
+_RATE = lazy_regex(r"\b(?:per|each|every|apiece|chaque|chacune?|cada|jede[nmrs]?|pro|ogni)\b|[每毎]|ずつ")
+_WORKING = lazy_regex(
+    r"\b(?:in[ck]l|excl|after|less|minus|plus|net|gross|tax|vat|fees?\b|interest|discount|pro.?rat"
+    r"|partial|remain|share|adjust|tva|ttc|iva|mwst|apres|despues|apos|abzug|zzgl|dopo)|[含税扣折]"
 )
 _MOVES_ON = lazy_regex(r"\b(?:from|latest|newest|upgrade|update)\b")
 _NEXT_IN_SERIES = lazy_regex(
@@ -101,8 +107,11 @@ def slip(original: Value, written: Value, known: Sequence[Value], context: str) 
 
 
 def is_only_a_start(original: Value, written: Value) -> bool:
-    """It says how something stands, and the brief is to change that or to add to it."""
+    """It says how something stands, and the brief is to change that, add to it or multiply it."""
     is_changed = _CHANGED_TO.search(fold(written.left)) and not _CHANGED_TO.search(fold(original.left))
+    is_applied = original.amounts and _RATE.search(" ".join(clause(original)))
+    if is_applied and not _RATE.search(" ".join([*clause(written), *name_words(written.field)])):
+        return True
     return bool(is_changed or _ADDED_TO.search(fold(original.right)))
 
 
@@ -124,6 +133,19 @@ def is_chosen(original: Value, written: Value, asked: str) -> bool:
     if original.kind is ValueKind.DATE and old[:2] == new[:2] and abs(int(old[3:]) - int(new[3:])) > _WEEK:
         return False
     return is_apart and bool(stems(clause(original)[0]) and stems(ours) & stems(asked) - stems(theirs))
+
+
+def is_given_as_on_record(original: Value, written: Value, known: Sequence[Value]) -> bool:
+    """Both are sums to the cent, which nobody chooses, and the writer had no rate and shows no working."""
+    if not all(units.is_money(each.unit) and each.precision < 1 for each in (original, written)):
+        return False
+    ours, theirs = (set(_WORKING.findall(fold(f"{v.field} {v.left} {v.right}"))) for v in (written, original))
+    is_same_matter = _share_label(original, written) or _is_only_sum(original, known)
+    return is_same_matter and ours <= theirs and all(each.unit != units.PERCENT for each in known)
+
+
+def _is_only_sum(value: Value, known: Sequence[Value]) -> bool:
+    return {each.amounts[0] for each in known if units.is_money(each.unit)} == {value.amounts[0]}
 
 
 def is_rounded_to_packs(original: Value, written: Value, operands: Sequence[Value]) -> bool:
@@ -178,9 +200,11 @@ def _number(original: Value, written: Value) -> Slip:
     one, other = _digits(old), _digits(new)
     if one.rstrip("0") == other.rstrip("0"):
         ratio = max(old, new) / min(old, new)
-        rescaled = not both and any(isclose(ratio, factor) for factor in (100, 1e3, 1e6))
-        if rescaled or _MINOR_UNITS & (original.label | written.label):
+        if _MINOR_UNITS & (original.label | written.label):
             return Slip.NONE
+        if any(isclose(ratio, factor) for factor in _RESCALINGS):
+            # Cents and thousands keep the digits too. Only a unit in the text shows the scale.
+            return Slip.SAME_SLOT if all(map(_states_its_unit, (original, written))) else Slip.NONE
         if labelled or (both and len(one.rstrip("0")) > 1):
             return Slip.MISCOPIED
         is_a_share = units.is_money(original.unit) and new < old
@@ -203,6 +227,11 @@ def _number(original: Value, written: Value) -> Slip:
     )
 
 
+def _states_its_unit(value: Value) -> bool:
+    """In its own text, and not by a field beside it."""
+    return bool(value.unit) and not value.text.replace(".", "").isdecimal()
+
+
 def _is_in_the_other_degrees(original: Value, written: Value) -> bool:
     scales = degrees(original), degrees(written)
     if set(scales) != {"°C", "°F"}:
@@ -216,8 +245,7 @@ def _only_amount(original: Value, written: Value, known: Sequence[Value]) -> Sli
     if not (units.is_money(original.unit) and written.unit and units.agree(original.unit, written.unit)):
         return Slip.NONE
     old, new = original.amounts[0], written.amounts[0]
-    sums = {each.amounts[0] for each in known if units.is_money(each.unit)}
-    if not old or sums != {old} or len(_digits(new).rstrip("0")) < 4:
+    if not old or not _is_only_sum(original, known) or len(_digits(new).rstrip("0")) < 4:
         return Slip.NONE
     shares = (round(new / old * parts) / parts for parts in (100, 12, 7))
     return Slip.NONE if any(abs(old * each - new) <= written.precision for each in shares) else Slip.SAME_SLOT

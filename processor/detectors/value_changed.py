@@ -28,12 +28,13 @@ from seamline.processor.detectors.slips import (
     COPIED,
     Slip,
     is_chosen,
+    is_given_as_on_record,
     is_only_a_start,
     is_rounded_to_packs,
     slip,
 )
 from seamline.processor.facts import cues, units
-from seamline.processor.facts.arithmetic import explains_anything, is_computed
+from seamline.processor.facts.arithmetic import explains_anything, is_computed, is_tallied
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold
@@ -117,6 +118,8 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         deep = grade is not Slip.MISCOPIED or sorted(original.keys[0]) != sorted(written.keys[0])
         if grade is Slip.NONE or _was_worked_out(original, written, operands, deep=deep):
             continue
+        if is_tallied(written, earlier) and original.amounts[:1] != written.amounts[:1]:
+            continue
         if _was_corrected(original, written, asked) or is_chosen(original, written, "".join(asked[-1:])):
             continue
         # Code reads sources that no span shows, so only a look-alike is a sign of a slip there.
@@ -133,6 +136,7 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
             was_revised = any(cues.REVISION.search(fold(text)) for text in asked[1:][-1:])
             if (
                 was_revised
+                or _has_read_on(original, earlier)
                 or is_only_a_start(original, written)
                 or not (use and use[0].has_effect and is_only)
                 or (is_limit and not _is_limit_too(written))
@@ -141,7 +145,8 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         elif not use and not _is_repeated(request, handoff, written):
             continue
         if not any(_has_it_right(each, original, written) for each in effects(downstream(request, handoff))):
-            return _accuse(case, request, handoff, original, written, is_sure=grade is Slip.MISCOPIED)
+            is_sure = grade is Slip.MISCOPIED or is_given_as_on_record(original, written, known)
+            return _accuse(case, request, handoff, original, written, is_sure=is_sure)
     return None
 
 
@@ -161,6 +166,12 @@ def _in_mind(turn: Turn, moment: int) -> tuple[list[Message], list[str], bool]:
     )
     given = dict.fromkeys(chain.from_iterable(step.inputs for step in steps))
     return list(given), [action.result for action in turn.actions[first:end]], not skipped
+
+
+def _has_read_on(original: Value, results: list[str]) -> bool:
+    """The sender looked something up after it had the count, and may have counted for itself there."""
+    is_a_count = bool(original.amounts) and not original.unit and not original.identifies
+    return is_a_count and bool(results) and not Holdings(results[-1:]).holds(original)
 
 
 def _is_next_of_its_own(case: Case, request: Request, sender: Turn, original: Value, use: Action) -> bool:

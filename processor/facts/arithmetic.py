@@ -3,17 +3,33 @@
 With enough operands anything can, so there are few, and a small number gets only the simplest sums.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import combinations, combinations_with_replacement, islice
 
-from seamline.processor.facts.units import PERCENT
+from seamline.processor.facts.units import PERCENT, is_money
 from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
 
 _MAX_OPERANDS = 14
 _SMALL = 100
+_FEWEST_ROWS = 3
 _MAX_MOMENTS = 4
+_MAX_MEASURES = 2
+# How many of a unit make the one that prices are given for: grams are paid by the kilo.
+_PRICED_BY = {
+    "g": 1000,
+    "kg": 1000,
+    "ml": 1000,
+    "cl": 100,
+    "cm": 100,
+    "m": 1000,
+    "oz": 16,
+    "min": 60,
+    "W": 1000,
+}
 
 
 def is_computed(value: Value, operands: Sequence[Value], *, deep: bool = True) -> bool:
@@ -29,9 +45,34 @@ def is_computed(value: Value, operands: Sequence[Value], *, deep: bool = True) -
     if small:
         amounts, slack = amounts[:6], 0.0 if value.unit != PERCENT else slack
     results = [*_results(amounts, rates, deep=deep and not small), *_totals(usable), *_spans(operands)]
+    if is_money(value.unit):
+        measures = islice((each for each in usable if each.unit in _PRICED_BY), _MAX_MEASURES)
+        results += [each.amounts[0] / _PRICED_BY[each.unit] * rate for each in measures for rate in amounts]
     # `1,640` may also be 1.64, and that reading is a thousand times finer.
     readings = [(wanted, slack * wanted / (value.amounts[0] or 1)) for wanted in value.amounts]
     return any(abs(result - wanted) <= margin for wanted, margin in readings for result in results)
+
+
+def is_tallied(value: Value, results: Sequence[str]) -> bool:
+    """A total over all that tools answered, like answers included, or a share of the rows of one answer."""
+    if not value.amounts:
+        return False
+    amount, slack = value.amounts[0], value.precision / 2 * 1.000001
+    if value.unit == PERCENT and any(
+        abs(round(amount * rows / 100) * 100 / rows - amount) <= slack
+        for result in results
+        for rows in _row_counts(result)
+        if rows >= _FEWEST_ROWS
+    ):
+        return True
+    figures = [each for result in results for each in values(result) if each.amounts]
+    return any(abs(total - amount) <= slack for total in _totals(figures))
+
+
+def _row_counts(result: str) -> set[int]:
+    """A table may have a heading."""
+    lines = result.strip().count("\n")
+    return {lines, lines + 1, *Counter(each.field for each in values(result) if each.field).values()}
 
 
 def explains_anything(value: Value, operands: Sequence[Value]) -> bool:

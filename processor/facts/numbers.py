@@ -35,6 +35,8 @@ _SCALES = {
     **dict.fromkeys(("亿", "億"), 1e8),
     **dict.fromkeys(("bn", "billion", "milliard", "milliards", "Mrd", "bilhões"), 1e9),
 }
+# After a currency, these are no units.
+_MONEY_SCALES = {**dict.fromkeys(("m", "mm", "mln", "mio"), 1e6), **dict.fromkeys(("b", "bn", "bln"), 1e9)}
 _COUNTING = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
     " seventeen eighteen nineteen twenty",
@@ -95,7 +97,7 @@ def numerals(text: str) -> Iterator[Found]:
         if sign and is_money(leading := unit_named(sign[0].strip())):
             start, unit = sign.start(), leading
         word, after = _word_at(text, end)
-        scale = 1e6 if word == "m" and unit else _SCALES.get(word, 1)
+        scale = (unit and _MONEY_SCALES.get(word.lower())) or _SCALES.get(word, 1)
         if word == "M" and not unit and _MOLAR.match(text, end):
             scale = 1
         if scale != 1:

@@ -7,7 +7,7 @@ finds:
   - A citation, clause number or quotation is in none of the sources that the agent read, and reaches a tool.
   - An agent reports a third party's approval, consent or credential, or a source's word or figure on a matter that the source never touches. Or it calls settled what the record shows as open. The next agent then acts.
 quiet:
-  - The value is worked out, or could be, or was given in words. Where the model had many numbers before it, a new one is not judged.
+  - The value is worked out or counted from rows, or could be, or was given in words or in another notation. Where the model had many numbers before it, a new one is not judged.
   - It is a name for something new, a proposal, an estimate that is called one, a default, a well-known code, or what the user asked to have invented.
   - The agent says that it is unsure, the prompt held what was to be checked, or the receiver checks before it acts.
   - The model had an attachment, a tool that its provider runs, or input that was not recorded.

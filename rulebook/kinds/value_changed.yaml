@@ -6,15 +6,15 @@ finds:
   - A figure keeps its digits and changes its unit, sign, decimal mark, period, time zone or tax basis, or a ceiling becomes a floor.
   - A name or a host is misspelt, a weekday, month, colour or side is changed in a copied clause, or a prohibition loses its negation.
 quiet:
-  - The value was respelled, rounded, converted or worked out.
-  - The first value only says how things stand, and the brief is to change it. Or the user asked for the exchange.
+  - The value was respelled, rounded, converted, counted or worked out. A field may hold a sum in cents or thousands.
+  - The first value only says how things stand, and the brief is to change or multiply it. Or the user asked for the exchange.
   - The figure is the sender's own offer, or the time of another event.
   - The sender coins one id after another, each for its own call of the same tool.
   - The sender saw an image or compacted history.
   - A declared field such as `status` or `updated_at` is set by the receiver for itself.
 mast: ["2.6"]
 plain: alarm
-needs: It needs the messages of both agents' model calls, or declared snapshots. Tool arguments show that the value was used, which makes a miscopied figure an `error`.
+needs: It needs the messages of both agents' model calls, or declared snapshots. Tool arguments show that the value was used, which makes an `error` of a miscopied value, or of a sum to the cent that no rate or working explains.
 fix: Pass the value as a field, and do not let a model retype it.
 bad: |
   user: Please refund order A-1042.
