@@ -17,6 +17,7 @@ from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.calendars import calendars_apart
 from seamline.processor.detectors.conventions import conventions_apart
 from seamline.processor.detectors.definitions import Definition, Sort, may_be_one_thing
+from seamline.processor.detectors.deliberate import last_turn
 from seamline.processor.detectors.editions import editions_apart
 from seamline.processor.detectors.holders import INSTRUCTIONS, Held, case_between, held_by, of_rivals
 from seamline.processor.detectors.masters import masters_apart
@@ -32,7 +33,7 @@ from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, likeness, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Request, Turn, once_per_request
+from seamline.processor.runs.model import Request
 from seamline.processor.steps import Mode
 
 _KIND = FindingKind.DEFINITION_CONFLICT
@@ -156,7 +157,7 @@ def _in_any_words(request: Request) -> Iterator[Accusation]:
             continue
         # Two counts with different windows do not compare, even if each is of its own shop.
         is_measured = all(each.is_a_window for each in pair)
-        last = Holdings([_last_turn(request).answer])
+        last = Holdings([last_turn(request).answer])
         if all(each.definition.value and last.holds(each.definition.value) for each in pair) and not has_case:
             continue
         if not is_measured and are_two_things(request, one, other):
@@ -165,11 +166,21 @@ def _in_any_words(request: Request) -> Iterator[Accusation]:
         has_own_field = any(
             asked & scope(a) - stems(b.text) for a, b in (pair, pair[::-1]) if a.origin == INSTRUCTIONS
         )
-        is_named = names_the_figure and not is_one_word and not has_own_field
+        is_named = (
+            names_the_figure and not is_one_word and not has_own_field and _is_one_job(request, one, other)
+        )
         is_shown = has_case or is_measured or (is_named and not are_settings(request, one, other))
         if is_shown and (accusation := _judge(request, one, other, is_shown=True)):
             yield replace(accusation, subject=Sort.MEANING) if is_measured else accusation
             return
+
+
+def _is_one_job(request: Request, one: Held, other: Held) -> bool:
+    """Workers that stand side by side, and were each asked about something else, may each have their rule."""
+    if {(one.turn.agent, other.turn.agent), (other.turn.agent, one.turn.agent)} & edges(request):
+        return True
+    asked = stems(" ".join(request.said))
+    return not all(asked & a.asked.stems - b.asked.stems for a, b in ((one, other), (other, one)))
 
 
 def _differ(one: Definition, other: Definition) -> bool:
@@ -182,11 +193,6 @@ def _differ(one: Definition, other: Definition) -> bool:
     if one.sort is Sort.VERSION:
         return True
     return meanings.differ(one, other)
-
-
-@once_per_request
-def _last_turn(request: Request) -> Turn:
-    return max(request.turns, key=lambda turn: turn.end)
 
 
 def _is_alarming(request: Request, one: Held, other: Held, *, has_case: bool) -> bool:
@@ -210,7 +216,10 @@ def _is_alarming(request: Request, one: Held, other: Held, *, has_case: bool) ->
     )
     is_shared = is_one_work and len(name) > 1 and not has_own_subjects and not (one.action or other.action)
     return (
-        one.is_applied and other.is_applied and bool(is_one_document or other.asked.holds(ours) or is_shared)
+        one.is_applied
+        and other.is_applied
+        and _is_one_job(request, one, other)
+        and bool(is_one_document or other.asked.holds(ours) or is_shared)
     )
 
 
@@ -226,15 +235,18 @@ def _judge(request: Request, one: Held, other: Held, *, is_shown: bool = False) 
     pair, name = (one, other), one.definition.name
     ours, theirs = one.definition.value, other.definition.value
     if ours and theirs:
-        noticed = (Holdings([turn.answer]) for turn in (_last_turn(request), other.turn))
+        noticed = (Holdings([turn.answer]) for turn in (last_turn(request), other.turn))
         if any(
             each.holds(ours) and each.holds(theirs) and _COMPARES.search(fold(each.texts[0]))
             for each in noticed
         ):
             return None
+        reply = Holdings([other.turn.answer])
+        if other.asked.holds(ours) and reply.holds(ours) and reply.holds(theirs):
+            return None  # It was told the other's value, and weighed the two.
         if one.asked.holds(ours) and other.asked.holds(theirs):
             return None  # Each was sent to its own value.
-    elif one.definition.sort is Sort.MEANING and _tells_apart(_last_turn(request).answer, one, other):
+    elif one.definition.sort is Sort.MEANING and _tells_apart(last_turn(request).answer, one, other):
         return None
     between = case_between(one, other) if ours and theirs else None
     is_at_issue = all(share(each.definition.term or name, each.worked_with) > 0.5 for each in pair)

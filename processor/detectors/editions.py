@@ -39,6 +39,7 @@ _DOCUMENTS = name_stems(
 _MANIFEST = lazy_regex(
     r"(?i)package|project|cargo|chart|pom\.|setup|readme|changelog|manifest|compose|lock|config"
 )
+_A_FILE = lazy_regex(r"\w\.[a-z]{2,5}\b")
 _NOTICES = lazy_regex(r"\b(?:changed|updated|revised|newer|latest|since|now)\b")
 _REVISES = name_stems("update edit revise save publish upload write amend")
 
@@ -150,6 +151,7 @@ def _is_meant(request: Request, one: _Copy, other: _Copy) -> bool:
     if all(_names(briefs.get(each.turn, ""), each) for each in (one, other)):
         return True
     said = [*request.said, other.turn.answer, max(request.turns, key=lambda turn: turn.end).answer]
+    said += [each.arguments for each in request.actions[-_MOST_COPIES:]]
     return any(_names(text, one) and _names(text, other) for text in said)
 
 
@@ -164,6 +166,8 @@ def _is_a_copy(one: Action, other: Action) -> bool:
 
 
 def _names(text: str, copy: _Copy) -> bool:
+    if copy.edition.mark.count(".") > 1:
+        return copy.edition.mark in text
     mark = re.escape(copy.edition.mark)
     return bool(re.search(rf"(?:{_MARK} ?|\b(?:and|to|not) ){mark}\b|\b{mark} edition|{mark} ?年?版", text))
 
@@ -176,12 +180,22 @@ def _figures_apart(one: _Copy, other: _Copy) -> tuple[str, str] | None:
             is_alike = ours.kind is theirs.kind and units.agree(ours.unit, theirs.unit)
             if is_alike and ours.label & theirs.label and (made[0].holds(ours) or made[1].holds(theirs)):
                 return ours.text, theirs.text
+    # Programs and parts have versions too, and a field in which two differ says that they are two.
+    if one.source.origin != other.source.origin and not all(map(_is_a_document, (one, other))):
+        return None
     first, second = _fields(one), _fields(other)
     for path in (each for each in first if each in second and stems(first[each]) != stems(second[each])):
         apart = stems(first[path]) ^ stems(second[path])
         if any(apart & each.stems for each in made) or all(name_stems(path) <= each.stems for each in made):
             return f"{path}: {first[path]}", f"{path}: {second[path]}"
     return None
+
+
+def _is_a_document(copy: _Copy) -> bool:
+    action = copy.source.action
+    if not action or (name_stems(action.tool) | stems(_title(copy))) & _DOCUMENTS:
+        return True
+    return bool(_A_FILE.search(action.arguments)) and not _MANIFEST.search(action.arguments)
 
 
 def _fields(copy: _Copy) -> dict[str, str]:

@@ -29,6 +29,7 @@ _HINT = lazy_regex(
     r"|过期|失效"
 )
 _WITHDRAWN = lazy_regex(r"(?:is_?)?(?:superseded|obsolete|withdrawn)(?:_?(?:by|on|at))?|replaced_?by", re.I)
+_SUCCESSOR = lazy_regex(r"(?i)supersed|replac|successor|new|current|latest|use_|instead|alternat")
 _UNTIL = (
     r"expir(?:es|y|ation|e|ed|a)(?: (?:at|on|date|time|le|em|el))?|(?:valid|good|held|hold|locked) (?:until"
     r"|till|to|through|thru)|valid[oa] (?:ate|hasta|fino al?)|valable jusqu.?au|gu?e?ltig bis|geldig tot"
@@ -95,8 +96,9 @@ def _withdrawn(action: Action) -> Iterator[Lease]:
     for value in values(action.result)[: limits.PARTS] if term else ():
         is_version = re.fullmatch(r"rev|revision|version|edition|issue", field_name(value))
         is_figure = value.kind is ValueKind.NUMBER and stands_out(value) and not value.identifies
-        if (is_version or is_figure) and not _WITHDRAWN.search(value.field) and not action.given.holds(value):
-            yield Lease(value, action, action.step.end, term, True, True)
+        if (is_version or is_figure) and not _SUCCESSOR.search(value.field) and not action.given.holds(value):
+            # Nothing shows for sure whether a figure is its own or its successor's.
+            yield Lease(value, action, action.step.end, term, bool(is_version), True)
 
 
 def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool) -> Iterator[Lease]:

@@ -7,6 +7,7 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.covering import SECOND, duration
+from seamline.processor.detectors.deliberate import was_renewed
 from seamline.processor.detectors.expiries import PERISHABLE, Lease
 from seamline.processor.detectors.past import Past, Stale, source_of
 from seamline.processor.detectors.readings import (
@@ -65,6 +66,8 @@ def expired(past: Past, brief: Handoff | None, action: Action, value: Value) -> 
         return None  # A new one is made from it.
     # It was taken up in time, renewed, or confirmed by a later look.
     if any(each.step.end > lease.action.step.end for each, _ in past.held_before(value.keys[0], action)):
+        return None
+    if not action.failure and was_renewed(past, lease.action, brief, action):
         return None
     late = f"at least {duration((action.start - lease.ends) / SECOND)} before it was used"
     rows = (

@@ -4,6 +4,7 @@ from seamline.processor.detectors.definitions import Sort
 from seamline.processor.detectors.holders import INSTRUCTIONS, Held
 from seamline.processor.documents import strings
 from seamline.processor.facts import units
+from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, stems, words
 from seamline.processor.lazy_regex import lazy_regex
@@ -17,11 +18,27 @@ _OWN_SETTINGS = name_stems(
 _AUTHORITY = lazy_regex(
     r"\b(?:approve|authori[sz]e|sign off|handle|issue|grant)\b.{0,80}\b(?:up to|under|below)\b"
 )
+_PASSED_UP = lazy_regex(
+    r"\b(?:es[ck]ala|exceed|beyond|authority|depass|exced|supera|ubersteig|uberschreit|befugnis|plafond"
+    r"|alcada|(?:above|over) (?:my|your|our|that|this)\b)|超[过出え]|权限|権限|上限"
+)
+_EARLY = lazy_regex(
+    r"\b(?:warn|alert|soft\b|advisory|avert|aviso|allert|internal|interne?\b)|预警|警戒|警告|内控"
+)
+_PREVAILS = lazy_regex(
+    r"\b(?:overrides|prevail|takes? precedence|(?:says?|states?|agreed|specifies) otherwise|prevaut|prevale"
+    r"|vorrang|deroga|sauf (?:accord|contrat|clause)|salvo (?:acuerdo|acordo|accordo|contrat))|优先于"
+    r"|另有约定|優先し"
+)
+_ZONE = lazy_regex(r"^ ?(?:[AP]M |[ap]m )?\(?([A-Z]{1,4}T|UTC|Z|[A-Z][a-z]{2,12} time)\b([+-]\d{1,2})?")
+_NEARBY = 300
 _MARKED = lazy_regex(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
 
 
 def are_two_things(request: Request, one: Held, other: Held) -> bool:
     is_a_term = one.definition.sort is Sort.MEANING
+    if _are_ranked(one, other) or len({_zone(one), _zone(other)} - {""}) > 1:
+        return True
     if one.action and other.action and not (is_a_term and one.action.tool != other.action.tool):
         if {*strings(one.action.arguments)} != {*strings(other.action.arguments)}:
             return True
@@ -63,6 +80,25 @@ def are_two_things(request: Request, one: Held, other: Held) -> bool:
         return True
     # Each text is about something that only its own agent was asked about.
     return all((scope(a) & a.asked.stems) - scope(b) - b.asked.stems for a, b in ((one, other), (other, one)))
+
+
+def _are_ranked(one: Held, other: Held) -> bool:
+    """One is an early warning of the other, or its text says which of them gives way."""
+    ours, theirs = (bool(_EARLY.search(fold(each.definition.sentence))) for each in (one, other))
+    return ours != theirs or any(_PREVAILS.search(fold(_around(each))) for each in (one, other))
+
+
+def _around(held: Held) -> str:
+    at = max(0, held.text.find(held.definition.sentence))
+    return held.text[max(0, at - _NEARBY) : at + len(held.definition.sentence) + _NEARBY]
+
+
+def _zone(held: Held) -> str:
+    hour = held.definition.value
+    if not hour or hour.kind is not ValueKind.TIME:
+        return ""
+    found = _ZONE.search((hour.text + hour.right).lstrip("0123456789:.h"))
+    return found[0].strip(" (") if found else ""
 
 
 def _units_in(sentence: str) -> set[str]:
@@ -109,6 +145,7 @@ def are_their_own(request: Request, one: Held, other: Held) -> bool:
     is_upward = ours.amounts < theirs.amounts and (one.turn.agent, other.turn.agent) in edges(request)
     both = stems(one.definition.sentence) | stems(other.definition.sentence)
     is_own = both & _OWN_TO_EACH or _AUTHORITY.search(fold(one.definition.sentence))
+    is_own = is_own or any(_PASSED_UP.search(fold(each)) for each in (_around(one), *other.asked.texts[-2:]))
     return bool(
         (one.definition.name | other.definition.name | {ours.noun}) & _OWN_SETTINGS or (is_upward and is_own)
     )

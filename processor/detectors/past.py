@@ -11,6 +11,7 @@ from seamline.processor.detectors.amendments import Amendments
 from seamline.processor.detectors.announcements import announced
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.corrections import corrections
+from seamline.processor.detectors.deeds_and_lookups import is_a_deed
 from seamline.processor.detectors.expiries import Lease, leases
 from seamline.processor.detectors.readings import (
     LONGEST,
@@ -121,7 +122,7 @@ class Past:
         wanted = self.replaced.keys() | self.leased.keys() | self.corrected.keys()
         found: dict[str, list[tuple[Action, Value]]] = {}
         for action in self.done:
-            for value in values(action.result) + (values(action.arguments) if action.has_effect else ()):
+            for value in values(action.result) + (values(action.arguments) if is_a_deed(action) else ()):
                 if value.keys[0] in wanted:
                     found.setdefault(value.keys[0], []).append((action, value))
         return found

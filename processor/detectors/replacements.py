@@ -34,7 +34,11 @@ _READS = stems(
     """get fetch read look lookup check load query retrieve find show current latest refresh details live
     fresh recheck reload"""
 )
-_TAKES_EFFECT_LATER = lazy_regex(r'"(?:\w*effective\w*|valid_?from|applies_?from|as_?of)":', re.I)
+_TAKES_EFFECT_LATER = lazy_regex(
+    r'"(?:\w{0,20}(?:effective|effet|vigencia|vigor|decorrenza|a_?partir|ltig_?ab|生效|適用)\w{0,20}'
+    r'|valid_?from|applies_?from|as_?of)":',
+    re.I,
+)
 _OF_ONE_THING = lazy_regex(r"version|release|revision|snapshot|quote|etag")
 _OWN_ID = lazy_regex(r"(?:^|_)(?:id|ref|reference|no|number|ticket|job|task|order|item)$|^$")
 _CHOOSES = frozenset("search find list".split())

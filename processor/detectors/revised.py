@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.corrections import ADDS, Correction
+from seamline.processor.detectors.deliberate import starts_later
 from seamline.processor.detectors.past import Past, Stale, never_saw
 from seamline.processor.detectors.readings import (
     ANY_SLOT,
@@ -35,6 +36,10 @@ def corrected(past: Past, action: Action, value: Value) -> Stale | None:
     at, old, new = found
     since = past.said_since(at, action.start)
     if wants_the_old(since) or since.holds(old) or LOOKS_BACK.search(fold(action.arguments[:LONGEST])):
+        return None
+    if new.kind is not ValueKind.DATE and any(
+        starts_later(text, action) for text in past.said_since(at - 1, at).texts
+    ):
         return None
     is_unaware = never_saw(action, new)
     # If the new value was acted on too, there were two things, unless it was only put on record.

@@ -11,6 +11,13 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.attempts import arguments_of, targets, wording
 from seamline.processor.detectors.corrections import GOES_BACK
+from seamline.processor.detectors.deliberate import (
+    accounts,
+    chooser,
+    is_not_yet_in_force,
+    names_both,
+    starts_later,
+)
 from seamline.processor.detectors.past import Past, Stale, source_of
 from seamline.processor.detectors.readings import (
     A_STATE,
@@ -120,7 +127,9 @@ def replaced(
         )
         if not is_history and not (is_echo and not holder.has_effect):
             return None
-    if _looks_back(request, brief, action):
+    if _looks_back(request, brief, action) or _is_owned(request, brief, action, value, new):
+        return None
+    if is_not_yet_in_force(known[-1], action):
         return None
     # Whoever was told both, and took the old one, had a use for it.
     if (is_announced or (not later.is_update and source.has_effect)) and brief and brief.sent.holds(new):
@@ -142,7 +151,17 @@ def replaced(
         Evidence("old value", quote(old.text), source_of(earlier.action, old)),
         Evidence("replaced by", quote(new.text), source_of(source, new)),
     )
-    return Stale(value, since, rows, new)
+    # Nobody forgets, within one turn, a value that they have just written themselves.
+    is_its_own = source.turn is chooser(brief, action, value) and later.is_update and source.given.holds(new)
+    return Stale(value, since, rows, new, Severity.INFO if is_its_own else Severity.WARNING)
+
+
+def _is_owned(request: Request, brief: Handoff | None, action: Action, old: Value, new: Value) -> bool:
+    """Whoever took the old value says so, and gives the new one beside it."""
+    return any(
+        names_both(each, old, new) or (LOOKS_BACK.search(fold(each)) and Holdings([each]).holds(new))
+        for each in accounts(request, chooser(brief, action, old))
+    )
 
 
 def wants_the_old(said: Holdings) -> bool:
@@ -198,6 +217,8 @@ def outlived(
     if _looks_back(request, brief, action) or past.said_since(-1, action.start).holds(value):
         return None
     if only_tells(action.tool) and _TELLS_OF_CHANGE.search(fold(action.arguments[:LONGEST])):
+        return None
+    if _is_owned(request, brief, action, value, found.value) or starts_later(found.new.text, action):
         return None
     about = [*request.said, *(brief.prose if brief else ()), action.arguments]
     if any(is_dated_before(about, day) for day in days_in(found.new)[:1]):

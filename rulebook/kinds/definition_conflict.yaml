@@ -8,7 +8,8 @@ finds:
   - With the SDK, two agents declare different versions of one memory segment. It is a warning where they worked at once, or where the second version's age shows that it was already there. Otherwise it is `info`.
 quiet:
   - The user asked for a comparison and each worker has its side, one agent holds both values, or an agent points out the difference. Counts that are compared must still share a meaning.
-  - The names are alike and the scope is not, as with two countries, tiers, products or customers.
+  - The names are alike and the scope is not, as with two countries, tiers, products or customers, or two programs of one name.
+  - One value is an early warning of the other, a text says which prevails, or two times are in different zones.
   - Each agent has a limit of its own. In instructions, a name of one word, a setting such as a word limit, a figure that each only gives to its own tool, and a case passed up to a higher limit are at most `info`.
   - An agent changed the value in between. A value that is known to be out of date is `stale_context`.
   - The brief spells out the unit or the scale, or the receiver converts the value.

@@ -1,6 +1,6 @@
 summary: An agent acts on a value that had been replaced, or had expired.
 finds:
-  - A tool with an effect is given a value that a later read or write of the same thing had replaced, or a sum made from it.
+  - A tool with an effect is given a value that a later read or write of the same thing had replaced, or a sum made from it. It is `info` if the agent that took the old value had itself written the new one in that turn.
   - The user corrects a value, and the first one is used, or a draft that was made with it. Often a worker is only told to go ahead.
   - A tool or another agent announced the change, as in `moved from 14:20 to 16:45`, `superseded_by` or an addendum that restates a clause, and the old value is used all the same.
   - A value from memory, a cache, a saved note, dated instructions or a withdrawn document is used while the run holds the current one. It is `info` if nothing shows which is the older.
@@ -13,6 +13,8 @@ finds:
   - The message, a memory segment, or an amount or date from a tool is older than a contract's `max_age_seconds`.
 quiet:
   - The new value is in the call too, or a later call puts it right.
+  - The agent that took the old value gives both in its answer.
+  - A tool, a colleague or the user has since said that an expired quote or hold still stands.
   - The action is about the past, such as a cancellation, a rollback, news of the change, or a day on which the old value held.
   - The two reads are of different things or from different sources, or the change takes effect later.
   - Another field or record still holds the old value, or the user asked for it or went back to it.

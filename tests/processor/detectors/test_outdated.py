@@ -42,8 +42,12 @@ FAULTS = {
     + """desk delegates to cars: Book a driver for 14:20.
         cars calls book_driver {"time": "14:20"} -> {"ok": true}
         cars says: Booked.""",
-    "a write replaced it": RAISED
-    + """desk delegates to cars: Bill flat FL-2207 for 1180.50.
+    "a write replaced it": """user: Raise the rent of flat FL-2207 by the index, and bill the tenant.
+        desk calls get_lease {"flat": "FL-2207"} -> {"rent": 1180.5, "tenant": "Okafor"}
+        desk delegates to leases: Raise FL-2207 by the index.
+        leases calls update_lease {"flat": "FL-2207", "rent": 1227.75} -> {"ok": true}
+        leases says: Raised.
+        desk delegates to cars: Bill flat FL-2207 for 1180.50.
         cars calls create_invoice {"flat": "FL-2207", "amount": 1180.5} -> {"ok": true}
         cars says: Billed.""",
     "the user corrected it": CORRECTED
@@ -57,7 +61,9 @@ FAULTS = {
     "a visit moved, and its patient's interpreter did not": """
         user: Move visit V-20931 to 2027-03-11, and book an interpreter.
         cars calls get_visit {"visit": "V-20931"} -> {"date": "2027-03-04", "patient": "P-77120"}
-        cars calls reschedule_visit {"visit": "V-20931", "date": "2027-03-11"} -> ok
+        cars delegates to diary: Move V-20931 as asked.
+        diary calls reschedule_visit {"visit": "V-20931", "date": "2027-03-11"} -> ok
+        diary says: Moved.
         cars calls book_interpreter {"patient": "P-77120", "date": "2027-03-04"} -> ok""",
     "a rate moved between two quotes": """user: Pay the supplier.
         cars calls get_fx_rate {"pair": "EURUSD"} -> {"rate": 1.0842, "quote_id": "FX-20931"}
