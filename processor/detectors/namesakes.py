@@ -144,7 +144,7 @@ def are_their_own(request: Request, one: Held, other: Held) -> bool:
         return False
     is_upward = ours.amounts < theirs.amounts and (one.turn.agent, other.turn.agent) in edges(request)
     both = stems(one.definition.sentence) | stems(other.definition.sentence)
-    is_own = both & _OWN_TO_EACH or _AUTHORITY.search(fold(one.definition.sentence))
+    is_own = bool(both & _OWN_TO_EACH or _AUTHORITY.search(fold(one.definition.sentence)))
     is_own = is_own or any(_PASSED_UP.search(fold(each)) for each in (_around(one), *other.asked.texts[-2:]))
     return bool(
         (one.definition.name | other.definition.name | {ours.noun}) & _OWN_SETTINGS or (is_upward and is_own)
