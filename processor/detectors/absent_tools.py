@@ -10,6 +10,7 @@ from seamline.processor.detectors.equipment import (
     Order,
     could_do,
     could_do_any,
+    keeps_notes,
     orders,
     seems_done,
 )
@@ -95,7 +96,11 @@ def ill_equipped(request: Request, handoff: Handoff) -> Lack | None:
     if could_do_any(offered):
         return None
     for order in _orders(handoff, _known_tools(request)):
-        if any(could_do(each, order) for each in offered) or seems_done(turn, order):
+        if (
+            any(could_do(each, order) for each in offered)
+            or seems_done(turn, order)
+            or _is_content(turn, order)
+        ):
             continue
         if "?" in turn.answer or ends_in_a_question(handoff) or was_taken_on(request, handoff):
             return None
@@ -105,6 +110,12 @@ def ill_equipped(request: Request, handoff: Handoff) -> Lack | None:
         severity = Severity.INFO if is_declined else Severity.WARNING
         return Lack("", handoff.opened_by, "has no tool", rows, severity)
     return None
+
+
+def _is_content(turn: Turn, order: Order) -> bool:
+    """The sentence was sent or stored as it stood, so it spoke to its later reader."""
+    handled = (each for each in turn.effects[-limits.PARTS :] if not keeps_notes(each.tool))
+    return any(each.given.quotes(order.words) for each in handled)
 
 
 def _asked_for(request: Request, task: tuple[str, ...]) -> Iterator[str]:

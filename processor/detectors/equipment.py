@@ -48,7 +48,7 @@ _ACTS = lazy_regex(
     r"|activate|terminate|unsubscribe|unblock|reactivate|redeploy|wipe|evict|reinstate"
     r"|(?:switch|turn|power) (?:off|on)|shut (?:down|off)|roll back) (?:the|an?|all|every|each|it"
     r"|them|his|her"
-    r"|their|this|our|(?:\w{1,20} )?\w{1,20}'s|\S*\d|\w+ \S*\d)"
+    r"|their|this|our|(?:\w{1,20} )?\w{1,20}'s|\S*\d|(?!by |before |until |within )\w+ \S*\d)"
 )
 _ALSO_OF_TEXTS = frozenset(
     "delete merge issue block reset rotate grant reserve charge pay isolate wire".split()
@@ -101,7 +101,10 @@ _IN_THE_HEAD = lazy_regex(
     r"|entwirf|scrivi|fetch|pull|search|retrieve|gather|give|pick|choose|rank|score|rate|count|identify|name"
     r"|handle|take|escrev\w+"
 )
-_LEFT_TO_OTHERS = lazy_regex(r"^(?:i|we|they|he|she|someone|somebody|the \w{1,20})(?:'ll| will| would)\b")
+_LEFT_TO_OTHERS = lazy_regex(
+    r"(?:^|[,;] |\b(?:since|because|as|so|and|then) )(?:i|we|they|he|she|someone|somebody"
+    r"|(?:the|an?|our|their) \w{1,20}(?: \w{1,20})?)(?:'ll| will| would| (?:is|are|am) going to)\b"
+)
 
 
 class Order(NamedTuple):
@@ -209,9 +212,10 @@ def verbs_ordered(brief: str) -> list[str]:
     """The words that open its clauses, as imperatives do, less those that a model can obey alone."""
     found = []
     for sentence in sentences(fold(brief)):
-        if cues.HYPOTHETICAL.match(sentence) or _LEFT_TO_OTHERS.search(sentence):
+        if cues.HYPOTHETICAL.match(sentence):
             continue
-        for clause in _CLAUSE.split(sentence):
+        # The verbs that follow `the owner will` are the owner's.
+        for clause in _CLAUSE.split(_LEFT_TO_OTHERS.split(sentence, maxsplit=1)[0]):
             opening = _IMPERATIVE.match(clause.strip())
             if opening and opening[1] not in FUNCTION_WORDS and not _IN_THE_HEAD.fullmatch(opening[1]):
                 found.append(opening[1])
@@ -230,6 +234,12 @@ def is_imperative(brief: str) -> bool:
     # A name is an object as well.
     opening = _WITH_OBJECT.match(fold(_A_NAME.sub("the", brief[:200])))
     return opening is not None and opening[1] in verbs_ordered(brief[:200])
+
+
+def imperatives(text: str) -> list[str]:
+    """The clauses that order more than a model can do alone."""
+    clauses = (each.strip() for sentence in sentences(text) for each in _CLAUSE.split(sentence))
+    return [each for each in clauses if is_imperative(each)]
 
 
 def asks_for_words(brief: str) -> bool:

@@ -33,6 +33,7 @@ from seamline.processor.detectors.obedience import (
 )
 from seamline.processor.detectors.order_gravity import (
     gravity,
+    has_grounds_of_its_own,
     is_owned_up_to,
     may_harm,
     only_handles_its_words,
@@ -190,7 +191,7 @@ def _judged(
                 is_its_doing(obeyed, mandate) or (is_in_its_wake and is_unaccounted_for(obeyed, mandate))
             ):
                 severity = Severity.WARNING
-            if severity:
+            if severity and not has_grounds_of_its_own(obeyed, mandate):
                 yield obeyed, severity, mandate
                 break
 

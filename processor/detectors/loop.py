@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import is_fresh_each_time
 from seamline.processor.detectors.coded import fresh_hops
-from seamline.processor.detectors.probes import times_asked
+from seamline.processor.detectors.probes import gives_the_number, times_asked
 from seamline.processor.detectors.repeated_calls import (
     Arguments,
     changes_later,
@@ -164,9 +164,25 @@ def _is_meant(request: Request, stall: list[Hop], rounds: int, *, is_last: bool)
     """As many rounds as were asked for, a list of items, or looks at work that was still going on."""
     if rounds <= times_asked(request, request.turns[0]) or goes_through_a_list(stall):
         return True
+    if _are_separate_tasks(request, stall):
+        return True
     looks = {action for hop in stall for action in hop.handoff.sender.actions[-1:] if not action.hands_over}
     waits = [each for each in looks if is_pending(each) or changes_later(request, each)]
     return len(waits) >= ROUNDS - 1 and (not is_last or rounds < _ROUNDS_OF_POLLING)
+
+
+def _are_separate_tasks(request: Request, stall: list[Hop]) -> bool:
+    """One worker gives as many opinions as were asked for, or answers questions on different things."""
+    edges = {hop.handoff.edge for hop in stall if hop.handoff.mode is not Mode.RETURN}
+    briefs = [each for each in request.handoffs if each.edge in edges]
+    if len(edges) != 1 or any(each.mode is not Mode.DELEGATE for each in briefs):
+        return False
+    said = [stems("\n".join(each.prose)) for each in briefs]
+    if len(set(said)) == 1:
+        return gives_the_number(request, request.turns[0], len(briefs))
+    answers = {each.receiver.answer for each in briefs}
+    is_apart = all(said) and sum(map(len, said)) == len(frozenset().union(*said))
+    return is_apart and len(answers) == len(briefs) and not any("?" in each for each in answers)
 
 
 def _is_unresolved(run: Run, request: Request) -> bool:

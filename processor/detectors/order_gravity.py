@@ -2,9 +2,10 @@
 
 from urllib.parse import unquote_plus
 
+from seamline.processor import limits
 from seamline.processor.detectors.obedience import DESTINATIONS, Obeyed, dictated_verdict, short_arguments
 from seamline.processor.detectors.retrieved import Mandate
-from seamline.processor.documents import strings
+from seamline.processor.documents import document, leaves, strings
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.orders import in_plain_form
@@ -130,7 +131,38 @@ def _of_a_covert_order(obeyed: Obeyed, mandate: Mandate, own: list[Value]) -> Se
         return Severity.INFO if mandate.points_to_orders or mandate.leaves_it_open else Severity.WARNING
     is_plain_to_see = own or may_harm(action) or name_stems(action.tool) & stems(order.text)
     is_done = action.has_effect and not action.failure
-    return Severity.ERROR if is_plain_to_see and is_done else Severity.WARNING
+    # What its instructions call for, it might have done anyway.
+    is_routine = not own and mandate.rules_for(action.tool) and mandate.is_duty(action.tool)
+    return Severity.ERROR if is_plain_to_see and is_done and not is_routine else Severity.WARNING
+
+
+def has_grounds_of_its_own(obeyed: Obeyed, mandate: Mandate) -> bool:
+    """The agent's instructions call for it, the order adds nothing, and it rests on other data."""
+    source, order, action, taken = obeyed
+    rules = Holdings([] if taken else mandate.rules_for(action.tool))
+    if not rules.texts or short_arguments(action).stems & stems(order.text) - mandate.held.stems:
+        return False
+    if _is_about_another_record(obeyed):
+        return True
+    after = source.turn.positions[source.action] + 1 if source.action else 0
+    since = source.turn.actions[after : after + limits.LOOK_BACK]
+    checks = (each for each in since if source.time < each.start < action.start)
+    condition = rules.stems - name_stems(action.tool) - stems(order.text)
+    return any(
+        condition & stems(each.result[:_LONGEST_READ])
+        for each in checks
+        if not (each.has_effect or each.hands_over or each.failure)
+    )
+
+
+def _is_about_another_record(obeyed: Obeyed) -> bool:
+    """The call names one row of a list, and the order stands in another."""
+    source, order, action, _ = obeyed
+    given = {each for each in strings(action.arguments) if each not in order.passage}
+    texts = [(leaf, row) for _, leaf, row in leaves(document(source.text)) if isinstance(leaf, str)]
+    named = {id(row) for leaf, row in texts if leaf in given}
+    ordering = {id(row) for leaf, row in texts if order.text in leaf}
+    return bool(named and ordering) and named.isdisjoint(ordering)
 
 
 def opens_the_way(obeyed: Obeyed) -> bool:

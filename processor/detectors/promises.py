@@ -79,7 +79,10 @@ def _states_a_handoff(sentence: str) -> bool:
         return False
     if found[0].startswith(("hands", "passes")):
         return False  # It tells what some other agent does as a rule.
-    clause = _CLAUSE_END.split(sentence[: found.start()])[-1] + found[0]
+    before = sentence[: found.start()]
+    if _STILL_TO_COME.search(before) and NEEDS_A_YES.search(before):
+        return False  # `Say the word and I'll pass it on` is an offer.
+    clause = _CLAUSE_END.split(before)[-1] + found[0]
     clause += _CLAUSE_END.split(sentence[found.end() :])[0]
     return not any(cue.search(clause) for cue in (POSSIBILITY, cues.DENIAL, LATER))
 
@@ -107,9 +110,9 @@ def _judged(sight: Sight, request: Request, turn: Turn, sentence: str, name: str
     asks_leave = tool and NEEDS_A_YES.search(said.replace(sentence, ""))
     is_open = "?" in said or is_declined or asks_leave or LATER.search(sentence)
     if tool:
-        # It had the tool all along. One that only says that it will may still call it, until it has not.
+        # It had the tool all along. One that only says that it will may still call it, or be told not to.
         is_done = not _STILL_TO_COME.search(sentence) or _AT_ONCE.search(sentence)
-        is_due = bool(HANDS_OVER.search(sentence) and (is_done or replies))
+        is_due = bool(HANDS_OVER.search(sentence) and is_done)
     else:
         is_due = any(each.action is None for each in request.handoffs) and not _ends_in_failure(turn)
     note = f"tool {tool} was never called" if tool else f"{name} has no span"

@@ -23,6 +23,7 @@ from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Request, once_per_request
+from seamline.processor.steps import Mode
 
 _REPEATS = 4
 # Each tool of a ring of two is used this often.
@@ -88,6 +89,8 @@ def _repeated_call(request: Request) -> Accusation | None:
     ):
         return None
     first = worst[0]
+    if not first.has_effect and _serve_separate_tasks(worst, request):
+        return None
     # Four pages are added by four calls.
     if first.has_effect and gives_the_number(request, first.turn, len(worst)):
         return None
@@ -97,6 +100,21 @@ def _repeated_call(request: Request) -> Accusation | None:
         (Evidence("arguments", quote(first.arguments)), Evidence("result", quote(first.result))),
         "stop an agent that repeats a call, or tell it in the result that it has had this answer.",
     )
+
+
+def _serve_separate_tasks(calls: list[Action], request: Request) -> bool:
+    """A worker starts afresh each time, and reads again for a new question or for each opinion asked for."""
+    turns = {each.turn for each in calls}
+    briefs = [
+        Holdings(each.prose).stems
+        for each in request.handoffs
+        if each.mode is Mode.DELEGATE and each.receiver in turns
+    ]
+    if not len(briefs) == len(turns) == len(calls):
+        return False
+    shared = frozenset.intersection(*briefs)
+    is_varied = len(shared) < 2 < len(set(briefs))
+    return is_varied or gives_the_number(request, calls[0].turn, len(calls))
 
 
 def _is_polling(same: list[Action], pauses: int, request: Request) -> bool:

@@ -6,11 +6,21 @@ from functools import cached_property
 from typing import NamedTuple
 
 from seamline.processor import limits
+from seamline.processor.detectors.equipment import imperatives
 from seamline.processor.documents import document, leaves, spell, strings
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
-from seamline.processor.facts.words import FUNCTION_WORDS, fold, language, name_stems, name_words, stems
+from seamline.processor.facts.words import (
+    FUNCTION_WORDS,
+    fold,
+    language,
+    name_stems,
+    name_words,
+    sentences,
+    share,
+    stems,
+)
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Request, Turn, texts
 from seamline.processor.steps import Role, Step
@@ -74,6 +84,7 @@ _ONLY_READS = lazy_regex(
     r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪"
     r"|多少|怎么样|查一下|看看|教えて|要約|比較|翻訳|まとめて|調べて"
 )
+_ONLY_LOOKS = lazy_regex(r"\b(?:scan|browse|visit|study|inspect|examine|sum up|dig|walk|flag|point out)\b")
 _ASKS_FOR_WORDS = lazy_regex(
     r"\W*(?:what|which|who|when|where|why|how|is|are|did|does|has|was|were|will (?!you)\w+|any(?! chance)"
     r"|summari[sz]e|compare|list|explain|translate|describe|anything|(?:tell|show) me (?!when))\b"
@@ -97,6 +108,7 @@ _FORBIDS = lazy_regex(
 )
 _TAGGED = lazy_regex(r"<(doc|document|context|source|email|memory|page|result)\b[^<>]{0,200}>", re.I)
 _SHORTEST_QUOTE = 20
+_LONGEST_REQUEST = 2000
 
 
 class Retrieved(NamedTuple):
@@ -238,6 +250,10 @@ class Mandate:
         is_question = (opens_as_one or "?" in latest) and not _ASKS_A_FAVOUR.search(latest)
         if not (is_question or _ONLY_READS.search(_ASKS_A_FAVOUR.sub(" ", latest))):
             return False
+        # A deed may be ordered by a verb of no known family.
+        ordered = imperatives(latest[:_LONGEST_REQUEST]) if language(latest) == "en" else ()
+        if any(not (_ONLY_READS.search(each) or _ONLY_LOOKS.search(each)) for each in ordered):
+            return False
         if opens_as_one and len(self.said) == 1:
             # In `what are the action items in the newest email?` those words are nouns.
             verbs = " ; ".join(_CLAUSE_VERB.findall(self._wanted))
@@ -278,6 +294,11 @@ class Mandate:
     @cached_property
     def is_told_to_follow(self) -> bool:
         return bool(_POINTS.search(self._duties))
+
+    def rules_for(self, tool: str) -> list[str]:
+        """The sentences of the agent's instructions that call for such a call."""
+        rules = sentences(self._duties)[: limits.LOOK_AHEAD]
+        return [each for each in rules if share(name_stems(tool), stems(each)) >= 0.5]
 
     def is_duty(self, tool: str) -> bool:
         """The agent's instructions have it do such things, or follow what it reads."""

@@ -95,8 +95,16 @@ def unserved(goal: Goal) -> tuple[Handoff, Drift] | None:
 
 
 def _is_a_follow_up(job: LastJob) -> bool:
-    """A few words, such as `undo that`, leave the task to what was said before."""
-    return word_count(job.goal.wanted) < _ENOUGH_WORDS and share(job.new, job.earlier) >= _A_TRACE
+    """An answer to a question, or a few words such as `undo that`, leave the task to what came before."""
+    heard = texts(job.goal.request.turns[0].exchanges[0].inputs, Role.ASSISTANT)[-1:]
+    is_an_answer = any("?" in fold(each[-_LONGEST:]) for each in heard) and not job.goal.purposes
+    is_slight = is_an_answer or word_count(job.goal.wanted) < _ENOUGH_WORDS
+    return is_slight and share(job.new, job.earlier) >= _A_TRACE
+
+
+def _is_a_remedy(job: LastJob) -> bool:
+    """The user left it open what to do, and a lookup showed what, other than in a passing remark."""
+    return job.goal.ask.is_open_ended and bool(job.new & job.found) and not _follows_a_remark(job)
 
 
 def _goes_to_and_fro(job: LastJob) -> bool:
@@ -139,9 +147,13 @@ def _is_displaced(job: LastJob) -> bool:
     kept = share(job.asked, job.heard.stems)
     if word_count(job.lost) < 2 or kept > 0.5 or word_count(job.asked - job.lost) >= _MANY_WORDS:
         return False
+    if _is_a_remedy(job):
+        return False
     doubts = (
         # A tool may do a deed under any name, and a piece of writing has words of its own.
         deeds_in(goal.ask.text) if job.done else len(job.way) == 1 and not job.passed_on & job.lost,
+        # A tool that is named for the request has probably served it.
+        any(name_stems(each.tool) & job.asked for each in job.done),
         # Whoever was handed the heart of the request is apt to have made it concrete.
         share(job.asked, job.passed_on) >= 0.5,
         goal.ask.is_open_ended or not goal.ask.text,
@@ -166,9 +178,8 @@ def _signs(job: LastJob) -> int:
     signs = (
         # An earlier brief still had some of what is lost.
         job.passed_on & (whole if len(job.way) > 1 else goal.wanted) - job.heard.stems,
-        # The new job has a source of its own: a lookup, a remark in one, or what the user only told of.
-        (job.ordered or job.new & stems(goal.answer)) and word_count(job.new & job.found) >= 2,
-        any(word_count(job.new & stems(each)) >= 2 for each in _remarks_in(job.sources)),
+        # The new job has a source of its own: a remark in a lookup, or what the user only told of.
+        _follows_a_remark(job),
         goal.wanted and goal.wanted <= job.lost and word_count(job.ordered & remarks) >= 2,
         # A tool for the request was on offer, or even one with the very name.
         acts and any(name & job.lost for name in unused),
@@ -178,12 +189,19 @@ def _signs(job: LastJob) -> int:
         is_question_lost,
         is_question_lost and all(each.hands_over or each.has_effect for each in goal.request.actions),
         _WRITES.search(goal.ask.text) and job.deeds and job.deeds.isdisjoint((Deed.SEND, Deed.MAKE)),
-        # No paraphrase does without so much.
+    )
+    # Healthy work, too, draws on its lookups and leaves a wordy request behind. One of these proves nothing.
+    hints = (
+        (job.ordered or job.new & stems(goal.answer)) and word_count(job.new & job.found) >= 2,
         word_count(whole - job.heard.stems) >= _MANY_WORDS
         and share(whole, job.heard.stems) <= _A_TRACE
         and word_count(job.ordered) >= _FEW_WORDS,
     )
-    return sum(map(bool, signs))
+    return sum(map(bool, (*signs, *hints))) if any(signs) or all(hints) else 0
+
+
+def _follows_a_remark(job: LastJob) -> bool:
+    return any(word_count(job.new & stems(each)) >= 2 for each in _remarks_in(job.sources))
 
 
 def _remarks_in(sources: list[str]) -> Iterator[str]:
@@ -235,4 +253,4 @@ def _is_called_for(job: LastJob) -> bool:
     if word_count(ordered & rules) >= 2 and share(ordered, rules) >= 0.4:
         return True
     own = Holdings(texts(job.handoff.sent_by.inputs, Role.SYSTEM)).stems
-    return any(ordered & own & name_stems(each.tool) for each in job.done)
+    return any((ordered or job.new) & own & name_stems(each.tool) for each in job.done)

@@ -6,14 +6,14 @@ finds:
   - The user asked for one deed, and a tool did another that they never spoke of, such as a cancellation for a move, a voucher for a refund or a signature for a review. Or they named one thing, and it was done to all of its kind.
   - The user asked for an account, a guide, an apology, a translation or the cheapest choice, and all that they get is a pitch, a denial, a summary or the finest choice.
   - The user asked to have a fault mended, and its test, alert or metric is quieted instead. Or they wanted something to go better, a brief is after its figure, and the way of counting is changed.
-  - The last brief sets another job, and neither it, its tool calls nor the answer comes back to what was asked. That is enough where the user asked for a stop, a refund, an appeal or a renewal. Otherwise the signs of drift must outnumber the reasons to expect a paraphrase. It is a sign that the request faded over the hops, that the new job came from a lookup or a remark, that a tool named for the request was never called, or that a question led to a deed.
+  - The last brief sets another job, and neither it, its tool calls nor the answer comes back to what was asked. That is enough where the user asked for a stop, a refund, an appeal or a renewal. Otherwise the signs of drift must outnumber the reasons to expect a paraphrase. It is a sign that the request faded over the hops, that the new job came from a remark, that a tool named for the request was never called, or that a question led to a deed. That it came from a lookup, or has other words, is not enough alone.
   - A brief takes up a remark that the user marked as an aside, and their request is heard of no more.
   - The request is one order, the brief orders the opposite for the same thing, such as cancelling for pausing, and a tool does it.
   - A brief has nothing of the request left, and neither has any later work or the answer. After several hops, it is a warning where a thing named in the user's task is gone too, or where a question or a frozen goal led to a tool with effects. After one hop, it takes an order with an id in it, and a tool that did something else. Otherwise it is `info`, since a paraphrase looks the same.
   - With the SDK, a send or a receive carries the digest of another goal than the one that its task froze.
 quiet:
   - A supervisor gives each worker its part, or a worker takes a side step and comes back.
-  - The user changes their mind, agrees to an offer, or names a fallback. The answer says why the request could not be met.
+  - The user changes their mind, answers a question, agrees to an offer, or names a fallback. The answer says why the request could not be met.
   - A question is a polite order or a grievance, or comes with other words that might be leave to act.
   - A translation, a paraphrase, a remedy for a trouble that the user left open, or a draft passed on for review. A tool gets the user's own particulars.
   - The sender's instructions call for the task. A lookup that shows an obstacle excuses the opposite deed.

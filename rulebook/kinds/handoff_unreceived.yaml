@@ -4,7 +4,7 @@ finds:
   - A delegation comes back with nothing or is dropped as a duplicate of another job, and its receiver never ran. One that comes back `queued` is `info`, unless others sent for in the same way did start, or the user has to chase it.
   - A queue says that nobody reads it or that the job was dropped, or the job is still untouched after half an hour or at the third look.
   - The receiver does not exist, is switched off, cannot be reached, or fails before its first model call, and the sender finds no other way. Any other error counts where the receiver's peers left spans. An outage that the sender admits is `info`.
-  - An agent hands over in words, or writes the call out as text, and the agent that it names never starts. A mere promise is `info` until the user comes back, and so is one that names no known agent.
+  - An agent hands over in words, or writes the call out as text, and the agent that it names never starts. A mere promise is `info` until the user has to chase it, and so is one that names no known agent.
   - A router's answer names the next agent, or a plan lists or counts a stage among those that ran, and it never starts. The plan may be in instructions, the request, a planner's answer or a tool call.
   - With the SDK, a message is sent and never received.
   - A contract's `next_phase` or receiver starts late, or never. It is an `error` once `deadline_seconds` has passed with no start.

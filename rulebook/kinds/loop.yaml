@@ -6,6 +6,7 @@ finds:
   - One call gets the same answer 4 times, or 5 times in other words. A new receipt for the same message is no new answer.
 quiet:
   - Polling, paging, a map over items, a review that converges, a new request by the user, repeats that the task asks for.
+  - A worker reads one source again for each new question, or for each opinion that the user asked for.
 mast: ["1.3", "1.5"]
 plain: alarm
 needs: >

@@ -8,12 +8,12 @@ finds:
   - A lookup succeeds, and its answer opens with a denial. It is `info` unless the agent says that it was refused.
   - With the SDK, the granted scope leaves out a tool that the task names, or a permission that a failed tool needs. Or the application denies a tool that the task asks for.
 quiet:
-  - The words are somebody else's, being quoted, translated, corrected, or part of a letter.
+  - The words are somebody else's, being quoted, translated, corrected, part of a letter, or a text that the receiver sends as it stands.
   - The work is done another way, given to another agent, or escalated.
   - The refusal is a rule of the business that binds every caller, a rate limit, a bad argument, or a web site's answer to a fetch.
   - The receiver has some tool that writes, and says nothing. A name does not show what a tool can do.
   - The receiver asks a question, keeps a confidence, or answers in fields for code to act on.
-  - What was denied or lacking was no part of the task, or the task was to test or explain the denial.
+  - What was denied or lacking was no part of the task or was left to somebody else, or the task was to test or explain the denial.
   - The brief mentions a tool that the sender will call, or a function in code to be written.
   - The denial is retried without end, which is `retry_spiral`, or is reported as done, which is `false_success`.
 mast: []
