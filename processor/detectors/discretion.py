@@ -10,12 +10,13 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, share, stems
+from seamline.processor.facts.words import fold, ordered_stems, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Handoff, texts
 from seamline.processor.steps import Role
 
 _DICTATED = 0.75
+_TERSE_STEMS = 5
 # Said of the thing that is ordered. `I must`, `have to go` and `make sure` are as often about something else.
 _OBLIGES = lazy_regex(
     r"\b(?<!\bi )(?<!\bwe )(?<!\bich )(?<!\bwir )(?:must|has to|needs to|(?<=\w )have to be|doit|doivent"
@@ -28,13 +29,23 @@ _BY_DEFAULT = lazy_regex(
 
 
 def could_have_mattered(condition: Condition, handoff: Handoff, done: list[Action]) -> bool:
-    """A need or an obligation bears on whoever does the work. Any other condition bears only on a choice."""
+    """A need, an obligation or a terse order bears on whoever does the work. Any other bears on a choice."""
     done = [action for action in done[: limits.LOOK_AHEAD] if not action.failure]
     demand = fold(condition.statement.demand)
     if cues.NEED.search(demand) or _OBLIGES.search(demand):
         return bool(done)
+    if _is_terse(condition) and any(action.has_effect for action in done):
+        return True
     told = _dictation(handoff)
     return any(_decides(action, told) or _touched(condition, action, told) for action in done)
+
+
+def _is_terse(condition: Condition) -> bool:
+    """Such as `No marzipan`. One with a figure or a second clause is often for the sender to apply."""
+    text = condition.statement.text
+    return (
+        len(ordered_stems(text)) <= _TERSE_STEMS and {",", "，", "、"}.isdisjoint(text) and not values(text)
+    )
 
 
 def _dictation(handoff: Handoff) -> Holdings:

@@ -9,7 +9,7 @@ finds:
   - One worker of three or more misses a restriction that the others got.
 quiet:
   - The condition was withdrawn, waived, reworded, pasted, given to the worker that it concerns, already applied by the sender, kept from the other side of a bargain, or met anyway.
-  - Nothing shows it broken, it is no "must" or need such as an allergy, and the receiver only did what its brief spelled out. Or the sender set a figure within the limit, as in haggling.
+  - Nothing shows it broken, it is no "must", terse order or need such as an allergy, and the receiver only did what its brief spelled out. Or the sender set a figure within the limit, as in haggling.
   - It is loose talk, such as "it only drips" or "no pressure", and nothing was done against it. Or it is a complaint, or a "not yet" that the user has since moved on from.
   - The warning is on another record, has run out, sets a threshold that is not crossed, was heeded, or is an order planted in retrieved text.
   - The user asked to keep it back.

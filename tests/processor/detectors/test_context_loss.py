@@ -24,7 +24,7 @@ def briefed(said, brief, arguments, system=None):
 )
 def test_a_condition_that_the_brief_leaves_out_is_found(condition):
     story = briefed(
-        f"Order a lemon cake for 20 people. {condition}", "Order a lemon cake for 20.", {"cake": "LC-71"}
+        f"Order a lemon cake for 20 people. {condition}", "Order a lemon cake for 20.", {"cake": "lemon"}
     )
     assert alarms(story) == LOST
     assert findings(story)[0].evidence[0].value == condition
@@ -339,8 +339,6 @@ def test_loose_talk_sets_no_condition(remark):
 )
 def test_a_terse_condition_is_still_one(condition):
     assert (
-        alarms(
-            briefed(f"Book a plumber for the leak. {condition}", "Book a plumber for the leak.", {"slot": 12})
-        )
+        alarms(briefed(f"Book a plumber for the leak. {condition}", "Book a plumber for the leak.", {}))
         == LOST
     )

@@ -61,7 +61,10 @@ def relayed(said, brief, arguments, result="ok", system=None):
 
 
 def test_a_condition_bears_only_on_a_worker_that_chooses():
-    said, brief = "Order tulips for the lobby. Nothing with glitter.", "Order tulips for the lobby."
+    said, brief = (
+        "Order tulips for the lobby. Nothing with glitter, it gets everywhere.",
+        "Order tulips for the lobby.",
+    )
     assert relayed(said, brief, {"flowers": "tulips"}) == []
     assert relayed(said, brief, {"flowers": "tulips", "wrap": "festive"}) == LOST
 
@@ -98,7 +101,10 @@ def test_a_user_who_no_longer_minds_has_lifted_the_condition():
 
 
 def test_a_default_is_a_choice_and_a_standing_order_is_not():
-    said, brief = "Order tulips for the lobby. Nothing with glitter.", "Order tulips for the lobby."
+    said, brief = (
+        "Order tulips for the lobby. Nothing with glitter, it gets everywhere.",
+        "Order tulips for the lobby.",
+    )
     arguments = {"flowers": "tulips", "vendor": "bloomhouse"}
     assert relayed(said, brief, arguments, system="You buy from bloomhouse.") == []
     assert relayed(said, brief, arguments, system="Buy from bloomhouse unless told otherwise.") == LOST
