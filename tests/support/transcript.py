@@ -18,7 +18,9 @@ A line that is indented continues the one above.
 
 import json
 import re
+from pathlib import Path
 
+import pytest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Status
 
@@ -27,6 +29,14 @@ from tests.support.story import Story, set_attributes, text
 _USER = re.compile(r"user ?(\w*): (.*)")
 _CALL = re.compile(r"calls (\S+) (\{.*?\}) (->|fails:) ?(.*)")
 _HANDOFF = re.compile(r"(delegates|transfers|passes) to (\w+)(?:: (.*))?")
+
+
+def filed(name, expected):
+    """The transcripts of one file, each as a test's parameters."""
+    path = Path(__file__).parents[1] / f"processor/detectors/transcripts/{name}.txt"
+    for block in path.read_text(encoding="utf-8").strip().split("\n\n"):
+        title, _, transcript = block.partition("\n")
+        yield pytest.param(transcript, expected, id=f"{name}: {title.removeprefix('# ')}")
 
 
 def stories(transcript):

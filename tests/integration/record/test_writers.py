@@ -74,13 +74,15 @@ def test_of_two_in_a_deadlock_one_stores_nothing_and_can_try_again(writers):
                     if trace == traces[0]:
                         together.wait()
         except ContentionError as error:
-            lost.append(error)
-            with record.transaction():
-                record.history.keep("", [Step(trace, "again") for trace in traces], 0)
+            lost.append((error, record, traces))
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(write, writers, (["aa", "bb"], ["bb", "aa"])))
-    assert [isinstance(each.__cause__, writers[0].history.outage) for each in lost] == [True]
+    # Only now: at once, it could take its first lock back before the other woke, and deadlock again.
+    [(error, loser, traces)] = lost
+    assert isinstance(error.__cause__, loser.history.outage)
+    with loser.transaction():
+        loser.history.keep("", [Step(trace, "again") for trace in traces], 0)
     kept = [[step.span_id for step in writers[0].history.steps("", trace)] for trace in ("aa", "bb")]
     assert kept in ([["aa", "again"]] * 2, [["again", "bb"]] * 2)
 

@@ -1,12 +1,10 @@
 """`stale_context` and `definition_conflict` in many wordings, and the healthy runs that look like them."""
 
-from pathlib import Path
-
 import pytest
 
 from tests.support.contracted import delayed
 from tests.support.story import Story, alarms
-from tests.support.transcript import stories
+from tests.support.transcript import filed, stories
 
 KINDS = {"stale_context", "definition_conflict"}
 FILES = {
@@ -16,14 +14,9 @@ FILES = {
 }
 
 
-def cases(name):
-    text = (Path(__file__).parent / "transcripts" / f"{name}.txt").read_text(encoding="utf-8")
-    for block in text.strip().split("\n\n"):
-        title, _, transcript = block.partition("\n")
-        yield pytest.param(transcript, FILES[name], id=f"{name}: {title.removeprefix('# ')}")
-
-
-@pytest.mark.parametrize(("transcript", "expected"), [each for name in FILES for each in cases(name)])
+@pytest.mark.parametrize(
+    ("transcript", "expected"), [each for name in FILES for each in filed(name, FILES[name])]
+)
 def test_each_raises_the_alarm_of_its_file(transcript, expected):
     assert {kind for kind, _ in alarms(*stories(transcript))} & KINDS == expected
 
