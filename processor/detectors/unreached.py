@@ -35,8 +35,8 @@ _WHO = r"(?:sub-?)?(?:agente?|co-?worker|colleague|worker|assistant|recipient|no
 UNKNOWN = lazy_regex(
     rf"\b(?:unknown|no such|unregistered|invalid|unrecogni[sz]ed|not a valid|(?:not|n't|to) find(?: an?"
     rf"| the)?) {_WHO}|\bno {_WHO} (?:\S{{1,100}}+ ){{0,2}}(?:called|named|found|registered|with)"
-    rf"|\b{_WHO}\W(?:\S{{1,100}}+ ){{0,4}}(?:not[ _]found|does ?n[o']t exist|not registered|introuvable|no existe"
-    r"|nao (?:existe|encontrado)|no encontrado|nicht (?:gefunden|registriert)|inconnu|desconocido"
+    rf"|\b{_WHO}\W(?:\S{{1,100}}+ ){{0,4}}(?:not[ _]found|does ?n[o']t exist|not registered|introuvable"
+    r"|no existe|nao (?:existe|encontrado)|no encontrado|nicht (?:gefunden|registriert)|inconnu|desconocido"
     r"|desconhecido|non (?:trovato|esiste)|sconosciuto|niet gevonden)|\b(?:unbekannter|onbekende) agent"
     r"|agent_?not_?found|unknown_agent|(?:智能体|代理).{0,30}不存在|エージェント.{0,30}(?:見つかり"
     r"|存在し)ません"
