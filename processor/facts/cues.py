@@ -234,9 +234,6 @@ ALREADY_SO = _cue(
     r"|deja|ya (?:existe|esta)|ja (?:existe|esta)|bereits",
     unspaced="已存在|已经是",
 )
-ORDER = _cue(
-    r"do not|don't|ne pas|must|mandatory|required before|doit|debe|deve|muss", unspaced="必须|禁止|请勿"
-)
 NOTHING_TO_REPORT = _cue(
     r"none|no|n/?a|nil|nothing|ok|false|unknown|aucune?|ninguna?|nenhuma?|keine?", unspaced="无"
 )
