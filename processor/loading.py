@@ -141,6 +141,8 @@ class Loader:
             self._sketched -= joined
         for trace_id in self._context_keys.keys() - joined - self._sketched - self._outlined:
             sketches = [piece.sketch() for piece in self._loaded[trace_id]]
+            for each in sketches:  # As it was read: joining may since have marked it for others' sake.
+                each.shared = len(sketches) > 1
             lookalike = Lookalike(self._extents[trace_id], sketches, self._context_keys[trace_id])
             self._lookalikes.keep(self._tenant, trace_id, lookalike)
         return groups

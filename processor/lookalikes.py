@@ -11,6 +11,8 @@ from seamline.processor.runs.joining import Piece
 
 _MOST_CHARACTERS = 4 << 20
 _ENTRY_CHARACTERS = 1500
+_KEY_CHARACTERS = 150
+_HEAVIEST = _MOST_CHARACTERS // 16
 
 
 class Lookalike(NamedTuple):
@@ -22,7 +24,8 @@ class Lookalike(NamedTuple):
     @property
     def weight(self) -> int:
         texts = [text for each in self.sketches for text in (*each.starts_from, *dict(each.sends))]
-        return sum(map(len, texts)) + _ENTRY_CHARACTERS * (len(self.sketches) + len(texts))
+        entries = len(self.sketches) + len(texts)
+        return sum(map(len, texts)) + entries * _ENTRY_CHARACTERS + len(self.keys) * _KEY_CHARACTERS
 
 
 class Lookalikes:
@@ -36,6 +39,8 @@ class Lookalikes:
     def keep(self, tenant: str, trace_id: str, lookalike: Lookalike) -> None:
         if earlier := self._kept.pop((tenant, trace_id), None):
             self._weight -= earlier.weight
+        if lookalike.weight > _HEAVIEST:
+            return
         self._kept[tenant, trace_id] = lookalike
         self._weight += lookalike.weight
         while self._weight > _MOST_CHARACTERS:
