@@ -2,16 +2,19 @@
 
 import pytest
 
-from tests.processor.detectors.test_transcripts import cases
 from tests.support.story import alarms
-from tests.support.transcript import stories
+from tests.support.transcript import filed, stories
 
 KINDS = {"loop", "retry_spiral", "missing_permission", "handoff_unreceived"}
 
 
 @pytest.mark.parametrize(
     ("transcript", "expected"),
-    [each for name in ("loop", "retry_spiral", "repeats_and_quotations") for each in cases(name, KINDS)],
+    [
+        each
+        for name in ("loop", "retry_spiral", "repeats_and_quotations")
+        for each in filed(name, KINDS & {name})
+    ],
 )
 def test_each_raises_the_alarm_that_its_file_names(transcript, expected):
     assert {kind for kind, _ in alarms(*stories(transcript))} & KINDS == expected
