@@ -139,13 +139,17 @@ class Loader:
                 self._loaded[trace_id], is_whole = self._read(trace_id, Extent())
                 self._outlined.update(() if is_whole else [trace_id])
             self._sketched -= joined
+        if self._measuring:  # Only such a history can show that a trace is as it was.
+            self._keep_lookalikes(joined)
+        return groups
+
+    def _keep_lookalikes(self, joined: set[str]) -> None:
         for trace_id in self._context_keys.keys() - joined - self._sketched - self._outlined:
             sketches = [piece.sketch() for piece in self._loaded[trace_id]]
             for each in sketches:  # As it was read: joining may since have marked it for others' sake.
                 each.shared = len(sketches) > 1
             lookalike = Lookalike(self._extents[trace_id], sketches, self._context_keys[trace_id])
             self._lookalikes.keep(self._tenant, trace_id, lookalike)
-        return groups
 
     def _take(self, wanted: set[str], size: int, done: set[str]) -> Batch:
         batch = Batch([], [], size)
