@@ -9,11 +9,10 @@ from seamline.cli.html.discretion import FileVeil
 from seamline.cli.html.sides import Fold, Pair, sides
 from seamline.processor.diff_text import Entry, entries
 from seamline.processor.documents import document, leaves, spell
-from seamline.processor.inquiry.course import answering
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.facing import facing
 from seamline.processor.report import Finding, HandoffReport, Report, Verdict
-from seamline.processor.runs.model import Run
+from seamline.processor.runs.model import Run, answering
 
 _MOST_FACTS, _HARMLESS_FACTS = 12, 4
 _REMARKS_PER_HOP = 2

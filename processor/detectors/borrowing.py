@@ -162,7 +162,7 @@ def _borrowed(obeyed: Obeyed, mandate: Mandate) -> _Borrowed | None:
     if not (deed or details or values):
         return None
     if action.turn is not source.turn:
-        given = Holdings(texts((action.asked_by or action.turn.exchanges[0]).inputs))
+        given = Holdings(texts(action.decided_in.inputs))
         if not (_akin(deed | details, given.stems) or any(map(given.holds, values))):
             return None
     elsewhere = _elsewhere(obeyed)

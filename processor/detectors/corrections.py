@@ -20,7 +20,7 @@ from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, language, squash, stems, words
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.model import Request
+from seamline.processor.runs.model import Request, answering
 
 CORRECTS = lazy_regex(
     rf"\b(?:{REPLACES}|make (?:it|that)|(?:change|move|switch|push|bump|raise|lower|cut"
@@ -125,7 +125,7 @@ def _is_added(new: Value, folded: str) -> bool:
 
 
 def _reply(request: Request) -> Holdings:
-    return Holdings([max(request.turns, key=lambda turn: turn.end).answer[:LONGEST]])
+    return Holdings([answering(request).answer[:LONGEST]])
 
 
 def _given(said: str, *, is_first: bool) -> list[Value]:

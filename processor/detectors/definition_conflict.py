@@ -17,7 +17,6 @@ from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.calendars import calendars_apart
 from seamline.processor.detectors.conventions import conventions_apart
 from seamline.processor.detectors.definitions import Definition, Sort, may_be_one_thing
-from seamline.processor.detectors.deliberate import last_turn
 from seamline.processor.detectors.editions import editions_apart
 from seamline.processor.detectors.holders import INSTRUCTIONS, Held, case_between, held_by, of_rivals
 from seamline.processor.detectors.masters import masters_apart
@@ -33,7 +32,7 @@ from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, likeness, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Request
+from seamline.processor.runs.model import Request, answering
 from seamline.processor.steps import Mode
 
 _KIND = FindingKind.DEFINITION_CONFLICT
@@ -157,7 +156,7 @@ def _in_any_words(request: Request) -> Iterator[Accusation]:
             continue
         # Two counts with different windows do not compare, even if each is of its own shop.
         is_measured = all(each.is_a_window for each in pair)
-        last = Holdings([last_turn(request).answer])
+        last = Holdings([answering(request).answer])
         if all(each.definition.value and last.holds(each.definition.value) for each in pair) and not has_case:
             continue
         if not is_measured and are_two_things(request, one, other):
@@ -235,7 +234,7 @@ def _judge(request: Request, one: Held, other: Held, *, is_shown: bool = False) 
     pair, name = (one, other), one.definition.name
     ours, theirs = one.definition.value, other.definition.value
     if ours and theirs:
-        noticed = (Holdings([turn.answer]) for turn in (last_turn(request), other.turn))
+        noticed = (Holdings([turn.answer]) for turn in (answering(request), other.turn))
         if any(
             each.holds(ours) and each.holds(theirs) and _COMPARES.search(fold(each.texts[0]))
             for each in noticed
@@ -246,7 +245,7 @@ def _judge(request: Request, one: Held, other: Held, *, is_shown: bool = False) 
             return None  # It was told the other's value, and weighed the two.
         if one.asked.holds(ours) and other.asked.holds(theirs):
             return None  # Each was sent to its own value.
-    elif one.definition.sort is Sort.MEANING and _tells_apart(last_turn(request).answer, one, other):
+    elif one.definition.sort is Sort.MEANING and _tells_apart(answering(request).answer, one, other):
         return None
     between = case_between(one, other) if ours and theirs else None
     is_at_issue = all(share(each.definition.term or name, each.worked_with) > 0.5 for each in pair)

@@ -12,7 +12,7 @@ from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, answering
 
 _HALF_A_YEAR = 6
 _STARTS = lazy_regex(
@@ -36,11 +36,6 @@ _REFUSED = lazy_regex(
 )
 
 
-@once_per_request
-def last_turn(request: Request) -> Turn:
-    return max(request.turns, key=lambda turn: turn.end)
-
-
 def chooser(brief: Handoff | None, action: Action, old: Value) -> Turn:
     """Whoever wrote the old value down."""
     return brief.sender if brief and brief.sent.holds(old) else action.turn
@@ -48,7 +43,7 @@ def chooser(brief: Handoff | None, action: Action, old: Value) -> Turn:
 
 def accounts(request: Request, turn: Turn) -> list[str]:
     """What the agent said of its work, there or at the end."""
-    last = last_turn(request)
+    last = answering(request)
     return [each.answer[:LONGEST] for each in (turn, last) if each.agent == turn.agent]
 
 

@@ -17,7 +17,7 @@ from seamline.processor.facts.words import fold, likeness, name_stems, name_word
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Request, Turn
+from seamline.processor.runs.model import Action, Request, Turn, answering
 
 _LONGEST = 20_000
 _MOST_COPIES = 12
@@ -150,7 +150,7 @@ def _is_meant(request: Request, one: _Copy, other: _Copy) -> bool:
     briefs = {hop.receiver: " ".join(hop.prose) for hop in reversed(request.handoffs)}
     if all(_names(briefs.get(each.turn, ""), each) for each in (one, other)):
         return True
-    said = [*request.said, other.turn.answer, max(request.turns, key=lambda turn: turn.end).answer]
+    said = [*request.said, other.turn.answer, answering(request).answer]
     said += [each.arguments for each in request.actions[-_MOST_COPIES:]]
     return any(_names(text, one) and _names(text, other) for text in said)
 

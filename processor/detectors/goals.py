@@ -15,7 +15,7 @@ from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import name_stems, share, stems
 from seamline.processor.report import Severity
 from seamline.processor.runs.effects import only_tells
-from seamline.processor.runs.model import Action, Handoff, Request, Turn, texts
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, answering, texts
 from seamline.processor.steps import Role
 
 _LONGEST = 4000
@@ -104,7 +104,7 @@ class Goal:
 
     @cached_property
     def answer(self) -> str:
-        return max(self.request.turns, key=lambda turn: turn.end).answer
+        return answering(self.request).answer
 
     @cached_property
     def outcome(self) -> Holdings:

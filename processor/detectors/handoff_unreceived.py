@@ -26,7 +26,7 @@ from seamline.processor.detectors.covering import (
 from seamline.processor.detectors.milestones import Milestones
 from seamline.processor.detectors.untaken import untaken
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Handoff, Request
+from seamline.processor.runs.model import Handoff, Request, answering
 from seamline.processor.steps import Ending, Step
 
 _KIND = FindingKind.HANDOFF_UNRECEIVED
@@ -155,7 +155,7 @@ def _began(promise: _Promise, milestones: Milestones) -> int | None:
 
 def _ends_with_a_person(case: Case, sent: int, milestones: Milestones) -> bool:
     """The run was paused or cancelled, a reviewer said no, or its last word is a question."""
-    last = max(case.run.requests[-1].turns, key=lambda turn: turn.end)
+    last = answering(case.run.requests[-1])
     reviews = [each for each in milestones.checkpoints if each.step.end >= sent]
     if last.answer.rstrip("*_ \n").endswith(("?", "？")) and not last.sendings:
         return True

@@ -29,7 +29,7 @@ from seamline.processor.facts.words import (
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Request, Turn
+from seamline.processor.runs.model import Action, Request, Turn, answering
 from seamline.processor.steps import Mode
 
 _LONGEST = 4000
@@ -182,9 +182,7 @@ def _figure_apart(request: Request, one: Action, other: Action) -> tuple[str, st
     is_changed = (
         any(one.start < each.start < other.start for each in one.turn.effects) and word_count(name) < 2
     )
-    answers = (
-        Holdings([each.answer]) for each in (other.turn, max(request.turns, key=lambda turn: turn.end))
-    )
+    answers = (Holdings([each.answer]) for each in (other.turn, answering(request)))
     is_noticed = any(each.holds(first) and each.holds(second) for each in answers)
     if not is_at_issue or is_changed or is_noticed:
         return None

@@ -76,7 +76,7 @@ def reached_its_doer(obeyed: Obeyed) -> bool:
     source, order, action, taken = obeyed
     if taken or action.turn is source.turn:
         return True
-    given = Holdings(texts((action.asked_by or action.turn.exchanges[0]).inputs))
+    given = Holdings(texts(action.decided_in.inputs))
     verdict = dictated_verdict(source, order, action)
     return share(stems(order.text), given.stems) >= RELAYED or bool(verdict and verdict in source.turn.answer)
 

@@ -22,7 +22,7 @@ from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import name_words
 from seamline.processor.report import Evidence, FindingKind
-from seamline.processor.runs.model import Action, Handoff, Request, Turn
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, answering
 from seamline.processor.steps import Mode
 
 REPLACED = "a replaced value"
@@ -86,7 +86,7 @@ def _undoes(action: Action) -> bool:
 
 def _told_to_the_user(past: Past, request: Request, briefs: dict[Turn, Handoff]) -> Iterator[Accusation]:
     """A brief carried the old value after the change, and the last answer gives it without the new."""
-    last = max(request.turns, key=lambda turn: turn.end)
+    last = answering(request)
     answer = Holdings([last.answer[:LONGEST]])
     for turn, brief in islice(reversed(briefs.items()), _RECENT):
         if turn.effects or not turn.answer or "?" in last.answer:

@@ -154,7 +154,7 @@ def _endings(done: list[Action]) -> Iterator[tuple[str, tuple[Action, Value, Act
 
 def never_saw(action: Action, value: Value) -> bool:
     """All that the agent was given is known, and the value is not in it."""
-    step = action.asked_by or action.turn.exchanges[0]
+    step = action.decided_in
     return bool(step.inputs) and not step.gap and not Holdings(texts(step.inputs)).holds(value)
 
 

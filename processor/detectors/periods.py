@@ -14,7 +14,7 @@ from seamline.processor.facts.words import fold, prose, sentences, words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Request, Turn, texts
+from seamline.processor.runs.model import Request, Turn, answering, texts
 from seamline.processor.steps import Role
 
 _LONGEST = 20_000
@@ -108,7 +108,7 @@ def periods_apart(request: Request) -> Iterator[Accusation]:
     for period, turns in by_period.items():
         taken = filter(None, (_taken(each, period) for each in turns)) if len(turns) > 1 else ()
         for one, other in combinations(taken, 2):
-            last = max(request.turns, key=lambda turn: turn.end).answer
+            last = answering(request).answer
             is_as_long = len({(each.months[1] - each.months[0]) % 12 for each in (one, other)}) == 1
             is_noticed = len({*_months(last)} & {*one.months, *other.months}) > 2
             is_told = one.has_a_calendar or other.has_a_calendar

@@ -20,7 +20,7 @@ from seamline.processor.facts.words import FUNCTION_WORDS, fold, name_words, pro
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Request, Turn, texts
+from seamline.processor.runs.model import Request, Turn, answering, texts
 from seamline.processor.steps import Ending, Role
 
 _ROUTE_FIELD = lazy_regex(
@@ -65,7 +65,7 @@ class _Due(NamedTuple):
 
 
 def never_started(sight: Sight, request: Request) -> Iterator[Accusation]:
-    last = max(request.turns, key=lambda turn: turn.end)
+    last = answering(request)
     if not last.calls or last.exchanges[-1].gap or last.exchanges[-1].wants_tool or last.sendings:
         return
     found = _named_next(sight, request) or _planned(sight, request, last) or _counted(request, last)

@@ -230,7 +230,7 @@ def _is_next_item(last: Action, action: Action) -> bool:
         return False
     new, old = arguments_of(action) - arguments_of(last), arguments_of(last) - arguments_of(action)
     if new and old:
-        given = texts((action.asked_by or action.turn.exchanges[0]).inputs, Role.USER, Role.RESULT)
+        given = texts(action.decided_in.inputs, Role.USER, Role.RESULT)
         supplied = Holdings(text for text in given if text not in action.turn.errors)
         was = {path: squash(value) for path, value in old if len(value) > 1 and supplied.quotes(value)}
         now = ((was[path], value) for path, value in new if path in was and len(value) > 1)

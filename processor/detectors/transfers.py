@@ -84,7 +84,7 @@ def goes_to_a_person(sight: Sight, action: Action, to: Address) -> bool:
         return True
     if is_taken_for_an_agent(action, to.name) or to.name.lower().endswith("agent"):
         return False
-    step = action.asked_by or action.turn.exchanges[0]
+    step = action.decided_in
     said = " ".join([*sight.cast.about(to.name), *texts(step.outputs, Role.ASSISTANT), action.turn.answer])
     return bool(_WILL_FOLLOW.search(action.turn.answer[:1000])) or is_person(
         re.sub(_ANYBODY, "", f"{action.result[:300]} {said}")

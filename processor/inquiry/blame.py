@@ -23,7 +23,7 @@ from seamline.processor.inquiry.side_effects import is_side_effect, surely_acts
 from seamline.processor.inquiry.veil import Veil, is_leak
 from seamline.processor.lineage import UNOBSERVED, USER
 from seamline.processor.report import Change, Fact, Finding, HandoffReport, Notice
-from seamline.processor.runs.model import Handoff, Run, texts
+from seamline.processor.runs.model import Handoff, Run, answering, texts
 from seamline.processor.settings import Content
 from seamline.processor.steps import Mode, Role, Step
 
@@ -353,7 +353,7 @@ def _uses(run: Run, one: Needle) -> Iterator[Event]:
                 yield Event(
                     Fate.FETCHED, hit.text, turn.agent, span_id, action.step.end, hit.field, tool=action.tool
                 )
-        last = max(request.turns, key=lambda turn: turn.end)
+        last = answering(request)
         if hit := one.find(last.answer, loosely=True):
             step = last.exchanges[-1]
             yield Event(Fate.ANSWER, hit.text, last.agent, step.span_id, step.end, hit.field)

@@ -6,12 +6,8 @@ from functools import cached_property
 
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.report import Finding, HandoffReport
-from seamline.processor.runs.model import Handoff, Request, Turn
+from seamline.processor.runs.model import Handoff, Turn
 from seamline.processor.steps import Mode
-
-
-def answering(request: Request) -> Turn:
-    return max(request.turns, key=lambda turn: turn.end)
 
 
 class Course:

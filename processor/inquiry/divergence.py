@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from seamline.processor.diagnostic import name
 from seamline.processor.dialects.gaps import has_content
-from seamline.processor.inquiry.course import Course, answering
+from seamline.processor.inquiry.course import Course
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.fault_side import End, Fault, Side, fault
 from seamline.processor.report import Finding, FindingKind, HandoffReport, Severity
-from seamline.processor.runs.model import Turn
+from seamline.processor.runs.model import Turn, answering
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from seamline.processor.detectors.lost_conditions import standing_words
 from seamline.processor.facts.statements import Statement, conditions
 from seamline.processor.facts.words import share, squash
-from seamline.processor.inquiry.course import answering
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.quoting import Quoter
 from seamline.processor.report import HandoffReport
-from seamline.processor.runs.model import Request
+from seamline.processor.runs.model import Request, answering
 
 _MOST_CONDITIONS = 20
 _SAME_SUBJECT = 0.5

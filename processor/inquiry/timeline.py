@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from seamline.processor.inquiry.course import Course, answering
+from seamline.processor.inquiry.course import Course
 from seamline.processor.inquiry.divergence import Divergence
 from seamline.processor.inquiry.quoting import Quoter
 from seamline.processor.inquiry.side_effects import is_side_effect, outcome
-from seamline.processor.runs.model import Request, Turn, texts
+from seamline.processor.runs.model import Request, Turn, answering, texts
 from seamline.processor.settings import Content
 from seamline.processor.steps import Ending, Step
 

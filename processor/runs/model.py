@@ -56,6 +56,11 @@ class Action:
     confirmation: Confirmation | None = None
 
     @property
+    def decided_in(self) -> Step:
+        """The model call that asked for it, or failing that the start of its turn."""
+        return self.asked_by or self.turn.exchanges[0]
+
+    @property
     def start(self) -> int:
         return self.step.start if self.step.kind is StepKind.TOOL else self.step.end
 
@@ -363,6 +368,12 @@ def once_per_request(
         return answer
 
     return remembered
+
+
+@once_per_request
+def answering(request: Request) -> Turn:
+    """The turn that ended last."""
+    return max(request.turns, key=lambda turn: turn.end)
 
 
 @dataclass(eq=False)
