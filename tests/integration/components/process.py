@@ -36,7 +36,10 @@ def environment(**settings):
 def free_ports(count):
     ports = []
     while len(ports) < count:
-        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+        # Bound, but never listening: a child that another thread is starting holds a copy until it execs.
+        with suppress(OSError), socket.socket() as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind(("127.0.0.1", port := next(_PORTS)))
             ports.append(port)
     return ports
 
