@@ -80,7 +80,7 @@ def _check(arguments: argparse.Namespace) -> int:
     )
     settings = accepting(replace(settings, report_cost=wants_cost), known)
     runs, census = analysed_files(arguments.paths, settings, tenant_attribute, failed=arguments.failed)
-    reports = runs.reports
+    reports = runs.to_show(hops=arguments.format == "json")
     for doubt in idle_contracts(settings, reports):
         tell("warning", doubt)
 

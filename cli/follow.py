@@ -6,9 +6,12 @@ import os
 import select
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 from seamline.cli.data_folder import record_place
 from seamline.cli.handles import Handle, handle
@@ -20,6 +23,7 @@ from seamline.cli.terminal import Style, tell
 from seamline.processor.diagnostic import name
 from seamline.processor.display import one_line
 from seamline.processor.inquiry.sieve import Sieve
+from seamline.processor.inquiry.veil import veiled
 from seamline.processor.report import Finding, Report, Severity
 from seamline.store.database import StoreError, UnreachableError
 from seamline.store.finding_feed import FindingFeed
@@ -28,6 +32,9 @@ from seamline.store.record_schema import FILE_NAME
 from seamline.store.recorded_runs import RecordedRuns
 
 _POLL_SECONDS = 0.5
+
+_Found = tuple[int, Report, Finding]
+"""A finding, after its run's key and report."""
 
 
 def follow(arguments: argparse.Namespace, sieve: Sieve) -> None:
@@ -58,9 +65,9 @@ def _follow(arguments: argparse.Namespace, sieve: Sieve, data: Place, reader: "_
             told = {(report.tenant, finding.id) for _, report, finding in earlier}
             news = earlier
             while True:
-                for key, report, finding in news:
-                    if sieve.takes_finding(report, finding):
-                        show(_entry(arguments, report, finding, handle(runs, key, report)))
+                wanted = (each for each in news if sieve.takes_finding(*each[1:]))
+                for key, report, finding in _veiled(runs, wanted):
+                    show(_entry(arguments, report, finding, handle(runs, key, report)))
                 if reader.leaves():
                     return
                 if _identity(data) not in (None, identity):
@@ -71,7 +78,7 @@ def _follow(arguments: argparse.Namespace, sieve: Sieve, data: Place, reader: "_
         is_first = False
 
 
-def _news(runs: RecordedRuns, feed: FindingFeed, reader: "_Reader") -> list[tuple[int, Report, Finding]]:
+def _news(runs: RecordedRuns, feed: FindingFeed, reader: "_Reader") -> list[_Found]:
     try:
         return feed.news()
     except UnreachableError as error:
@@ -83,10 +90,16 @@ def _news(runs: RecordedRuns, feed: FindingFeed, reader: "_Reader") -> list[tupl
     return []
 
 
-def _earlier(runs: RecordedRuns, sieve: Sieve) -> Iterator[tuple[int, Report, Finding]]:
+def _earlier(runs: RecordedRuns, sieve: Sieve) -> Iterator[_Found]:
     with_findings = replace(sieve, severities=sieve.severities or tuple(Severity))
     for key, report in reversed(list(runs.sifted(with_findings))):
         yield from ((key, report, finding) for finding in report.findings)
+
+
+def _veiled(runs: RecordedRuns, news: Iterable[_Found]) -> Iterator[_Found]:
+    for (key, report), found in groupby(news, itemgetter(0, 1)):
+        shown = {each.id: each for each in veiled(report, partial(runs.dossier, key)).findings}
+        yield from ((key, report, shown[finding.id]) for *_, finding in found)
 
 
 def _identity(data: Place) -> tuple[int, int] | None:

@@ -3,13 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 from seamline.processor.extension import Extensions
 from seamline.processor.history import MemoryHistory
 from seamline.processor.inquiry.dossier import Dossier, dossier
 from seamline.processor.inquiry.sieve import Sieve
+from seamline.processor.inquiry.veil import veiled
 from seamline.processor.masking import Masker, RememberingMasker
 from seamline.processor.offline import KEY, analyse
 from seamline.processor.report import Report
@@ -106,6 +107,10 @@ class AnalysedRuns:
     def dossier(self, key: int) -> Dossier:
         report = self.reports[key]
         return dossier(report, (self._histories[report.tenant].steps("", each) for each in report.trace_ids))
+
+    def to_show(self, *, hops: bool = False) -> list[Report]:
+        """The reports, less what leaked into their runs. With `hops`, from the handoffs' content too."""
+        return [veiled(each, partial(self.dossier, key), hops=hops) for key, each in enumerate(self.reports)]
 
     def latest(self, since: int, until: int) -> Iterator[tuple[int, Report]]:
         found = [(key, report) for key, report in enumerate(self.reports) if since <= report.start < until]

@@ -15,9 +15,9 @@ from seamline.cli.inputs import FAILING, UnusableError, configured, write_file
 from seamline.cli.text import Text
 from seamline.exporters.otlp_json import encode
 from seamline.processor.display import one_line
-from seamline.processor.offline import analyse
 from seamline.processor.report import Finding, HandoffReport, Report, Severity, Verdict
 from seamline.processor.settings import Settings
+from seamline.service.archive import AnalysedRuns
 from seamline.service.capture import Capture
 from seamline.service.extensions import installed_extensions
 from seamline.service.kinds import detected_kinds, nearest_kind
@@ -65,7 +65,7 @@ class Gate:
     @property
     def runs(self) -> list[Report]:
         """The analysis of the spans that have ended so far."""
-        return self._analysed(failed=False)
+        return self._analysed(failed=False).reports
 
     @property
     def handoffs(self) -> list[HandoffReport]:
@@ -77,7 +77,7 @@ class Gate:
 
     def complaint(self) -> str:
         """Why the test should fail, or nothing."""
-        runs = self.runs
+        runs = self._analysed(failed=False).to_show()
         alarms = [each for run in runs for each in run.findings if each.severity is not Severity.INFO]
         faults = [
             each for each in alarms if each.severity in self._failing and each.kind not in self._expected
@@ -98,7 +98,7 @@ class Gate:
 
     def account_of_failure(self) -> str:
         """For a test that failed by itself."""
-        runs = self._analysed(failed=True)
+        runs = self._analysed(failed=True).to_show()
         return Text(suspects=True, span_ids=False).reports(runs) if runs else ""
 
     def save(self, folder: Path, test: str) -> str:
@@ -112,7 +112,6 @@ class Gate:
             return f"\n{error}\n"
         return f"\nTo see more: seamline explain {shlex.quote(str(path))}\n"
 
-    def _analysed(self, *, failed: bool) -> list[Report]:
-        return analyse(
-            self._capture.requests(), self._settings, failed=failed, extensions=installed_extensions()
-        )
+    def _analysed(self, *, failed: bool) -> AnalysedRuns:
+        spans = {"": self._capture.requests()}
+        return AnalysedRuns(spans, self._settings, installed_extensions(), failed=failed)

@@ -8,7 +8,7 @@ they are. So in such a run the user's own words are shown, and any other text is
 - repeats a phrase that first came in from outside.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ from seamline.processor.facts.words import fold, ordered_stems, squash
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.redaction import WITHHELD, reworded
-from seamline.processor.report import Change, Fact, Finding, FindingKind, HandoffReport, Notice
+from seamline.processor.report import Change, Fact, Finding, FindingKind, HandoffReport, Notice, Report
 from seamline.processor.runs.model import Run
 from seamline.processor.settings import Content
 from seamline.processor.steps import StepKind
@@ -117,6 +117,23 @@ class Veil:
             diff=diff,
             commitment=hop.commitment and reworded(hop.commitment, self),
         )
+
+
+def veiled(report: Report, look: Callable[[], Dossier | None], *, hops: bool = False) -> Report:
+    """A report to be printed whole, with a notice if anything was withheld.
+
+    `look` reads the run, which is costly and needed only after a leak. With `hops`, their content is printed.
+    """
+    if not any(map(is_leak, report.findings)):
+        return report
+    # A record may have lost the run, or judged it again, since the report was read.
+    veil = Veil(replace(look() or Dossier(report, None), report=report))
+    shown = replace(
+        report,
+        handoffs=tuple(map(veil.handoff, report.handoffs)) if hops else report.handoffs,
+        findings=tuple(map(veil.finding, report.findings)),
+    )
+    return report if shown == report else replace(shown, notices=(*report.notices, _VEILED))
 
 
 class _Outside:

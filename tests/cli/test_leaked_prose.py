@@ -1,10 +1,12 @@
-"""One rule for `explain`, `blame`, `diff` and `report`: the words around a leaked fact are private too."""
+"""One rule for every command: the words around a leaked fact are private too."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from tests.support.places import in_file
+from seamline.cli import follow
+from tests.support.places import in_file, in_record
 from tests.support.story import Story, text
 
 TOLD = "I'm Ida Brandvold, record MR-550192. The epileptic seizures came back."
@@ -64,15 +66,38 @@ def test_the_run_that_it_came_from_is_shown_only_alone(seamline, tmp_path):
     assert "epileptic seizures" in seamline("report", "c1", "-o", "-", *flags).out
 
 
-@pytest.mark.parametrize("verb", ["explain", "diff"])
-def test_nor_does_another_finding_quote_it(seamline, tmp_path, verb):
-    earlier = source()
+def cut_short():
     desk = Story("u2", "c2").agent("desk", "This is Omar Tell. Am I due a visit?", system=f"Notes: {TOLD}")
     brief = (
         "Book a visit for Omar Tell in the coming week, with whichever doctor has the earliest free hour in "
         "the morning. The epileptic seizures came back, so it must be a long visit. Do not book on a Friday."
     )
     desk.delegate("diary", brief, arrives=brief[:128]).say("Booked.")
+    return desk.say("Booked.")
+
+
+@pytest.mark.parametrize("verb", ["explain", "diff"])
+def test_nor_does_another_finding_quote_it(seamline, tmp_path, verb):
     at = ["--at", "1"] if verb == "diff" else []
-    out = seamline(verb, "c2", *at, "--full", *in_file(tmp_path, earlier, desk.say("Booked."))).out
+    out = seamline(verb, "c2", *at, "--full", *in_file(tmp_path, source(), cut_short())).out
+    assert "[truncation]" in out and not PRIVATE.findall(out)
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_nor_does_check(seamline, tmp_path, form):
+    _, path = in_file(tmp_path, source(), cut_short())
+    for out in seamline("check", path, "--format", form, "--junit", "j.xml").out, Path("j.xml").read_text():
+        assert "truncation" in out and not PRIVATE.findall(out)
+    assert "leak_masked" in seamline("check", path, "--format", form).out
+
+
+def test_check_has_no_note_where_it_withheld_nothing(seamline, tmp_path):
+    out = seamline("check", in_file(tmp_path, source(), WAYS_IN["history"]())[1]).out
+    assert "[contamination]" in out and "leak_masked" not in out
+
+
+def test_nor_does_following_a_record(seamline, tmp_path, monkeypatch):
+    flags = in_record(tmp_path, source(), cut_short())
+    monkeypatch.setattr(follow._Reader, "leaves", lambda _: True)
+    out = seamline("runs", "--follow", "--since", "2000-01-01", *flags).out
     assert "[truncation]" in out and not PRIVATE.findall(out)
