@@ -62,21 +62,40 @@ def wrapped(text: str, width: int, indent: str = "") -> list[str]:
 
 
 def table(rows: Sequence[Sequence[Piece]], width: int, *, colour: bool, whole: int = 0) -> list[str]:
-    """The widest columns give way until it fits, though never the first `whole`. An empty one is left out."""
+    """The widest columns give way until it fits, though never the first `whole`. An empty one is left out.
+
+    Where that is not enough, each row takes several lines.
+    """
     sizes = [max(cells(text) for text, _ in column) for column in zip(*rows, strict=True)]
-    while sum(size + _GAP for size in sizes if size) - _GAP > width:
-        widest = max(range(whole, len(sizes)), key=sizes.__getitem__)
-        if sizes[widest] <= _LEAST_COLUMN:
-            break
-        sizes[widest] -= 1
+    bands = _bands(sizes, width, whole)
     lines = []
     for row in rows:
-        shown = [
-            (clipped(text, size), style, size) for (text, style), size in zip(row, sizes, strict=True) if size
-        ]
-        line = "".join(
-            (paint(text, style) if colour else text) + " " * (size - cells(text) + _GAP)
-            for text, style, size in shown
-        )
-        lines.append(line.rstrip())
+        for at, band in enumerate(bands):
+            shown = [(clipped(row[column][0], size), row[column][1], size) for column, size in band.items()]
+            line = "".join(
+                (paint(text, style) if colour else text) + " " * (size - cells(text) + _GAP)
+                for text, style, size in shown
+            )
+            if not at or any(text for text, _, _ in shown):
+                lines.append((" " * _GAP * bool(at) + line).rstrip())
     return lines
+
+
+def _bands(sizes: Sequence[int], width: int, whole: int) -> list[dict[int, int]]:
+    """For each line of a row, its columns and their widths. Lines after the first are indented."""
+    least = {at: size if at < whole else min(size, _LEAST_COLUMN) for at, size in enumerate(sizes) if size}
+    bands: list[dict[int, int]] = [{}]
+    for at, size in least.items():
+        if bands[-1] and _span([*bands[-1].values(), size]) > width - _GAP * (len(bands) > 1):
+            bands.append({})
+        bands[-1][at] = size
+    for band in bands:
+        room = width - _GAP * (band is not bands[0])
+        band.update((at, min(sizes[at], room)) for at in band)
+        while _span(list(band.values())) > room:
+            band[max((at for at in band if band[at] > least[at]), key=band.__getitem__)] -= 1
+    return bands
+
+
+def _span(sizes: Sequence[int]) -> int:
+    return sum(sizes) + _GAP * (len(sizes) - 1)
