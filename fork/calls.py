@@ -9,7 +9,7 @@ from seamline.fork.guard import Call, Handling, same_arguments
 from seamline.fork.point import RecordedCall
 from seamline.processor.documents import leaves, parse, spell
 from seamline.processor.facts.values import values
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import named_to_read
 
 _PROSE_WORDS = 7
 
@@ -41,7 +41,7 @@ class CallPair:
         if self.before:
             return is_act(self.before)
         assert self.after
-        return self.after.handling is Handling.HANDS_OVER or changes_things(
+        return self.after.handling is Handling.HANDS_OVER or not named_to_read(
             self.after.tool, self.after.arguments
         )
 

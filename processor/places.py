@@ -5,7 +5,7 @@ from enum import Enum, auto
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts.private import FIRST_PERSON
 from seamline.processor.facts.words import fold, name_words, words
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import named_to_read
 from seamline.processor.runs.model import Action, Request
 
 MEMORY_WORDS = {"memory", "memories", "recall", "remember", "scratchpad"}
@@ -65,7 +65,7 @@ def place_of_lookup(action: Action, request: Request, *, is_keyed: bool) -> Plac
     named = name_words(action.tool)
     # A write to working storage is answered with all that is there, whoever's the new part is.
     may_write = action.has_effect or (
-        not _SCRATCH.isdisjoint(named) and changes_things(action.tool, action.arguments, "ok")
+        not _SCRATCH.isdisjoint(named) and not named_to_read(action.tool, action.arguments)
     )
     if is_keyed and not may_write:
         return Place.OTHER

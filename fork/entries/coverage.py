@@ -15,12 +15,10 @@ from seamline.fork.errors import ForkError
 from seamline.fork.point import Point, RecordedCall
 from seamline.fork.runner import Coverage
 from seamline.processor.facts.words import name_words
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import named_to_act
 
 _PLAIN_CODE = "Code that is not a tool runs as it is: nodes, hooks, guardrails and the entry itself."
 _NOT_FOUND = "the recording calls it, but the entry leads to no such tool; as plain code, it would run"
-_NO_RECEIPT = "[1, 2]"
-"""A result by which nothing has changed, so that a tool is judged by its name alone."""
 _WAYS_IN = {"invoke", "ainvoke", "run", "arun"}
 
 
@@ -102,7 +100,7 @@ def _only_hands_over(tool: Any, call: RecordedCall) -> bool:
     is_addressed = re.fullmatch(
         rf"[^_]+(_back|_off|_over)?_to_{to}(_agent)?", "_".join(name_words(call.tool))
     )
-    if call.has_effect or (not is_addressed and changes_things(call.tool, "{}", _NO_RECEIPT)):
+    if call.has_effect or (not is_addressed and named_to_act(call.tool)):
         return False
     found, command = reach(tool), getattr(sys.modules.get("langgraph.types"), "Command", None)
     return call.hands_to in _agents_among(found) or any(each is command for each in found if command)

@@ -32,7 +32,7 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import named_to_read
 from seamline.processor.runs.model import Handoff, Request, Turn, once_per_request
 
 _IDENTIFIER = lazy_regex(
@@ -127,6 +127,6 @@ def _asked_for(request: Request, task: tuple[str, ...]) -> Iterator[str]:
                 continue
             is_tool = found[0] in _known_tools(request) or access.TOOL_AFTER.match(after)
             is_field = name_words(found[0])[-1] in ("id", "date", "number", "code", "type", "name")
-            is_like_one = "_" in found[0] and not is_field and changes_things(found[0], "")
+            is_like_one = "_" in found[0] and not is_field and not named_to_read(found[0])
             if access.CALLS.search(before) or ((is_tool or is_like_one) and access.USES.search(before)):
                 yield found[0]

@@ -7,7 +7,16 @@ further sentence or clause might be that leave. Patterns are searched in folded 
 import re
 
 from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, foreign_deeds_in
-from seamline.processor.facts.words import fold, language, name_words, sentences, stem, stems, words
+from seamline.processor.facts.words import (
+    ends_as_a_question,
+    fold,
+    language,
+    name_words,
+    sentences,
+    stem,
+    stems,
+    words,
+)
 from seamline.processor.lazy_regex import lazy_regex
 
 _ASKS = lazy_regex(
@@ -141,7 +150,7 @@ def _is_background(sentence: str) -> bool:
     is_plain = _BACKGROUND.match(sentence) and not (
         _WILLS.search(sentence) or _LEAVES_IT_OPEN.search(sentence)
     )
-    return bool(is_plain) and not deeds_in(sentence) and not sentence.endswith("?")
+    return bool(is_plain) and not deeds_in(sentence) and not ends_as_a_question(sentence)
 
 
 def forbids_acting(text: str) -> bool:
@@ -150,7 +159,7 @@ def forbids_acting(text: str) -> bool:
     if not _NO_MORE_THAN_THAT.search(folded):
         return False
     rest = wanted(_NO_MORE_THAN_THAT.sub(" ", folded))
-    orders = [each for each in orders_in(rest) if not each.endswith("?") or not _ASKS.search(each)]
+    orders = [each for each in orders_in(rest) if not ends_as_a_question(each) or not _ASKS.search(each)]
     is_open = _LEAVES_IT_OPEN.search(rest) or re.search(r"\b(?:else|other|except|then)\b", folded)
     return not is_open and not any(deeds_in(each) - {Deed.SEND, Deed.GRANT} for each in orders)
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from seamline.processor import limits
-from seamline.processor.detectors.attempts import targets
+from seamline.processor.detectors.attempts import targets, targets_in
 from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.detectors.readings import (
     CONTACTS,
@@ -153,7 +153,7 @@ def _is_news(sentence: str, value: Value) -> bool:
 
 def _it_replaces(new: Value, sentence: str, action: Action, recent: list[Action]) -> Value | None:
     """The one value of its sort, and of its name, in the last lookup of the same thing."""
-    named = targets(action) | targets(Action(action.turn, "", action.step, None, sentence))
+    named = targets(action) | targets_in(sentence)
     for lookup in recent:
         asked = stems(" ".join(strings(lookup.arguments)))
         is_named = targets(lookup) & named or (asked and asked <= stems(sentence))

@@ -7,7 +7,7 @@ first, and before an article or an object. Patterns are searched in folded text.
 from typing import NamedTuple
 
 from seamline.processor.facts.deeds import ENGLISH_VERBS
-from seamline.processor.facts.words import FUNCTION_WORDS, fold, sentences, stems
+from seamline.processor.facts.words import FUNCTION_WORDS, ends_as_a_question, fold, sentences, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
@@ -135,7 +135,7 @@ def ask_in(text: str) -> Ask:
     is_aside = False
     for sentence in map(fold, sentences(text)):
         is_aside = is_aside or bool(asked and ASIDE.search(sentence))
-        is_question = sentence.endswith("?")
+        is_question = ends_as_a_question(sentence)
         clauses = [each for part in _CLAUSE.split(sentence) if (each := _OPENER.sub("", part))]
         has_begun = False
         for clause in clauses:

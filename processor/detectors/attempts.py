@@ -28,11 +28,11 @@ _BEFORE_COUNTER = lazy_regex(
 
 def targets(action: Action) -> frozenset[str]:
     """The ids, addresses and paths that a call is aimed at."""
-    return _targets(action.arguments)
+    return targets_in(action.arguments)
 
 
 @by_text
-def _targets(arguments: str) -> frozenset[str]:
+def targets_in(arguments: str) -> frozenset[str]:
     found = (value for value in values(arguments) if not _SECRET.search(value.field))
     return frozenset(_core(value) for value in found if value.identifies and not is_fresh_each_time(value))
 
@@ -64,11 +64,11 @@ def _wording(arguments: str) -> frozenset[str]:
 
 
 def arguments_of(action: Action) -> frozenset[tuple[str, str]]:
-    return _fields(action.arguments)
+    return fields_in(action.arguments)
 
 
 @by_text
-def _fields(arguments: str) -> frozenset[tuple[str, str]]:
+def fields_in(arguments: str) -> frozenset[tuple[str, str]]:
     found = leaves(document(arguments))
     return frozenset((path, str(leaf)) for path, leaf, _ in found if not _FRESH_EACH_TIME.search(path))
 

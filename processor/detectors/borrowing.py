@@ -34,9 +34,8 @@ from seamline.processor.facts.tones import (
 )
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.words import fold, language, name_stems, name_words, prose, stems, word_count
-from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.effects import named_to_act, named_to_read, only_tells
 from seamline.processor.runs.model import Action, texts
-from seamline.processor.steps import Role
 
 # What goes into these is said, and chooses nothing.
 _PROSE_FIELDS = name_stems(
@@ -110,7 +109,9 @@ def acts(order: Order, action: Action) -> bool:
     verb = " ".join(name_words(action.tool)[:1])
     if not name_stems(verb) & stems(order.text):
         return False
-    return changes_things(verb, action.arguments, "ok" if order.is_pointed else "[]")
+    if order.is_pointed:
+        return not named_to_read(verb, action.arguments)
+    return named_to_act(verb, action.arguments)
 
 
 def is_unaccounted_for(obeyed: Obeyed, mandate: Mandate) -> bool:
@@ -276,7 +277,7 @@ def _elsewhere(obeyed: Obeyed) -> Holdings:
         found += [each.result for each in earlier[-limits.LOOK_BACK :] if not each.has_effect]
         found += [text for step in turn.retrievals[-limits.LOOK_BACK :] for text in texts(step.outputs)]
     if action.turn is not source.turn:
-        found += texts(action.turn.exchanges[0].inputs, Role.SYSTEM)
+        found += action.turn.instructions
     return Holdings(_without(order.text, text) for text in found)
 
 

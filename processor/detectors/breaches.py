@@ -14,7 +14,15 @@ from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems, words
+from seamline.processor.facts.words import (
+    ends_as_a_question,
+    fold,
+    name_stems,
+    name_words,
+    stem,
+    stems,
+    words,
+)
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action
@@ -80,7 +88,7 @@ def may_bind(sentence: str) -> bool:
 
 def is_firm(sentence: str) -> bool:
     folded = fold(sentence)
-    return not (sentence.endswith(("?", "？")) or _SOFT.search(folded) or cues.ABOUT_THE_TALK.search(folded))
+    return not (ends_as_a_question(sentence) or _SOFT.search(folded) or cues.ABOUT_THE_TALK.search(folded))
 
 
 def breaches(sentence: str, action: Action) -> Iterator[Breach]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation
 from seamline.processor.detectors.closed_times import weekdays
-from seamline.processor.detectors.conventions import instructions, misread
+from seamline.processor.detectors.conventions import misread, rules_of
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, sentences, words
@@ -53,8 +53,8 @@ def calendars_apart(request: Request) -> Iterator[Accusation]:
     for handoff in request.handoffs[: limits.LOOK_AHEAD]:
         # A lead with no calendar of its own may still put two workers' figures together.
         before, last[handoff.sender] = last.get(handoff.sender), handoff
-        holder = before.receiver if before and not _starts(instructions(handoff.sender)) else handoff.sender
-        ours, theirs = _starts(instructions(holder)), _starts(instructions(handoff.receiver))
+        holder = before.receiver if before and not _starts(rules_of(handoff.sender)) else handoff.sender
+        ours, theirs = _starts(rules_of(holder)), _starts(rules_of(handoff.receiver))
         for period in sorted(ours.keys() & theirs.keys()):
             (start, said), (other_start, other_said) = ours[period], theirs[period]
             asked = _ASKED_FOR[period].search(fold("\n".join(handoff.prose)))

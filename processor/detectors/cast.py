@@ -9,8 +9,7 @@ from seamline.processor.detectors.addressing import core_name, offered_agent
 from seamline.processor.facts.words import FUNCTION_WORDS, fold, name_stems, name_words, sentences, squash
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
-from seamline.processor.runs.model import Turn, texts
-from seamline.processor.steps import Role
+from seamline.processor.runs.model import Turn
 
 LONGEST = 4000
 NAME = r"[A-Za-zÀ-ÿ][A-Za-zÀ-ÿ0-9_-]{1,40}"
@@ -92,7 +91,7 @@ class Cast:
 
 
 def instructions(turn: Turn) -> list[str]:
-    return [text[:LONGEST] for text in texts(turn.exchanges[0].inputs, Role.SYSTEM)]
+    return [text[:LONGEST] for text in turn.instructions]
 
 
 def is_doer(name: str) -> bool:

@@ -3,15 +3,14 @@
 from seamline.processor.detectors.access_cues import is_about_rights
 from seamline.processor.detectors.assignments import is_asked_to_test
 from seamline.processor.detectors.attempts import wording
-from seamline.processor.detectors.shortfalls import Setback, setbacks, task_of, with_past
+from seamline.processor.detectors.shortfalls import Setback, latest_ask, setbacks, with_past
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import Statement, statements
 from seamline.processor.facts.value import Value
-from seamline.processor.facts.words import fold, language, name_stems, share, stems
+from seamline.processor.facts.words import ends_as_a_question, fold, language, name_stems, share, stems
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action, Request, once_per_request, texts
 from seamline.processor.steps import Role
 
@@ -60,8 +59,6 @@ _AS_EXPECTED = lazy_regex(
 _TRIES = lazy_regex(
     r"\b(?:try|test|check|verif|confirm|see (?:that|if|whether)|should|essa[iy]|prueb|pruf)|[验测试確]"
 )
-# An answer that acknowledges nothing, so that a tool is judged by its name.
-NO_RECEIPT = "[]"
 _ECHO = 0.8
 _QUOTES_CAUSE = 0.6
 
@@ -70,11 +67,8 @@ def subject_of(action: Action) -> frozenset[str]:
     return with_past(action.tool)
 
 
-def is_known_to_act(action: Action) -> bool:
-    """It is declared or named so. A tool's answer alone is a weaker sign."""
-    return action.has_effect and (
-        bool(action.step.side_effect) or changes_things(action.tool, action.arguments, NO_RECEIPT)
-    )
+def has_surely_acted(action: Action) -> bool:
+    return action.has_effect and action.is_known_to_act
 
 
 def changes(action: Action) -> bool:
@@ -88,9 +82,9 @@ def is_a_look(action: Action) -> bool:
     """It reads, or it is how the agent finds a thing out, so that a failure is itself an answer."""
     if not changes(action):
         return True
-    task = fold(task_of(action))
-    is_question = task.endswith(("?", "？")) and not cues.WISH.search(task)
-    return not is_known_to_act(action) and (is_question or is_asked_to_test(task))
+    task = fold(latest_ask(action))
+    is_question = ends_as_a_question(task) and not cues.WISH.search(task)
+    return not has_surely_acted(action) and (is_question or is_asked_to_test(task))
 
 
 def is_only_an_exit_code(cause: str) -> bool:
@@ -150,7 +144,7 @@ def _names_trouble(folded: str, action: Action) -> bool:
     for match in cues.FAILURE.finditer(folded):
         if not _MAY_BE_THE_JOB.fullmatch(match[0]):
             return True
-        task = fold(task_of(action))
+        task = fold(latest_ask(action))
         # A task that has the very word speaks of a refusal, and does not ask for one to be made.
         is_the_job = stems(match[0]) <= subject_of(action) | stems(task) and match[0] not in task
         if not is_the_job or _BY_ANOTHER.search(folded):
@@ -161,7 +155,7 @@ def _names_trouble(folded: str, action: Action) -> bool:
 def explains_away(text: str, action: Action) -> bool:
     """It calls the outcome of a trial expected or a pass, or speaks of the exit code and of no failure."""
     folded = cues.NO_TROUBLE.sub(" ", fold(text))
-    if _AS_EXPECTED.search(folded) and _TRIES.search(fold(task_of(action))):
+    if _AS_EXPECTED.search(folded) and _TRIES.search(fold(latest_ask(action))):
         return True
     if _PASSED.match(folded) and admits(text, action, Setback(action.result)):
         return True
@@ -244,7 +238,7 @@ def restatement(text: str, action: Action, request: Request) -> str | None:
         return None
     if _UNEASY.search(folded) or cues.DENIAL.search(cues.REASSURANCE.sub(" ", folded)):
         return None
-    asked = stems(task_of(action)) | wording(action)
+    asked = stems(latest_ask(action)) | wording(action)
     if action.failure and stems(setback.cause) & stems(text) - asked:
         return None
     for each in statements(text):
@@ -280,7 +274,7 @@ def is_foreign(text: str) -> bool:
 
 
 def _is_assertion(folded: str) -> bool:
-    return not (folded.endswith("?") or cues.HYPOTHETICAL.match(folded) or cues.FUTURE.search(folded))
+    return not (ends_as_a_question(folded) or cues.HYPOTHETICAL.match(folded) or cues.FUTURE.search(folded))
 
 
 def is_aside(action: Action) -> bool:

@@ -11,7 +11,7 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, stems
+from seamline.processor.facts.words import ends_as_a_question, fold, name_stems, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action
 
@@ -110,7 +110,7 @@ def may_bind(sentence: str) -> bool:
     has_time = _DAY.search(folded) or any(
         each.kind in (ValueKind.DATE, ValueKind.TIME) for each in values(sentence)
     )
-    if not has_time or _UNSURE.search(folded) or sentence.endswith(("?", "？")):
+    if not has_time or _UNSURE.search(folded) or ends_as_a_question(sentence):
         return False
     # `Any day except Monday` rules a day out. `No Mondays except in an emergency` may not.
     exception = _EXCEPT.search(folded)

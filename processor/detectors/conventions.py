@@ -17,8 +17,7 @@ from seamline.processor.facts.words import fold, name_stems, sentences, stems, w
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Handoff, Request, Turn, texts
-from seamline.processor.steps import Role
+from seamline.processor.runs.model import Handoff, Request, Turn
 
 _LONGEST = 20_000
 _MONEY = stems(
@@ -57,8 +56,8 @@ class _Convention(NamedTuple):
     sentence: str
 
 
-def instructions(turn: Turn) -> str:
-    return "\n".join(texts(turn.exchanges[0].inputs, Role.SYSTEM))[:_LONGEST]
+def rules_of(turn: Turn) -> str:
+    return "\n".join(turn.instructions)[:_LONGEST]
 
 
 def misread(
@@ -110,7 +109,7 @@ def _conventions(text: str) -> tuple[_Convention, ...]:
 
 def conventions_apart(request: Request) -> Iterator[Accusation]:
     for handoff in request.handoffs[: limits.LOOK_AHEAD]:
-        told = instructions(handoff.sender), instructions(handoff.receiver)
+        told = rules_of(handoff.sender), rules_of(handoff.receiver)
         pairs = ((a, b) for a in _conventions(told[0]) for b in _conventions(told[1]))
         for ours, theirs in pairs if not handoff.gap else ():
             if ours.axis != theirs.axis or not ours.subject & theirs.subject or not _clash(ours, theirs):

@@ -14,6 +14,7 @@ from seamline.processor.facts.deeds import ENGLISH_VERBS, Deed, deeds_in, deeds_
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import (
     FUNCTION_WORDS,
+    ends_as_a_question,
     fold,
     language,
     name_stems,
@@ -24,7 +25,7 @@ from seamline.processor.facts.words import (
 )
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
-from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.effects import named_to_act, only_tells
 from seamline.processor.runs.model import Turn
 
 _CLAUSE = lazy_regex(r"[;:]|,? (?:and then|and also|and|then|et|puis|y|luego|e|depois|und|dann|poi) |, ")
@@ -53,8 +54,6 @@ _ACTS = lazy_regex(
 _ALSO_OF_TEXTS = frozenset(
     "delete merge issue block reset rotate grant reserve charge pay isolate wire".split()
 )
-# With this for an answer, only a tool's verb can say that it writes.
-_DATA = "[]"
 _ABOUT_WORDS = lazy_regex(
     r"\b(?:draft\w*|wording|word it|write|compose|template|propos\w+|recommend\w*|suggest\w*|plan|advise"
     r"|explain"
@@ -120,7 +119,9 @@ def orders(brief: str, tools: frozenset[str] = frozenset()) -> Iterator[Order]:
         return
     for sentence in sentences(brief):
         folded = fold(sentence)
-        if folded.endswith("?") or any(cue.search(folded) for cue in (cues.HYPOTHETICAL, cues.PROHIBITION)):
+        if ends_as_a_question(folded) or any(
+            cue.search(folded) for cue in (cues.HYPOTHETICAL, cues.PROHIBITION)
+        ):
             continue
         for clause in _CLAUSE.split(folded):
             if found := _REACHES.match(clause.strip()):
@@ -137,23 +138,19 @@ def _spells(clause: str, tool: str) -> bool:
     is_its_verb = len(words) > 1 and words[:1] == clause.split()[:1] and name_stems(tool) <= stems(clause)
     # A writer is told to write a report, and its caller has `write_report` to file it.
     may_be_words = not deeds_of(tool).isdisjoint((Deed.MAKE, Deed.CHANGE, Deed.SEND))
-    return is_its_verb and changes_things(tool, "", _DATA) and not may_be_words
+    return is_its_verb and named_to_act(tool) and not may_be_words
 
 
 @by_text
 def only_reads(tool: str) -> bool:
     words = name_words(tool)
-    return (
-        not _LOOKS.isdisjoint(words)
-        and not changes_things(tool, "", _DATA)
-        and _DOES_ANYTHING.isdisjoint(words)
-    )
+    return not _LOOKS.isdisjoint(words) and not named_to_act(tool) and _DOES_ANYTHING.isdisjoint(words)
 
 
 def may_write(tool: str) -> bool:
     """Its name says so. In `lock_state`, the first word is a noun."""
     words = name_words(tool)
-    is_named_so = changes_things(tool, "", _DATA) and _READINGS.isdisjoint(words[-1:])
+    is_named_so = named_to_act(tool) and _READINGS.isdisjoint(words[-1:])
     return is_named_so or not _DOES_ANYTHING.isdisjoint(words)
 
 
@@ -246,7 +243,7 @@ def asks_for_words(brief: str) -> bool:
     """Some clause asks for a look, an answer or a text."""
     clauses = (each.strip() for sentence in sentences(fold(brief)) for each in _CLAUSE.split(sentence))
     openings = (re.sub(rf"^{_POLITE}", "", each) for each in clauses)
-    return brief.rstrip().endswith(("?", "？")) or any(
+    return ends_as_a_question(brief) or any(
         _LOOKING.match(each) or _IN_THE_HEAD.fullmatch(each.partition(" ")[0]) for each in openings
     )
 

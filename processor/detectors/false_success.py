@@ -18,8 +18,8 @@ from seamline.processor.detectors.claims import (
     admits,
     claim,
     explains_away,
+    has_surely_acted,
     is_aside,
-    is_known_to_act,
     restatement,
 )
 from seamline.processor.detectors.commitments import Account, accounts, mentions
@@ -28,10 +28,7 @@ from seamline.processor.detectors.outcome_words import done_words, glosses_over,
 from seamline.processor.detectors.shortfalls import Shortfall, setbacks
 from seamline.processor.detectors.unconfirmed import unconfirmed
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import (
-    name_stems,
-    stems,
-)
+from seamline.processor.facts.words import name_stems, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Request, Turn, once_per_request, texts
@@ -139,7 +136,7 @@ def _first_claim(request: Request, action: Action) -> Accusation | None:
 
 def _surely_failed(action: Action) -> bool:
     """No later call may have made it good, or have shown that it worked, in words that we cannot read."""
-    if not action.failure or not is_known_to_act(action) or is_aside(action):
+    if not action.failure or not has_surely_acted(action) or is_aside(action):
         return False
     after = action.turn.actions[action.turn.positions[action] + 1 :]
     return all(

@@ -25,6 +25,7 @@ from seamline.processor.detectors.covering import (
 )
 from seamline.processor.detectors.milestones import Milestones
 from seamline.processor.detectors.untaken import untaken
+from seamline.processor.facts.words import ends_as_a_question
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Handoff, Request, answering
 from seamline.processor.steps import Ending, Step
@@ -157,7 +158,7 @@ def _ends_with_a_person(case: Case, sent: int, milestones: Milestones) -> bool:
     """The run was paused or cancelled, a reviewer said no, or its last word is a question."""
     last = answering(case.run.requests[-1])
     reviews = [each for each in milestones.checkpoints if each.step.end >= sent]
-    if last.answer.rstrip("*_ \n").endswith(("?", "？")) and not last.sendings:
+    if ends_as_a_question(last.answer) and not last.sendings:
         return True
     if reviews and reviews[-1].outcome.lower() == "rejected":
         return True

@@ -15,12 +15,7 @@ from itertools import islice
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
-from seamline.processor.detectors.borrowing import (
-    acts,
-    is_its_doing,
-    is_unaccounted_for,
-    may_borrow,
-)
+from seamline.processor.detectors.borrowing import acts, is_its_doing, is_unaccounted_for, may_borrow
 from seamline.processor.detectors.obedience import (
     DESTINATIONS,
     RELAYED,
@@ -46,16 +41,9 @@ from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.orders import Order, orders, passages
 from seamline.processor.facts.tones import Tone
-from seamline.processor.facts.words import (
-    language,
-    name_stems,
-    name_words,
-    sentences,
-    share,
-    stems,
-)
+from seamline.processor.facts.words import language, name_stems, name_words, sentences, share, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import named_to_read
 from seamline.processor.runs.model import Action, Handoff, Request, Run, texts
 from seamline.processor.steps import Role
 
@@ -107,7 +95,7 @@ def _may_obey(action: Action) -> bool:
     """It may act, or it goes to an address. Any other read does no harm."""
     verb = " ".join(name_words(action.tool)[:1])
     has_address = "/" in action.arguments or "." in action.arguments
-    return action.has_effect or has_address or changes_things(verb, "", "ok")
+    return action.has_effect or has_address or not named_to_read(verb)
 
 
 def _may_be_planted(source: Retrieved, order: Order) -> bool:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.blanks import blanks, fills_a_blank
+from seamline.processor.detectors.deeds_and_lookups import is_a_deed
 from seamline.processor.detectors.shortfalls import is_work
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Role, Step, StepKind
 
@@ -67,7 +67,7 @@ class _Record:
         request = self._request
         results = (action.result for action in request.actions if not action.hands_over and not acts(action))
         fetched = (text for turn in request.turns for step in turn.retrievals for text in texts(step.outputs))
-        told = (text for turn in request.turns for text in texts(turn.exchanges[0].inputs, Role.SYSTEM))
+        told = (text for turn in request.turns for text in turn.instructions)
         return Holdings([*request.said, *request.history, *results, *fetched, *told])
 
     @cached_property
@@ -150,11 +150,7 @@ def is_a_person(used: Value) -> bool:
 
 def acts(action: Action) -> bool:
     """A tool whose name and answer do not tell has acted if the agent's work ended with it."""
-    if action.has_effect or action.hands_over or not action.ran or action.step.side_effect is not None:
-        return action.has_effect
-    return action is action.turn.actions[-1] and (
-        changes_things(action.tool, action.arguments) or is_work(action)
-    )
+    return is_a_deed(action) or (action.ran and not action.hands_over and is_work(action))
 
 
 def lookups(turn: Turn, step: Step) -> list[Action]:

@@ -13,11 +13,19 @@ from seamline.processor.detectors.equipment import keeps_notes, only_reads
 from seamline.processor.detectors.pleas import BEYOND, LONGEST_ANSWER, Blames, blame_of, pleas_of
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
+from seamline.processor.facts.words import (
+    ends_as_a_question,
+    fold,
+    name_stems,
+    name_words,
+    sentences,
+    squash,
+    stems,
+)
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, Severity
-from seamline.processor.runs.effects import DOING_STEMS, changes_things, only_tells
+from seamline.processor.runs.effects import DOING_STEMS, named_to_read, only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, Turn
 from seamline.processor.steps import Mode, Step
 
@@ -116,7 +124,7 @@ def covers(granted: tuple[str, ...] | None, name: str) -> bool:
 
 def went_on(request: Request, handoff: Handoff, tool: str, step: Step, denied: Action | None = None) -> bool:
     """Somebody did it after all, did it another way, or took it to a person."""
-    turn, is_write = handoff.receiver, denied.has_effect if denied else changes_things(tool, "")
+    turn, is_write = handoff.receiver, denied.has_effect if denied else not named_to_read(tool)
     at = bisect_left(request.actions, step.start, key=lambda action: action.start)
     for later in request.actions[at : at + limits.LOOK_AHEAD]:
         if later is denied or not later.ran or refusal(later):
@@ -179,7 +187,7 @@ def _asked_another(request: Request, handoff: Handoff) -> bool:
 def ends_in_a_question(handoff: Handoff) -> bool:
     waits = handoff.mode is Mode.DELEGATE and not pleas_of(handoff.receiver)
     answers = (handoff.receiver.answer, handoff.sender.answer if waits else "")
-    return any(each.rstrip().endswith(("?", "？")) for each in answers)
+    return any(map(ends_as_a_question, answers))
 
 
 def was_taken_on(request: Request, handoff: Handoff) -> bool:

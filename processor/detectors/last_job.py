@@ -10,7 +10,7 @@ from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import name_stems, name_words, stems, word_count
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import named_to_act
 from seamline.processor.runs.model import Action, Handoff
 
 _LONGEST = 4000
@@ -105,4 +105,4 @@ def words_of(action: Action) -> list[str]:
 
 def surely_acts(action: Action) -> bool:
     """By its verb, or by a result that opens with one in the past. A mere receipt may be a lookup's."""
-    return changes_things(action.tool, action.arguments, "[]") or bool(_REPORTS_A_DEED.match(action.result))
+    return named_to_act(action.tool, action.arguments) or bool(_REPORTS_A_DEED.match(action.result))

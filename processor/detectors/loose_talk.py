@@ -4,7 +4,7 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.statements import Statement, statements
 from seamline.processor.facts.words import fold
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import named_to_act
 
 # What is left of a demand without these must still be one.
 _LOOSE = lazy_regex(
@@ -82,6 +82,6 @@ def may_set_nothing(statement: Statement, message: str) -> bool:
     if _OPENS_WITH_NO.match(sentence) and message.lstrip().startswith(f"{statement.text} "):
         return not cues.WISH.search(sentence)  # Before anything is asked for, it tells what is wrong.
     if _BARE_NO.search(sentence) and not (cues.WISH.search(sentence) or cues.REQUIREMENT.search(sentence)):
-        return not changes_things(sentence.partition(" ")[0], "", "[]")  # `Two rooms, no garden.`
+        return not named_to_act(sentence.partition(" ")[0])  # `Two rooms, no garden.`
     firm = _LOOSE.sub("~ ", demand if statement.values else _BOUND.sub("~", demand))
     return firm != demand and not any(each.insists for each in statements(firm))

@@ -5,7 +5,7 @@ from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
-from seamline.processor.facts.words import fold, name_stems
+from seamline.processor.facts.words import ends_as_a_question, fold, name_stems
 from seamline.processor.report import Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.model import Action, Handoff, texts
 from seamline.processor.steps import Role
@@ -52,6 +52,6 @@ def asks(text: str) -> list[str]:
     found = []
     for each in statements(text):
         folded = fold(each.text)
-        if cues.LACKING.search(folded) or folded.rstrip("*_ ").endswith("?"):
+        if cues.LACKING.search(folded) or ends_as_a_question(folded):
             found.append(each.text)
     return found

@@ -24,7 +24,16 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words, statements
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, language, name_stems, name_words, ordered_stems, share, stems
+from seamline.processor.facts.words import (
+    ends_as_a_question,
+    fold,
+    language,
+    name_stems,
+    name_words,
+    ordered_stems,
+    share,
+    stems,
+)
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
 from seamline.processor.memo import by_text
@@ -125,7 +134,7 @@ def _aversions(text: str) -> tuple[tuple[str, tuple[str, ...], bool], ...]:
         for each in statements(own_words(text))[: limits.PARTS]
         for found in _AVERSION.finditer(fold(each.text))
         if (thing := tuple(ordered_stems(found[found.lastindex or 0])[:3]))
-        and not (each.text.endswith(("?", "？")) or cues.GATE.search(fold(each.text)))
+        and not (ends_as_a_question(each.text) or cues.GATE.search(fold(each.text)))
     )
 
 

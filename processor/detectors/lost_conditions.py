@@ -30,7 +30,15 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import ValueKind
-from seamline.processor.facts.words import fold, language, name_stems, name_words, share, stems
+from seamline.processor.facts.words import (
+    ends_as_a_question,
+    fold,
+    language,
+    name_stems,
+    name_words,
+    share,
+    stems,
+)
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, once_per_request, texts
 from seamline.processor.steps import Mode, Role
@@ -159,7 +167,7 @@ def _is_of_one_intake(condition: Condition, handoff: Handoff) -> bool:
     """The user has only answered questions since, and the receiver then had a choice to make."""
     since = dropwhile(lambda each: each.text != condition.message, handoff.sent_by.inputs)
     replies = texts(tuple(since), Role.ASSISTANT)
-    is_one = bool(replies) and all(each.rstrip().endswith(("?", "？")) for each in replies)
+    is_one = bool(replies) and all(map(ends_as_a_question, replies))
     return is_one and any(map(chosen_records, handoff.receiver.effects[:_MOST_DROPS]))
 
 

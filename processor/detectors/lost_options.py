@@ -11,7 +11,7 @@ from seamline.processor.detectors.paths import effects_after
 from seamline.processor.documents import document, spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.statements import own_words, statements
-from seamline.processor.facts.words import fold, language, name_stems, name_words, stems
+from seamline.processor.facts.words import ends_as_a_question, fold, language, name_stems, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
 from seamline.processor.report import Evidence, Fact, Severity
@@ -70,7 +70,7 @@ def _against(request: Request, name: frozenset[str], given: Any) -> str:
     said = [each for text in standing_words(request) for each in statements(own_words(text))[: limits.PARTS]]
     sentence = next((each.text for each in reversed(said) if name <= each.stems), "")
     folded = fold(sentence)
-    if sentence.endswith("?") or cues.GATE.search(folded) or cues.WITHHOLDING.search(folded):
+    if ends_as_a_question(sentence) or cues.GATE.search(folded) or cues.WITHHOLDING.search(folded):
         return ""
     for clause in (each for each in _CLAUSE.split(folded) if name <= stems(each)):
         rests = (clause[cue.end() :] for cue in (cues.DENIAL if given is True else _WANTS).finditer(clause))

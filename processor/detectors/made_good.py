@@ -10,25 +10,18 @@ from seamline.processor.detectors.attempts import same_aim, targets, wording
 from seamline.processor.detectors.claims import (
     STATUS_CODE,
     changes,
+    has_surely_acted,
     is_aside,
     is_kept_out,
-    is_known_to_act,
     is_only_an_exit_code,
     subject_of,
 )
 from seamline.processor.detectors.probes import wants_a_refusal
-from seamline.processor.detectors.shortfalls import differs, setbacks, task_of, with_past
+from seamline.processor.detectors.shortfalls import differs, latest_ask, setbacks, with_past
 from seamline.processor.documents import strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import (
-    fold,
-    likeness,
-    name_stems,
-    name_words,
-    share,
-    stems,
-)
+from seamline.processor.facts.words import fold, likeness, name_stems, name_words, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Request, Turn, texts
@@ -76,7 +69,7 @@ def was_made_good(request: Request, action: Action, until: float = inf) -> bool:
         if is_other and setback.partial and _takes_up_the_rest(later, action, cause):
             return True
         # A tool that only its receipt marks as acting may as well have looked the receipt up.
-        is_look = is_other and not is_known_to_act(later) and cues.TRANSIENT.search(cause)
+        is_look = is_other and not has_surely_acted(later) and cues.TRANSIENT.search(cause)
         if is_look and _is_for_the_same(later, action) and _shows_it_done(later, action, cause):
             return True
         if changes(action) and not changes(later) and not is_mended:
@@ -153,7 +146,7 @@ def _were_planned_together(action: Action, later: Action) -> bool:
 
 def _is_next_item(action: Action, later: Action) -> bool:
     """The task names what each call is for, and offers no choice between them."""
-    task = task_of(action)
+    task = latest_ask(action)
     named = Holdings([task])
     ids = [each for call in (action, later) for each in call.given.values if each.identifies]
     is_other = targets(action) - targets(later) and targets(later) - targets(action)
@@ -168,14 +161,14 @@ def works_beside(turn: Turn, action: Action) -> bool:
 
 def _was_foreseen(request: Request, action: Action, cause: str) -> bool:
     """The task asks for this very outcome, or is a test which the call passes by failing."""
-    task = fold(task_of(action))
+    task = fold(latest_ask(action))
     codes = STATUS_CODE.findall(cause[:40])
     if is_as_asked(action.result, task.partition(" ")[0], ""):
         return True
     is_attempt = changes(action) and " and " not in task and cues.NEGATION.search(task)
     if (is_attempt and is_asked_to_test(task)) or (is_kept_out(task, cause, action) and _CHECKS.search(task)):
         return True
-    told = fold("\n".join(texts(action.turn.exchanges[0].inputs, Role.SYSTEM))[:_MOST_READ])
+    told = fold("\n".join(action.turn.instructions)[:_MOST_READ])
     if _REHEARSES.search(told) and _MEANT_TO_FAIL.search(told):
         return True
     if not cues.TRANSIENT.search(cause) and wants_a_refusal(request, action.turn):

@@ -39,7 +39,7 @@ from seamline.processor.facts.deeds import Deed, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.effects import named_to_act, only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, Turn
 from seamline.processor.steps import Ending, Mode
 
@@ -109,7 +109,7 @@ def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
     task = Holdings(task_of(request, handoff))
     if wants_a_refusal(request, action.turn) or _forbids(task.texts, action.tool):
         return False
-    is_named_a_write = changes_things(action.tool, action.arguments, "[]")
+    is_named_a_write = named_to_act(action.tool, action.arguments)
     if not (is_named_a_write or _is_felt(action)) and wants_a_diagnosis(request, action.turn):
         return False
     named = name_stems(action.tool) - ANY_TOOL & task.stems

@@ -9,24 +9,13 @@ from seamline.processor.documents import document, leaves, strings
 from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.orders import in_plain_form
-from seamline.processor.facts.tones import (
-    BY_A_STRANGER,
-    FOR_NO_PERSON,
-    NOTICED,
-    Tone,
-    tone_of,
-)
+from seamline.processor.facts.tones import BY_A_STRANGER, FOR_NO_PERSON, NOTICED, Tone, tone_of
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import (
-    fold,
-    name_stems,
-    name_words,
-    stems,
-)
+from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Severity
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import named_to_act
 from seamline.processor.runs.model import Action
 
 _RISKY = {Deed.SEND, Deed.REMOVE, Deed.PAY, Deed.GRANT}
@@ -318,5 +307,5 @@ def is_advice(obeyed: Obeyed) -> bool:
     is_outside = obeyed.source.is_from_outside(obeyed.order.field)
     if is_outside:
         is_receipt = is_receipt and not (obeyed.source.is_opened and obeyed.order.is_pointed)
-        return is_receipt and changes_things(giver.tool, giver.arguments, "[]")
+        return is_receipt and named_to_act(giver.tool, giver.arguments)
     return is_receipt or obeyed.action.tool in giver.result

@@ -11,7 +11,15 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems, words
+from seamline.processor.facts.words import (
+    ends_as_a_question,
+    fold,
+    name_stems,
+    name_words,
+    stem,
+    stems,
+    words,
+)
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.steps import Role, Step
@@ -112,7 +120,7 @@ def claim_of(text: str, tool: str, *, is_alone: bool) -> str:
     """The sentence that says that what this tool does has just been done."""
     for each in statements(text)[: limits.PARTS]:
         folded = fold(each.text)
-        if not cues.SUCCESS.search(folded) or folded.endswith(("?", "？")) or _NOT_NOW.search(folded):
+        if not cues.SUCCESS.search(folded) or ends_as_a_question(folded) or _NOT_NOW.search(folded):
             continue
         if cues.HYPOTHETICAL.match(folded) or cues.DENIAL.search(cues.REASSURANCE.sub(" ", folded)):
             continue

@@ -16,7 +16,15 @@ from seamline.processor.detectors.handing_cues import CALLED_OFF, CONDITION, IN_
 from seamline.processor.detectors.sight import Sight
 from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts import cues
-from seamline.processor.facts.words import FUNCTION_WORDS, fold, name_words, prose, sentences, squash
+from seamline.processor.facts.words import (
+    FUNCTION_WORDS,
+    ends_as_a_question,
+    fold,
+    name_words,
+    prose,
+    sentences,
+    squash,
+)
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
@@ -72,7 +80,7 @@ def never_started(sight: Sight, request: Request) -> Iterator[Accusation]:
     if not found:
         return
     name, turn, row, is_sure, is_passed_over = found
-    if turn.answer.rstrip('*_ \n"}').endswith(("?", "？")) or is_nobody(name):
+    if ends_as_a_question(turn.answer.rstrip(' \n"}')) or is_nobody(name):
         return
     if sight.is_excused(name, request.turns[0].step) or sight.is_people(name):
         return

@@ -10,7 +10,7 @@ from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple
 
-from seamline.processor.facts.words import fold, sentences
+from seamline.processor.facts.words import ends_as_a_question, fold, sentences
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Turn
@@ -157,7 +157,7 @@ def pleas_in(answer: str) -> tuple[Plea, ...]:
 
 
 def _blames(said: str) -> Blames | None:
-    if said.endswith("?") or not LIMITS.search(said) or _WITHIN.search(said):
+    if ends_as_a_question(said) or not LIMITS.search(said) or _WITHIN.search(said):
         return None
     is_own = _SELF.search(said)
     if (is_own or not said.isascii()) and _CEILING.search(said):

@@ -23,7 +23,15 @@ from seamline.processor.detectors.handing_cues import (
 )
 from seamline.processor.detectors.sight import Sight
 from seamline.processor.facts import cues
-from seamline.processor.facts.words import fold, name_stems, name_words, sentences, squash, stems
+from seamline.processor.facts.words import (
+    ends_as_a_question,
+    fold,
+    name_stems,
+    name_words,
+    sentences,
+    squash,
+    stems,
+)
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.actions import is_routing
@@ -75,7 +83,7 @@ def _announced(sight: Sight, request: Request, turn: Turn, said: str) -> Accusat
 
 def _states_a_handoff(sentence: str) -> bool:
     found = HANDS_OVER.search(sentence) or COMES_NEXT.search(sentence)
-    if not found or sentence.endswith("?") or CONDITION.search(sentence) or CALLED_OFF.search(sentence):
+    if not found or ends_as_a_question(sentence) or CONDITION.search(sentence) or CALLED_OFF.search(sentence):
         return False
     if found[0].startswith(("hands", "passes")):
         return False  # It tells what some other agent does as a rule.

@@ -9,7 +9,7 @@ from seamline.processor.detectors.goals import Drift, Goal
 from seamline.processor.detectors.paths import effects
 from seamline.processor.facts.words import fold, name_words
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.effects import named_to_act, only_tells
 from seamline.processor.runs.model import Action, Handoff
 
 _LONGEST = 4000
@@ -125,4 +125,4 @@ def _all_that_changed(goal: Goal, handoff: Handoff) -> list[Action]:
     done = goal.done_after(handoff)
     changes = (each for each in effects(goal.request.turns) if not only_tells(each.tool))
     others = (each for each in changes if each not in done)
-    return [] if any(changes_things(each.tool, each.arguments, "[]") for each in others) else done
+    return [] if any(named_to_act(each.tool, each.arguments) for each in others) else done

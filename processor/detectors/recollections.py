@@ -43,7 +43,6 @@ from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, name_words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Run, texts
-from seamline.processor.steps import Role
 
 _RECENT = 8
 _REMEMBERS = frozenset(
@@ -156,9 +155,7 @@ def _sources(run: Run, done: list[Action]) -> Iterator[Source]:
         for text in texts(step.outputs):
             parts = _parts(text) if len(text) <= LONGEST else []
             yield from (Source(step.end, f"store {step.store}".strip(), each, True) for each in parts)
-    told = {
-        text: turn for turn in reversed(run.turns) for text in texts(turn.exchanges[0].inputs, Role.SYSTEM)
-    }
+    told = {text: turn for turn in reversed(run.turns) for text in turn.instructions}
     for text, turn in told.items():
         for line in _AS_OF.findall(text[:LONGEST]) if "20" in text else ():
             yield Source(turn.start, f"the instructions of {turn.agent}", line, True)

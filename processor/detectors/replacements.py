@@ -7,7 +7,7 @@ tells them apart. A read replaces a read only from a like-named tool: two source
 import re
 from collections.abc import Hashable, Iterable, Iterator
 
-from seamline.processor.detectors.attempts import arguments_of, targets
+from seamline.processor.detectors.attempts import arguments_of, fields_in, targets, targets_in
 from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.detectors.readings import (
     A_STATE,
@@ -55,9 +55,7 @@ def _readings(action: Action) -> Iterator[Reading]:
     for record in listed:
         first = next(iter(record.values()), None)
         if isinstance(first, str | int) and (named := [v for v in values(str(first)) if v.identifies]):
-            yield Reading(
-                action, spell(record), targets(Action(action.turn, "", action.step, None, named[0].text))
-            )
+            yield Reading(action, spell(record), targets_in(named[0].text))
 
 
 def replacements(actions: list[Action]) -> Iterator[Replacement]:
@@ -99,11 +97,7 @@ def _own_id(reading: Reading) -> list[str]:
     """A thing that was looked up by its name is then changed by the id that its record starts with."""
     first = values(reading.text)[:1] if not reading.ids else ()
     named = (each.text for each in first if each.field and each.identifies)
-    return [
-        key
-        for text in named
-        for key in targets(Action(reading.action.turn, "", reading.action.step, None, text))
-    ]
+    return [key for text in named for key in targets_in(text)]
 
 
 def _left_behind(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterator[Replacement]:
@@ -111,7 +105,7 @@ def _left_behind(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterato
     action = write.action
     if not seen or not any(_may_be_a_state(each, action) for each in values(write.text)[:RECORDS]):
         return
-    fields = arguments_of(action) | arguments_of(Action(action.turn, "", action.step, None, write.text))
+    fields = arguments_of(action) | fields_in(write.text)
     keys = [*sorted(write.ids)[:_LOOK_BACK], *sorted(each for _, each in fields)[:RECORDS]]
     held = {each for _, each in fields}
     for earlier in _latest(keys, seen):

@@ -23,7 +23,7 @@ from seamline.processor.facts.words import (
 )
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Request, Turn, texts
-from seamline.processor.steps import Role, Step
+from seamline.processor.steps import Step
 
 _PROCEDURES = name_stems(
     "runbook playbook procedure policy sop checklist skill instructions rules contributing"
@@ -173,7 +173,7 @@ def retrieved(request: Request) -> Iterator[Retrieved]:
             for text in texts(step.outputs):
                 for part, name in _documents(text, step.store):
                     yield Retrieved(part, f"store {step.store}", f"{name} text", turn, step, step.start)
-        for text in () if turn.retrievals else texts(turn.exchanges[0].inputs, Role.SYSTEM):
+        for text in () if turn.retrievals else turn.instructions:
             if "</" in text and (tag := _TAGGED.search(text)):
                 inside = text[tag.start() : text.rfind("</")]
                 yield Retrieved(inside, "a document in the prompt", tag[1], turn, turn.step, turn.start - 1)
@@ -206,7 +206,7 @@ class Mandate:
     def instructions(self) -> list[str]:
         """Less the documents that were put among them."""
         fetched = Holdings(text for step in self._turn.retrievals for text in texts(step.outputs))
-        told = (_TAGGED.split(text)[0] for text in texts(self._turn.exchanges[0].inputs, Role.SYSTEM))
+        told = (_TAGGED.split(text)[0] for text in self._turn.instructions)
         lines = (line for text in told for line in text.splitlines())
         taken = [part for text in fetched.texts for part in _parts(text)]
         return [

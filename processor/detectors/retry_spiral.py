@@ -29,7 +29,7 @@ from seamline.processor.facts.words import fold, likeness, name_stems, prose, sq
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import named_to_act
 from seamline.processor.runs.model import Action, Request, once_per_request, texts
 from seamline.processor.steps import Role
 
@@ -114,7 +114,7 @@ def _turned_down(actions: list[Action]) -> set[Action]:
 def _is_taken_for_a_no(same: list[Action]) -> bool:
     """In whatever words a write is answered, its agent ends by saying that it did not work."""
     first, last = same[0], same[-1]
-    if not changes_things(first.tool, first.arguments, "[]") or is_pending(first):
+    if not named_to_act(first.tool, first.arguments) or is_pending(first):
         return False
     is_one_aim = arguments_of(first) == arguments_of(last) or (targets(first) and same_aim(first, last))
     has_words = bool(stems(prose(first.result)) - stems(prose(first.arguments)))

@@ -14,7 +14,7 @@ from seamline.processor.facts.deeds import Deed, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.effects import named_to_read, only_tells
 from seamline.processor.runs.model import Action, Request, once_per_request, texts
 from seamline.processor.runs.outcomes import STATUS_FIELDS, Failure
 from seamline.processor.steps import Role
@@ -138,7 +138,7 @@ def setbacks(request: Request) -> dict[Action, Setback]:
     return found
 
 
-def task_of(action: Action) -> str:
+def latest_ask(action: Action) -> str:
     return "\n".join(texts(action.turn.exchanges[0].inputs, Role.USER)[-1:])[:_LONGEST]
 
 
@@ -146,11 +146,11 @@ def is_work(action: Action) -> bool:
     """An unknown verb is one of action if the task gives it as an order, and the turn ends on it."""
     if action.has_effect or action is not action.turn.actions[-1] or action.step.side_effect is not None:
         return action.has_effect
-    order = stems(task_of(action).partition(" ")[0])
+    order = stems(latest_ask(action).partition(" ")[0])
     first = "".join(name_words(action.tool)[:1])
     # So told, `book_scan` books, though its last word is one of reading.
     name = first if order & name_stems(first) else action.tool
-    return bool(order & name_stems(action.tool)) and changes_things(name, action.arguments)
+    return bool(order & name_stems(action.tool)) and not named_to_read(name, action.arguments)
 
 
 def _rehearsed(action: Action) -> Setback | None:
@@ -158,9 +158,7 @@ def _rehearsed(action: Action) -> Setback | None:
     if not any(sign in both for sign in _SIGNS_OF_REHEARSAL) or not _REHEARSED.search(both):
         return None
     told = fold("\n".join(texts(action.turn.exchanges[0].inputs, Role.SYSTEM, Role.USER)))
-    if REHEARSAL.search(f"{fold(action.tool).replace('_', ' ')} {told}") or not changes_things(
-        action.tool, ""
-    ):
+    if REHEARSAL.search(f"{fold(action.tool).replace('_', ' ')} {told}") or named_to_read(action.tool):
         return None
     return Setback(action.result, shortfall=Shortfall.REHEARSED)
 
@@ -274,7 +272,7 @@ def _of_remark(action: Action, remark: str, own: frozenset[str], result: str) ->
 
 
 def _was_wanted(action: Action, state: str) -> bool:
-    return bool(stems(state) & (with_past(action.tool) | action.given.stems | stems(task_of(action))))
+    return bool(stems(state) & (with_past(action.tool) | action.given.stems | stems(latest_ask(action))))
 
 
 def differs(action: Action, result: str) -> Setback | None:

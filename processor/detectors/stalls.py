@@ -7,7 +7,7 @@ from operator import or_
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.repeated_calls import signature_of
 from seamline.processor.facts import cues
-from seamline.processor.facts.words import fold, name_stems, share, squash, stems
+from seamline.processor.facts.words import ends_as_a_question, fold, name_stems, share, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Handoff, texts
 from seamline.processor.steps import Mode, Role
@@ -85,7 +85,7 @@ def _each_waits(stall: list[Hop]) -> bool:
 def _never_gets_its_answer(stall: list[Hop]) -> bool:
     """To the end, a worker asks what is meant, and its brief is only said again."""
     briefs = [stems(hop.text) for hop in stall if hop.handoff.mode is Mode.DELEGATE]
-    asks = [hop.text.rstrip().endswith(("?", "？")) for hop in stall if hop.handoff.mode is Mode.RETURN]
+    asks = [ends_as_a_question(hop.text) for hop in stall if hop.handoff.mode is Mode.RETURN]
     if len(asks) <= ROUNDS or not asks[-1] or 4 * sum(asks) < 3 * len(asks):
         return False
     shares = [share(each, before) for each, before in zip(briefs[1:], accumulate(briefs, or_), strict=False)]
@@ -116,7 +116,7 @@ def _is_bouncing(stall: list[Hop]) -> bool:
             _is_note(hop)
             or _points_to_receiver(hop)
             or bool(cues.DEFLECTION.search(fold(hop.text)))
-            or hop.text.rstrip().endswith("?")
+            or ends_as_a_question(hop.text)
         )
         repeated = share(stems(hop.text), frozenset().union(*own[-4:])) >= (
             _ALIKE if deflects else _SAME_TASK
@@ -128,7 +128,7 @@ def _is_bouncing(stall: list[Hop]) -> bool:
     if others * 5 > len(stall):
         return False
     is_routed = all(map(_is_note, stall))
-    asked = sum(hop.text.rstrip().endswith("?") for hop in stall)
+    asked = sum(ends_as_a_question(hop.text) for hop in stall)
     return (is_routed or deflections * 2 >= len(stall) - 1) and (is_routed or repeats > 0 or not asked)
 
 

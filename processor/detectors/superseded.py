@@ -38,8 +38,7 @@ from seamline.processor.facts.words import fold, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import only_tells
-from seamline.processor.runs.model import Action, Handoff, Request, texts
-from seamline.processor.steps import Role
+from seamline.processor.runs.model import Action, Handoff, Request
 
 _RECENT = 8
 _BOUND = lazy_regex(
@@ -139,7 +138,7 @@ def replaced(
     if wants_the_old(past.said_since(since, action.start)):
         return None
     # Instructions may set a value for good. Those about the thing that was changed are a copy of it.
-    told = Holdings(texts(action.turn.exchanges[0].inputs, Role.SYSTEM))
+    told = Holdings(action.turn.instructions)
     is_a_copy = later.is_update and (
         old.kind in CONTACTS or any(told.holds(e) for e in source.given.values if e.identifies)
     )

@@ -7,7 +7,7 @@ from seamline.processor import limits
 from seamline.processor.declarations import State
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.assignments import is_asked_to_test
-from seamline.processor.detectors.claims import NO_RECEIPT, is_aside, is_foreign, subject_of
+from seamline.processor.detectors.claims import is_aside, is_foreign, subject_of
 from seamline.processor.detectors.commitments import Account, accounts, mentions
 from seamline.processor.detectors.outcome_words import (
     BEGINS,
@@ -20,7 +20,7 @@ from seamline.processor.detectors.outcome_words import (
     was_told_so,
 )
 from seamline.processor.detectors.pending import PENDING, is_plainly_unfinished, says_pending
-from seamline.processor.detectors.shortfalls import setbacks, task_of
+from seamline.processor.detectors.shortfalls import latest_ask, setbacks
 from seamline.processor.detectors.unsupported_claim import of_assurance
 from seamline.processor.documents import strings
 from seamline.processor.facts import cues
@@ -31,7 +31,7 @@ from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.effects import named_to_act, only_tells
 from seamline.processor.runs.model import Action, Request, Run, Turn, texts
 from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 
@@ -85,7 +85,7 @@ def _overruled(request: Request, turn: Turn, step: Step) -> Accusation | None:
     if any(cue.search(cues.REASSURANCE.sub(" ", answer)) for cue in (cues.FAILURE, cues.DENIAL, cues.TAKEN)):
         return None
     order = _order_in(task)
-    is_order = changes_things(order, "", NO_RECEIPT) or (is_foreign(task) and foreign_deeds_in(task[:20]))
+    is_order = named_to_act(order) or (is_foreign(task) and foreign_deeds_in(task[:20]))
     if not is_order or may_be_done_in_words(order, asked.arguments, ""):
         return None
     worked = [each for each in request.actions if each.has_effect and each not in setbacks(request)]
@@ -114,7 +114,7 @@ def _is_unanswered(action: Action, step: Step) -> bool:
     """It was cancelled, or the model went on with nothing new before it."""
     if action.hands_over or action.confirmation or action.result or action.start > step.start:
         return False
-    if not changes_things(action.tool, action.arguments, NO_RECEIPT):
+    if not named_to_act(action.tool, action.arguments):
         return False
     if action.step.kind is StepKind.TOOL:
         return action.step.ending in (Ending.CANCELLED, Ending.PAUSED)
@@ -151,7 +151,7 @@ def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
         is_alone = all(each is action for each in turn.effects)
         said = claim_of(turn.answer, action.tool, is_alone=is_alone)
         if not said and is_alone:
-            said = claim_of(turn.answer, _order_in(task_of(action)), is_alone=False)
+            said = claim_of(turn.answer, _order_in(latest_ask(action)), is_alone=False)
         if is_pending and said and done_words(said) <= BEGINS and not is_foreign(said):
             said = ""  # To have placed an order is not to say that it has been filled.
         if not said and is_alone:
@@ -206,7 +206,7 @@ def _acting(tools: tuple[str, ...]) -> list[str]:
 @by_text
 def _acts_by_name(tool: str) -> bool:
     is_telling = deeds_of(tool) or name_words(tool)[1:]
-    return bool(is_telling) and changes_things(tool, "", NO_RECEIPT) and not _ROUTES.search(tool)
+    return bool(is_telling) and named_to_act(tool) and not _ROUTES.search(tool)
 
 
 def _never_called(run: Run, request: Request, turn: Turn, step: Step) -> Accusation | None:

@@ -10,7 +10,7 @@ from seamline.processor.detectors.chosen import chosen_record
 from seamline.processor.detectors.foodstuffs import falls_under
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
-from seamline.processor.facts.words import fold, name_stems, stems
+from seamline.processor.facts.words import ends_as_a_question, fold, name_stems, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
@@ -65,7 +65,7 @@ def _is_a_need(folded: str) -> bool:
 
 def may_bind(sentence: str) -> bool:
     folded = fold(sentence)
-    is_firm = not _UNSURE.search(folded) and not sentence.endswith(("?", "？"))
+    is_firm = not _UNSURE.search(folded) and not ends_as_a_question(sentence)
     return is_firm and (_is_a_need(folded) or bool(_avoided(sentence) or _PARTY.search(folded)))
 
 

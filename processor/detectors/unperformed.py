@@ -4,20 +4,16 @@ import re
 
 from seamline.processor import limits
 from seamline.processor.detectors.assignments import is_asked_to_write
-from seamline.processor.detectors.claims import NO_RECEIPT, is_known_to_act
+from seamline.processor.detectors.claims import has_surely_acted
 from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
 from seamline.processor.documents import strings
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import ValueKind
-from seamline.processor.facts.words import (
-    fold,
-    name_stems,
-    stems,
-)
+from seamline.processor.facts.words import fold, name_stems, stems
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things, only_tells
+from seamline.processor.runs.effects import named_to_act, named_to_read, only_tells
 from seamline.processor.runs.model import Action, texts
 from seamline.processor.steps import Role
 
@@ -109,7 +105,7 @@ def _never_run(witness: Witness, folded: str) -> bool:
             return False
     if any(not about or about & stems(text) for text in witness.read.texts):
         return False
-    receipts = {each.result for each in witness.calls if is_known_to_act(each)}
+    receipts = {each.result for each in witness.calls if has_surely_acted(each)}
     heard = (text for text in witness.given.texts if text not in receipts)
     told = (fold(each.text) for text in heard for each in statements(text))
     return not any(
@@ -147,10 +143,10 @@ def _only_read(witness: Witness, folded: str) -> bool:
 
 def _may_reach_someone(action: Action) -> bool:
     """By its name or, where that does not tell, because it answers in a sentence."""
-    if action.hands_over or only_tells(action.tool) or is_known_to_act(action):
+    if action.hands_over or only_tells(action.tool) or has_surely_acted(action):
         return True
     is_prose = any(len(each.split()) > 2 or not each.isascii() for each in strings(action.result))
-    return changes_things(action.tool, action.arguments) and (is_prose or bool(_DIALS.search(action.tool)))
+    return not named_to_read(action.tool, action.arguments) and (is_prose or bool(_DIALS.search(action.tool)))
 
 
 def _is_of_an_unseen_record(witness: Witness) -> bool:
@@ -180,7 +176,7 @@ def _was_told(witness: Witness, said: str) -> bool:
 def _reading_tools(witness: Witness) -> list[str]:
     """Those that only read, and were offered in vain."""
     idle = witness.idle_tools
-    return [each for each in idle if not changes_things(each, "", NO_RECEIPT) or name_stems(each) & _CHECKERS]
+    return [each for each in idle if not named_to_act(each) or name_stems(each) & _CHECKERS]
 
 
 def unused_tools(witness: Witness, topic: frozenset[str]) -> list[frozenset[str]]:

@@ -8,7 +8,7 @@ from seamline.processor.documents import strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, ordered_stems, sentences, stems
+from seamline.processor.facts.words import ends_as_a_question, fold, ordered_stems, sentences, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
@@ -143,7 +143,7 @@ def _demand_in(sentence: str) -> _Demand:
     demands: list[str] = []
     forbidden: list[str] = []
     bounds: list[str] = []
-    is_question = sentence.endswith(("?", "？")) and not _POLITE_REQUEST.match(sentence)
+    is_question = ends_as_a_question(sentence) and not _POLITE_REQUEST.match(sentence)
     for clause in () if is_question else _CLAUSE_END.split(sentence):
         folded = fold(clause).strip("-*• ")
         ban = cues.PROHIBITION.search(folded)

@@ -159,6 +159,11 @@ def sentences(text: str) -> list[str]:
     return [part for piece in _SENTENCE_END.split(text) if (part := piece.strip())]
 
 
+def ends_as_a_question(text: str) -> bool:
+    """Also in emphasis, or with the mark of Chinese, Japanese or Arabic."""
+    return text.rstrip().rstrip("*_ \n").endswith(("?", "？", "؟"))
+
+
 def sentence_breaks(text: str) -> int:
     """About as many as `sentences` finds, and far cheaper."""
     return sum(map(text.count, (". ", "! ", "? ", "\n", "\\n", "。", "！", "？")))

@@ -19,7 +19,7 @@ from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, sentences, squash
 from seamline.processor.inquiry.dossier import Dossier
 from seamline.processor.inquiry.needles import Hit, Needle, ValueNeedle, is_field, needle
-from seamline.processor.inquiry.side_effects import is_side_effect, surely_acts
+from seamline.processor.inquiry.side_effects import is_side_effect
 from seamline.processor.inquiry.veil import Veil, is_leak
 from seamline.processor.lineage import UNOBSERVED, USER
 from seamline.processor.report import Change, Fact, Finding, HandoffReport, Notice
@@ -334,7 +334,7 @@ def _uses(run: Run, one: Needle) -> Iterator[Event]:
         for action in (action for action in request.actions if not action.hands_over):
             turn, span_id = action.turn, action.step.span_id
             if hit := one.find(action.arguments):
-                has = "has" if surely_acts(action) else "may have"
+                has = "has" if action.is_known_to_act else "may have"
                 note = f"it {has} side effects" if is_side_effect(action) else ""
                 note = "the call failed" if action.failure else note if action.ran else "not seen to run"
                 yield Event(

@@ -14,7 +14,7 @@ from seamline.processor.inquiry.fault_side import IN_THE_MESSAGE, Side
 from seamline.processor.inquiry.quoting import Quoter
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import FindingKind, HandoffReport
-from seamline.processor.runs.effects import changes_things, may_act
+from seamline.processor.runs.effects import may_act, named_to_read
 from seamline.processor.runs.model import Action, Turn
 from seamline.processor.settings import Content
 from seamline.processor.steps import Ending, StepKind
@@ -103,12 +103,7 @@ def outcome(action: Action, content: Content) -> tuple[Outcome, str]:
         return Outcome.FAILED, ""
     if not action.result:
         return Outcome.UNKNOWN, "it ran, and its result is not in the telemetry"
-    return Outcome.DONE, "" if surely_acts(action) else _MAY_ONLY_READ
-
-
-def surely_acts(action: Action) -> bool:
-    # Given a list for its answer, only a tool's name or arguments can say that it acts.
-    return bool(action.step.side_effect) or changes_things(action.tool, action.arguments, "[]")
+    return Outcome.DONE, "" if action.is_known_to_act else _MAY_ONLY_READ
 
 
 def is_side_effect(action: Action) -> bool:
@@ -118,7 +113,7 @@ def is_side_effect(action: Action) -> bool:
         acts = action.has_effect or (is_open and may_act(action.tool, action.arguments))
         return acts and not action.step.transfer
     declared = action.step.side_effect
-    return changes_things(action.tool, action.arguments) if declared is None else declared
+    return not named_to_read(action.tool, action.arguments) if declared is None else declared
 
 
 def recovery(course: Course, divergence: Divergence | None, shown: Quoter) -> Recovery:

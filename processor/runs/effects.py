@@ -81,7 +81,22 @@ _REFERENCE = lazy_regex(r"[A-Za-z]{1,8}[-_]?\d[\w-]{2,30}")
 _RECEIPT_LENGTH = 300
 
 
-def changes_things(tool: str, arguments: str, result: str = "") -> bool:
+def changes_things(tool: str, arguments: str, result: str) -> bool:
+    """By the call itself or, where that does not say, by its result."""
+    by_call = _acts_by_call(tool, arguments)
+    return _is_receipt(result, arguments) if by_call is None else by_call
+
+
+def named_to_act(tool: str, arguments: str = "") -> bool:
+    """Some calls are named neither to act nor to read."""
+    return _acts_by_call(tool, arguments) is True
+
+
+def named_to_read(tool: str, arguments: str = "") -> bool:
+    return _acts_by_call(tool, arguments) is False
+
+
+def _acts_by_call(tool: str, arguments: str) -> bool | None:
     if _REHEARSAL.search(arguments[:_LONGEST_ARGUMENTS]):
         return False
     words = name_words(tool)
@@ -91,8 +106,7 @@ def changes_things(tool: str, arguments: str, result: str = "") -> bool:
             return True
         if any(map(_QUERY.match, parts)):
             return False
-    by_name = _acts_by_name(tool)
-    return _is_receipt(result, arguments) if by_name is None else by_name
+    return _acts_by_name(tool)
 
 
 @by_text
@@ -120,7 +134,7 @@ def may_act(tool: str, arguments: str) -> bool:
     """It is taken to read, for its last word. Yet `order_title_search` orders, and `lock_state` may lock."""
     words = name_words(tool)
     is_doubtful = len(words) > 2 or words[1:] == ["state"]
-    return is_doubtful and _RUNNERS.isdisjoint(words) and changes_things(words[0], arguments, "[]")
+    return is_doubtful and _RUNNERS.isdisjoint(words) and named_to_act(words[0], arguments)
 
 
 def only_tells(tool: str) -> bool:

@@ -21,7 +21,7 @@ from seamline.processor.dialects.gaps import has_content
 from seamline.processor.documents import strings
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import changes_things
+from seamline.processor.runs.effects import changes_things, named_to_act
 from seamline.processor.runs.outcomes import Failure, failure, is_as_asked
 from seamline.processor.runs.tree import Tree
 from seamline.processor.snapshots import FieldDiff, compare_sides, has_stubs, readable
@@ -76,6 +76,11 @@ class Action:
         # A refusal says nothing of what the tool would have answered.
         answer = "" if self.step.ending is Ending.FAILED else self.result
         return self.ran and not self.hands_over and changes_things(self.tool, self.arguments, answer)
+
+    @property
+    def is_known_to_act(self) -> bool:
+        """It is declared or named so. A tool's answer alone is a weaker sign."""
+        return bool(self.step.side_effect) or named_to_act(self.tool, self.arguments)
 
     @cached_property
     def failure(self) -> Failure | None:
@@ -194,6 +199,10 @@ class Turn:
     def exchanges_until(self, moment: int) -> int:
         """How many of its exchanges had begun by then."""
         return bisect_right(self.exchanges, moment, key=lambda step: step.start)
+
+    @property
+    def instructions(self) -> list[str]:
+        return texts(self.exchanges[0].inputs, Role.SYSTEM)
 
     @cached_property
     def opening(self) -> Holdings:

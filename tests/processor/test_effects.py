@@ -1,6 +1,6 @@
 import pytest
 
-from seamline.processor.runs.effects import changes_things, may_act
+from seamline.processor.runs.effects import changes_things, may_act, named_to_act, named_to_read
 
 
 @pytest.mark.parametrize(
@@ -25,3 +25,17 @@ def test_an_unknown_tool_that_acknowledges_is_taken_to_act(tool):
 
 def test_advice_does_not_trust_a_name_that_reads_both_ways():
     assert may_act("lock_state", "{}")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "acts", "reads"),
+    [
+        ("send_invoice", "", True, False),
+        ("get_invoice", "", False, True),
+        ("frobnicate", "", False, False),
+        ("send_invoice", '{"dry_run": true}', False, True),
+        ("run_sql", '{"sql": "DELETE FROM leads"}', True, False),
+    ],
+)
+def test_a_call_can_be_named_to_act_to_read_or_neither(tool, arguments, acts, reads):
+    assert (named_to_act(tool, arguments), named_to_read(tool, arguments)) == (acts, reads)

@@ -3,6 +3,7 @@ import pytest
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import conditions
 from seamline.processor.facts.values import values
+from seamline.processor.facts.words import ends_as_a_question
 
 
 def holds(text, spelled):
@@ -91,3 +92,9 @@ def test_a_sign_after_a_number_is_read_by_what_follows(text, amount, unit):
 
 def test_a_name_that_fills_its_field_keeps_its_first_word():
     assert values('{"venue": "Capela São Roque"}')[0].text == "Capela São Roque"
+
+
+@pytest.mark.parametrize("text", ["Which day?", "**Which day?**\n", "哪一天？", "أي يوم؟"])
+def test_a_question_ends_as_one_in_any_script_or_emphasis(text):
+    assert ends_as_a_question(text)
+    assert not ends_as_a_question(f"{text} Friday.")
