@@ -117,6 +117,8 @@ def _acts_by_name(tool: str) -> bool | None:
     words = [first, *rest]
     if first in _ONLY_VERBS or words[-1] in _CLOSING_VERBS or words in _ARRIVING:
         return True
+    if words[-1].endswith("ieren") and not _WRITING.isdisjoint((words[-1][:-5], f"{words[-1][:-5]}e")):
+        return True  # `exportieren`, `archivieren`
     if first in _WRITING or first in _LEADING_VERBS:
         if words[-1] in _PROPERTIES and first not in _OWNERS_OF_PROPERTIES:
             return True
