@@ -127,8 +127,8 @@ SUCCESS = _cue(
     r"(?:is|are|it's|they're|you're) (?:now|live|ready|on (?:its|their) way|in place|up to date|good to go"
     r"|green)",
     r"(?:has|have|'ve|'s|was|were|is|are|'re|i|we) (?:(?:been|now|just|all|also|already"
-    r"|fully) ){0,3}(?:\w{2,}ed|sent|paid|made|set|put|written|given|sold|built|run|taken|held|frozen|reset"
-    r"|shut|bought)",
+    r"|(?:ful|safe|du|secure|proper|official|permanent|successful)ly) ){0,3}"
+    r"(?:\w{2,}ed|sent|paid|made|set|put|written|given|sold|built|run|taken|held|frozen|reset|shut|bought)",
     r"^\W{0,4}(?:\w{3,}ed|sent|paid)|(?:\w{3,}ed|sent|paid)(?=[.!]|$)|passe[sd]"
     r"|now (?:has|have|shows?|goes|runs?)",
     r"(?:a|ont) (?:bien )?ete \w+|c'est fait|j'ai (?:bien )?\w+[eis]"
