@@ -281,6 +281,7 @@ REASSURANCE = _cue(
     r"no (?:dudes?|hay problema|(?:se|te) preocupes?|(?:tienes?|necesitas?) (?:que )?hacer nada)",
     r"nao (?:hesite|se preocupe|precisa)|kein(?:e sorge| problem)|nichts? (?:weiter|mehr)"
     r"|non (?:si preoccupi|preoccuparti|esiti)|geen (?:probleem|zorgen)",
+    r"non (?:serve|occorre) (?:fare )?altro|no hace falta|nicht notig|niet nodig",
     unspaced="无需|不用担心|不客气|没问题|不必|問題ありません|必要はありません",
 )
 NOT_CARRIED_OUT = _cue(
