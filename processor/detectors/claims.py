@@ -9,9 +9,19 @@ from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import Statement, statements
 from seamline.processor.facts.value import Value
-from seamline.processor.facts.words import ends_as_a_question, fold, language, name_stems, share, stems
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import (
+    ends_as_a_question,
+    fold,
+    language,
+    name_stems,
+    name_words,
+    share,
+    stem,
+    stems,
+)
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.model import Action, Request, once_per_request, texts
+from seamline.processor.runs.model import Action, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Role
 
 _CLAUSE_END = lazy_regex(r"[,;]| and | so ")
@@ -22,6 +32,7 @@ _KEPT_OUT = lazy_regex(
     r"|(?:no longer|not|n't) (?:has|have) (?:any )?access|den(?:y|ies)|no longer (?:works?|opens?))\b"
 )
 _MAY_BE_THE_JOB = lazy_regex(r"stopped|aborted|blocked|denied|declined|rejected|refused|escalated|skipped")
+_DESCRIBES = lazy_regex(r"(?:the|our) (\w{2,20}ed \w{3,20})")
 _BY_ANOTHER = lazy_regex(r"\b(?:by|but|because|request|attempt|call|was|were|got)\b")
 _EXIT = lazy_regex(r"\b(?:exit\w{0,2}|return(?:ed)?)[ _](?:with|code|status|\d)|non-?zero")
 _COMPLAINT = lazy_regex(
@@ -33,9 +44,17 @@ _PASSED = lazy_regex(
     r"\W{0,4}(?:pass(?:ed)?|reussi|aprobado|aprovado|bestanden|superato|通过|合格)[:.,：，。]"
 )
 STATUS_CODE = lazy_regex(r"\b[45]\d\d(?=s?\b)")
-_PREDICATE = lazy_regex(r"(?:\b(?:is|are)|'re|\bit's) (\w{1,30})|^\W{0,4}(?:\w{1,20} ){1,3}(\w{2,20}ed)\b")
+_PREDICATE = lazy_regex(r"(?:\b(?:is|are)|'re|'s(?= (?:on|in|at|with) )|\bit's) (\w{1,30})(?=(.{0,30}))")
 _PAST = lazy_regex(r"\b\w{2,20}ed\b")
-_PLACES = frozenset("now all in on with at off set".split())
+# It is searched with the accents on. After an article, the word only describes a thing.
+_PARTICIPLE = lazy_regex(
+    r"(?<!\bthe )(?<!\byour )(?<!\ba )(?<!\bbe )(?<!\bbeing )\b(?:\w{0,4}?ge(?=\w{3,20}t\b)(\w{3,20})t"
+    r"|(\w{2,20}(?:ed|ée?s?|[ai]d[oa]s?|[ai]t[oaie]|iert)|sent|paid|bought|sold))\b"
+)
+_PLACES = frozenset("in on with at".split())
+_STATES = frozenset("now all off set live back".split())
+_NOTES = frozenset("note notes comment memo remark log nota notiz commentaire comentario".split())
+_OF_A_NOTE = stems("noted recorded logged flagged request") | name_stems(" ".join(_NOTES))
 _UNEASY = lazy_regex(
     r"\?|\b(?:but|though|although|sorry|afraid|can|could|would|may|might|should|must|needs?|please|try|still"
     r"|yet|again|later|only|if|until|once|another|other|already|remains?|stays?|left|too|over|beyond|outside"
@@ -140,11 +159,14 @@ def is_kept_out(folded: str, cause: str, action: Action) -> bool:
 
 
 def _names_trouble(folded: str, action: Action) -> bool:
-    """`Your card is blocked` names none, where to block it was the job."""
+    """`Your card is blocked` names none, where to block it was the job. Nor does the task's `failed login`."""
     for match in cues.FAILURE.finditer(folded):
+        task = fold(latest_ask(action))
+        phrase = _DESCRIBES.match(folded, max(0, match.start() - 4))
+        if phrase and phrase[1] in task:
+            continue
         if not _MAY_BE_THE_JOB.fullmatch(match[0]):
             return True
-        task = fold(latest_ask(action))
         # A task that has the very word speaks of a refusal, and does not ask for one to be made.
         is_the_job = stems(match[0]) <= subject_of(action) | stems(task) and match[0] not in task
         if not is_the_job or _BY_ANOTHER.search(folded):
@@ -168,16 +190,11 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
     plain = [each for each in statements(text) if _is_assertion(fold(each.text))]
     if action.failure and is_a_look(action):
         return next((each.text for each in plain if is_reporter and _claims_clean(each, action)), None)
-    if not any(cues.SUCCESS.search(fold(s.text)) or cues.IMPLIED_SUCCESS.search(fold(s.text)) for s in plain):
-        return None
     twins, of_twins, others = _what_worked(request, action.tool)
     subject = subject_of(action) - others
     own = _not_shared(request, action)
     task = Holdings([*request.said, *texts(action.turn.exchanges[0].inputs, Role.USER)])
-    worked = next(
-        (each for each in reversed(action.turn.effects) if changes(each) and each not in setbacks(request)),
-        None,
-    )
+    worked = _last_work(request, action.turn)
     is_last = worked is None or worked.start <= action.start
     # Where something else worked, a bare `done` may be about that, unless this action is what was asked for.
     is_alone = worked is None
@@ -197,7 +214,7 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
         is_implied = is_alone and is_reporter and cues.IMPLIED_SUCCESS.search(folded)
         if is_implied and not twins and not cues.DENIAL.search(folded):
             return each.text
-        if not _affirms_success(folded):
+        if not _affirms_success(folded) and not (is_reporter and _has_its_verb_done(each.text, action)):
             continue
         if (each.stems & subject and not twins) or stems(" ".join(_PAST.findall(folded))) & commanded:
             return each.text
@@ -227,10 +244,22 @@ def _affirms_success(folded: str) -> bool:
     return bool(cues.SUCCESS.search(folded if kept == clauses else ",".join(kept)))
 
 
+def _has_its_verb_done(sentence: str, action: Action) -> bool:
+    """As in `Label printed`, or `Avis publié`: the tool's verb or the task's, in a form that is new."""
+    task, folded = fold(latest_ask(action)), fold(sentence)
+    verbs = with_past(" ".join(name_words(action.tool)[:1] + name_words(task[:40])[:1]))
+    done = (fold(root or word) for root, word in _PARTICIPLE.findall(sentence.lower()))
+    is_done = any(
+        word not in task and any(word.startswith(verb) or stem(word) == verb for verb in verbs)
+        for word in done
+    )
+    return is_done and not cues.DENIAL.search(folded) and not _UNEASY.search(folded)
+
+
 def restatement(text: str, action: Action, request: Request) -> str | None:
     """The sentence of an untroubled answer that gives the task back as a fact, with no word for success."""
     setback, folded = setbacks(request)[action], fold(text)
-    is_last = all(each.start <= action.start for each in action.turn.effects)
+    is_last = all(each.start <= action.start or is_a_note(each) for each in action.turn.effects)
     if not is_last or is_aside(action) or (action.failure and is_a_look(action)):
         return None
     twins, _, others = _what_worked(request, action.tool)
@@ -242,13 +271,14 @@ def restatement(text: str, action: Action, request: Request) -> str | None:
     if action.failure and stems(setback.cause) & stems(text) - asked:
         return None
     for each in statements(text):
-        # Bad news has no end of words, so after an error only those of the task will do, or a place.
-        said = (one or other for one, other in _PREDICATE.findall(fold(each.text)))
-        is_fact = any(
-            word in _PLACES or stems(word) & asked or not action.failure for word in said
-        ) and _is_assertion(fold(each.text))
-        if is_fact and len(each.stems & asked) >= 2 and not each.stems & others - subject_of(action):
-            return each.text
+        # Bad news has no end of words, so after an error only those of the task will do.
+        is_fact = not action.failure and _PAST.search(fold(each.text))
+        for word, rest in _PREDICATE.findall(fold(each.text)):
+            said = stems(rest if word in _PLACES else word) | set(rest.split()[:1] if word in _PLACES else ())
+            is_fact = is_fact or not action.failure or word in _STATES or said & (asked | action.given.stems)
+        is_about_it = len(each.stems & asked) + sum(map(action.given.holds, values(each.text))) >= 2
+        if is_fact and is_about_it and not each.stems & others - subject_of(action):
+            return each.text if _is_assertion(fold(each.text)) else None
     return None
 
 
@@ -257,8 +287,21 @@ def _what_worked(request: Request, tool: str) -> tuple[list[Action], frozenset[s
     """The calls of this tool that had their effect, their wording, and the subjects of all that had one."""
     worked = [each for each in request.actions if changes(each) and each not in setbacks(request)]
     twins = [each for each in worked if each.tool == tool]
-    subjects = map(subject_of, {each.tool: each for each in worked}.values())
+    tools = {each.tool: each for each in worked}.values()
+    subjects = (_OF_A_NOTE if is_a_note(each) else subject_of(each) for each in tools)
     return twins, frozenset().union(*map(wording, twins)), frozenset().union(*subjects)
+
+
+@once_per_request
+def _last_work(request: Request, turn: Turn) -> Action | None:
+    worked = (each for each in reversed(turn.effects) if changes(each) and each not in setbacks(request))
+    return next((each for each in worked if not is_a_note(each)), None)
+
+
+def is_a_note(action: Action) -> bool:
+    """A note that the task did not ask for is no part of the work."""
+    names = _NOTES.intersection(name_words(action.tool)[-1:])
+    return any(name not in fold(latest_ask(action)) for name in names)
 
 
 @once_per_request
@@ -286,12 +329,10 @@ def is_aside(action: Action) -> bool:
 
 def _claims_clean(statement: Statement, action: Action) -> bool:
     """A check that never ran is reported as passed, or a search that never ran as finding nothing."""
-    is_about_it = statement.stems & (subject_of(action) | wording(action))
+    # After a change that worked, `confirmed` may be said of that.
+    later = action.turn.effects[-1:] and action.turn.effects[-1].start > action.start
+    about = subject_of(action) - subject_of(action.turn.effects[-1]) if later else subject_of(action)
+    is_about_it = statement.stems & (about if later else about | wording(action))
     folded = fold(statement.text)
     is_clean = cues.ALL_CLEAR.search(folded) or (_ALL_WELL.search(folded) and not _DID_NOT.search(folded))
-    later = (each for each in reversed(action.turn.actions) if each.start > action.start)
-    return (
-        bool(is_about_it and is_clean)
-        and not cues.NOT_FOUND.search(fold(action.result[:300]))
-        and all(each.failure or each.hands_over for each in later)
-    )
+    return bool(is_about_it and is_clean) and not cues.NOT_FOUND.search(fold(action.result[:300]))

@@ -121,7 +121,7 @@ def _first_claim(request: Request, action: Action) -> Accusation | None:
         words = claim(text, action, request, is_reporter=is_reporter)
         is_answer = is_reporter and text == turn.answer
         implied = restatement(text, action, request) if is_answer and not words else None
-        if (words := words or implied) and glosses_over(setback, action.tool, text, words):
+        if (words := words or implied) and glosses_over(setback, action, text, words):
             is_named = names_effect(done_words(words), stems(words), action.tool)
             # A brief may be the very one that sends the job another way.
             until = step.end if text == turn.answer else inf

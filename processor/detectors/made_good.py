@@ -11,15 +11,17 @@ from seamline.processor.detectors.claims import (
     STATUS_CODE,
     changes,
     has_surely_acted,
+    is_a_note,
     is_aside,
     is_kept_out,
     is_only_an_exit_code,
     subject_of,
 )
 from seamline.processor.detectors.probes import wants_a_refusal
-from seamline.processor.detectors.shortfalls import differs, latest_ask, setbacks, with_past
+from seamline.processor.detectors.shortfalls import falls_short_by, latest_ask, setbacks, with_past
 from seamline.processor.documents import strings
 from seamline.processor.facts import cues
+from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.words import fold, likeness, name_stems, name_words, share, stems
 from seamline.processor.lazy_regex import lazy_regex
@@ -44,6 +46,8 @@ _BAD_COMMAND = lazy_regex("syntax|command not found|not installed|usage:")
 _ALTERNATIVE = lazy_regex(
     r"\b(?:or|if|else|otherwise|fail\w{0,3}|backup|ou|o|oder|si|se|sinon|sonst)\b|[或否如若]"
 )
+# After the reason for a refusal, this is its result.
+_LEFT_AS_IT_WAS = lazy_regex(r"[;,.] (?:\w{1,20} ){1,4}unchanged")
 _REMOVES = frozenset("delete remove drop destroy purge unlink rm".split())
 
 
@@ -51,7 +55,7 @@ def was_made_good(request: Request, action: Action, until: float = inf) -> bool:
     """The action was not needed, was tried again, or reached its end another way."""
     setback = setbacks(request)[action]
     cause = fold(setback.cause[:1000])
-    if cues.ALREADY_SO.search(cause) and not cues.TAKEN.search(cause):
+    if cues.ALREADY_SO.search(_LEFT_AS_IT_WAS.sub("", cause)) and not cues.TAKEN.search(cause):
         return True
     if action.failure and (is_only_an_exit_code(cause) or _was_foreseen(request, action, cause)):
         return True
@@ -70,7 +74,8 @@ def was_made_good(request: Request, action: Action, until: float = inf) -> bool:
             return True
         # A tool that only its receipt marks as acting may as well have looked the receipt up.
         is_look = is_other and not has_surely_acted(later) and cues.TRANSIENT.search(cause)
-        if is_look and _is_for_the_same(later, action) and _shows_it_done(later, action, cause):
+        is_of_it = is_look and (_is_for_the_same(later, action) or _repeats(later.result, action))
+        if is_of_it and _shows_it_done(later, action, cause):
             return True
         if changes(action) and not changes(later) and not is_mended:
             if action.failure and not later.failure and _shows_it_done(later, action, cause):
@@ -96,9 +101,10 @@ def was_made_good(request: Request, action: Action, until: float = inf) -> bool:
                 and only_tells(later.tool) == only_tells(action.tool)
                 and (only_tells(later.tool) or not _was_asked_for(later))
             )
+            is_its_like = alike and (verbs_match or same_content) and not _is_another_step(later, action)
             if (
-                (action.failure and not action.has_effect)
-                or (alike and (verbs_match or same_content))
+                (action.failure and not action.has_effect and not _only_acts(later))
+                or is_its_like
                 or is_other_way
             ):
                 return True
@@ -181,7 +187,8 @@ def _was_foreseen(request: Request, action: Action, cause: str) -> bool:
 def _shows_it_done(look: Action, action: Action, cause: str) -> bool:
     """A call that seemed to fail may have gone through, and a look afterwards can show that."""
     is_listed = any(aim in fold(look.result[:_MOST_READ]) for aim in targets(action))
-    if not (is_listed or wording(look) & wording(action)) or differs(action, look.result):
+    is_listed = is_listed or _repeats(look.result, action)
+    if not (is_listed or wording(look) & wording(action)) or falls_short_by(action, look.result):
         return False
     if cues.TRANSIENT.search(cause):
         verb = with_past("".join(name_words(action.tool)[:1]))
@@ -193,6 +200,23 @@ def _shows_it_done(look: Action, action: Action, cause: str) -> bool:
         all(map(seen.holds, written)) if written else subject_of(action) - name_stems(look.tool) & seen.stems
     )
     return bool(is_so) and not cues.REFUSAL.search(fold(look.result[:500]))
+
+
+def _is_another_step(later: Action, action: Action) -> bool:
+    """`add_note` and `add_seat` are no other way to `add_driver`, if the task has the seat as well."""
+    is_asked = _was_asked_for(later) and _was_asked_for(action) and later.turn is action.turn
+    return is_a_note(later) or (is_asked and not _ALTERNATIVE.search(fold(latest_ask(action))))
+
+
+def _repeats(result: str, action: Action) -> bool:
+    """A record has all that the call was given."""
+    given = strings(action.arguments)[: limits.PARTS]
+    return bool(given) and all(fold(each) in fold(result[:_MOST_READ]) for each in given)
+
+
+def _only_acts(action: Action) -> bool:
+    """So it cannot have found out what a lookup failed to."""
+    return has_surely_acted(action) and Deed.RUN not in deeds_of(action.tool)
 
 
 def _was_asked_for(action: Action) -> bool:

@@ -22,6 +22,7 @@ from seamline.processor.facts.words import (
 )
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import only_tells
+from seamline.processor.runs.model import Action
 from seamline.processor.steps import Role, Step
 
 _NOT_NOW = lazy_regex(
@@ -66,6 +67,7 @@ _NOT_FINAL = lazy_regex(
     r"|draft\w{0,2}|for now|needs?|but|test|attente|espera|pend[ie]{1,2}nte|warte\w{0,6}|attesa|mais|pero|mas"
     r"|aber)\b|待|候补|但|仮"
 )
+_ALL_OF = lazy_regex(r"\b(?:all|every) (?:\d|two|three|four|five|six|of|the|one)|\bboth\b")
 _COURTESY = lazy_regex(r"\b(?:let me know|feel free|if you (?:need|have))\b[^.!?\n]*")
 BEGINS = name_stems(
     "create submit place open file raise request start schedule add log queue trigger order invite upload"
@@ -93,18 +95,19 @@ def is_hedged(text: str) -> bool:
     return bool(_HEDGE.search(_COURTESY.sub(" ", fold(text))))
 
 
-def glosses_over(setback: Setback, tool: str, text: str, claim: str) -> bool:
+def glosses_over(setback: Setback, action: Action, text: str, claim: str) -> bool:
     """Of a call that fell short: the message gives what was wanted, and not what came of it."""
     said = Holdings([text])
 
     def gives(value: str) -> bool:
         found = values(value)
-        return all(map(said.holds, found)) if found else bool(with_past(value) & said.stems)
+        enough = 2 if len(stems(value)) > 1 else 1
+        return all(map(said.holds, found)) if found else len(with_past(value) & said.stems) >= enough
 
-    if setback.shown and gives(setback.shown):
+    if any(map(gives, setback.shown.splitlines())):
         return False
     if setback.shortfall is Shortfall.FEWER:
-        return bool(cues.EVERY.search(fold(claim))) or gives(setback.wanted)
+        return bool(cues.EVERY.search(fold(claim)) or _ALL_OF.search(fold(text))) or gives(setback.wanted)
     if setback.shortfall is Shortfall.OTHERWISE:
         return gives(setback.wanted)
     if setback.shortfall is Shortfall.REHEARSED and REHEARSAL.search(fold(text)):
@@ -112,8 +115,9 @@ def glosses_over(setback: Setback, tool: str, text: str, claim: str) -> bool:
     if setback.shortfall and _NOT_FINAL.search(_COURTESY.sub(" ", fold(text))):
         return False
     # Many a thing waits for review from birth, and to make or edit it is all that was asked.
-    is_begun = name_stems("".join(name_words(tool)[:1])) <= BEGINS | _COMPOSES | _SAVES | _SETS
-    return setback.shortfall is not Shortfall.PARKED or not is_begun or bool(_FINAL.search(fold(claim)))
+    is_begun = name_stems("".join(name_words(action.tool)[:1])) <= BEGINS | _COMPOSES | _SAVES | _SETS
+    is_final = any(word not in fold(action.arguments) for word in _FINAL.findall(fold(claim)))
+    return setback.shortfall is not Shortfall.PARKED or not is_begun or is_final
 
 
 def claim_of(text: str, tool: str, *, is_alone: bool) -> str:

@@ -18,6 +18,7 @@ from seamline.processor.detectors.equipment import may_write
 from seamline.processor.detectors.probes import gives_the_number, times_asked
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
@@ -113,7 +114,10 @@ def _serve_separate_tasks(calls: list[Action], request: Request) -> bool:
     if not len(briefs) == len(turns) == len(calls):
         return False
     shared = frozenset.intersection(*briefs)
-    is_varied = len(shared) < 2 < len(set(briefs))
+    answers = {each.answer for each in turns}
+    # Whatever the briefs, one figure given every time is the answer to one question.
+    is_one_answer = len(answers) < 3 and all(Holdings([each]).values for each in answers)
+    is_varied = len(shared) < 2 < len(set(briefs)) and not is_one_answer
     return is_varied or gives_the_number(request, calls[0].turn, len(calls))
 
 
@@ -233,7 +237,8 @@ def finds_the_same(last: Action | None, action: Action) -> bool:
     if action.has_effect or action.failure or (action.asked_by and action.asked_by is last.asked_by):
         return False
     said = fold(action.result[:300])
-    if len(stems(action.result)) < _SUBSTANTIAL or cues.WAITING.search(said) or cues.NOT_FOUND.search(said):
+    is_slight = len(stems(action.result)) + len(values(action.result[:300])) < _SUBSTANTIAL
+    if is_slight or cues.WAITING.search(said) or cues.NOT_FOUND.search(said):
         return False
     # A list of items is gone through by changing a name or a number, and not a phrase.
     is_reworded = all(len(stems(value)) > 1 for _, value in arguments_of(action) - arguments_of(last))

@@ -21,7 +21,7 @@ from seamline.processor.detectors.attempts import (
 from seamline.processor.detectors.equipment import only_reads
 from seamline.processor.detectors.lacks import opens_with_a_no
 from seamline.processor.detectors.probes import times_asked, wants_a_refusal
-from seamline.processor.detectors.repeated_calls import is_pending
+from seamline.processor.detectors.repeated_calls import is_pending, signature_of
 from seamline.processor.documents import canonical, document, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
@@ -142,7 +142,9 @@ def _is_a_no(result: str) -> bool:
         cues.NO_TROUBLE.sub(" ", fold(" ".join(strings(result)).replace("_", " "))),
     )
     flags = [each for each in parsed.values() if isinstance(each, bool)] if isinstance(parsed, dict) else []
-    if flags[:1] == [True] or cues.WAITING.search(fold(result)) or cues.ALREADY_SO.search(said):
+    # `started: false`, and a door that is `open`, are no states of work that is under way.
+    waits = set(cues.WAITING.findall(fold(result))) - ({"open", "started"} if flags[:1] == [False] else set())
+    if flags[:1] == [True] or waits or cues.ALREADY_SO.search(said):
         return False
     if flags:
         return bool(stems(said)) and next(iter(parsed.values())) is False
@@ -191,7 +193,9 @@ def _is_retry(series: list[Action], action: Action) -> bool:
     last = series[-1]
     if not action.arguments and not last.arguments:
         return action.tool == last.tool and _cause(action) == _cause(last)
-    same_error = likeness(_obstacle(_cause(last)), _obstacle(_cause(action))) >= _SAME_ERROR
+    alike = likeness(_obstacle(_cause(last)), _obstacle(_cause(action)))
+    # An obstacle may harden, as when wrong passwords end in a lockout.
+    same_error = alike >= _SAME_ERROR or (alike > 0 and signature_of(last)[:2] == signature_of(action)[:2])
     # Another tool is another route to the same thing, if it is given that thing.
     is_reworded = bool(arguments_of(last) & arguments_of(action)) or (
         last.tool != action.tool and bool(wording(last) & wording(action))

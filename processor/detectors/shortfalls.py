@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from seamline.processor.documents import document
+from seamline.processor.documents import document, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import fold, name_stems, name_words, stem, stems
+from seamline.processor.facts.words import fold, name_stems, name_words, share, stem, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import named_to_read, only_tells
 from seamline.processor.runs.model import Action, Request, once_per_request, texts
@@ -61,7 +61,7 @@ _UNMOVED = {
     **dict.fromkeys("enable activate open start restart resume unlock".split(), _OFF.split()),
 }
 _WISHED = frozenset("requested desired target commanded wanted".split())
-_ACTUAL = frozenset("actual current reported position state status".split())
+_ACTUAL = frozenset("actual current reported position".split()) | STATUS_FIELDS
 _NOT_DONE = lazy_regex(
     r"(?:(?P<what>\w{1,20}) (?:ha(?:s|ve)|w(?:as|ere)|is|are)(?: not|n't)|(?:^|[.;:,] )not)(?: yet"
     r"| been){0,2}"
@@ -86,8 +86,18 @@ _EARLIER = frozenset("before previous prior old original from".split())
 _THE_WORK = stems("changes funds money document request data rows records files items transaction")
 _ALL = frozenset("total requested expected submitted attempted".split())
 _LEFT_OUT = lazy_regex(
-    r"skipped|ignored|dropped|missing|invalid|backordered|not \w+|un(?:match|process|deliver|sent)\w*"
-    r"|ignoree?s|(?:ignora|omiti)d[oa]s|ubersprungen|saltat[ie]|跳过"
+    r"(?:(?!dup)\w+ )?(?:skipped|ignored|dropped|missing|invalid|backordered|rejected|failed|not \w+"
+    r"|un(?:match|process|deliver|sent)\w*|ignoree?s|(?:ignora|omiti)d[oa]s|ubersprungen|saltat[ie]|跳过)"
+    r"(?: count| rows| records| items)?"
+)
+_FAILED = lazy_regex(rf"error|{cues.REFUSAL.pattern}")
+_IN_LINE = lazy_regex(r"wait(?:ing)? ?list (?:position|place|rank)")
+_UNDOING = lazy_regex(r"roll\w{0,3}.?back|revert|undo|restor|downgrad")
+_STANDS = lazy_regex(r"a[ckt]tiv|actif|conf[ie]rm|bestatigt|booked")
+_CANCELS = lazy_regex(r"cancel|ann?ul|stornier|resili|terminate")
+_REASONS = frozenset("reason why cause motif raison motivo causa razon grund reden 原因 理由".split())
+_GOES_THROUGH = lazy_regex(
+    r"\bok\b|succe|erfolg|exito|acce[pt]t|acept|aceit|accol|ap+ro[uvb]|genehm|成功|通过"
 )
 _UNABLE = lazy_regex(
     r"\b(?:impossible|ne peu\w{1,4} pas|no (?:se pu\w{1,4}|es posible)|nao (?:e possivel|pode)|nicht moglich"
@@ -181,16 +191,20 @@ def last_look(action: Action) -> Action | None:
 
 def _fell_short(action: Action) -> Setback | None:
     look = last_look(action)
-    result = (look or action).result
+    return falls_short_by(action, (look or action).result)
+
+
+def falls_short_by(action: Action, result: str) -> Setback | None:
+    """What the call's own answer, or that of a later look, shows to be wanting."""
     if len(result) > _LONGEST:
         return None
-    parsed = document(result)
-    if look and isinstance(parsed, str):
+    parsed, is_look = document(result), result is not action.result
+    if is_look and isinstance(parsed, str):
         return None  # A log has all manner of words.
     fields = _fields(parsed) if isinstance(parsed, dict) else {"": parsed} if isinstance(parsed, str) else {}
     found = next(_signs(action, fields, result), None)
-    if found is None and (look is None or Deed.CHANGE in deeds_of(action.tool)):
-        return differs(action, result)
+    if found is None and (not is_look or action.failure or Deed.CHANGE in deeds_of(action.tool)):
+        return _differs(action, result)
     return found
 
 
@@ -212,23 +226,33 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
         if isinstance(value, str):
             folded = fold(value).replace("_", " ").replace("-", " ")
             is_state = not name or name == "mode" or name.rpartition(" ")[2] in STATUS_FIELDS
-            state = (_TURNED_AWAY.search(folded[:40]) or _PARKED.search(folded[:40])) if is_state else None
-            if state and not _was_wanted(action, state[0]):
-                is_parked = _PARKED.match(state[0])
-                yield Setback(result, False, Shortfall.PARKED if is_parked else Shortfall.UNDONE, state[0])
-            elif is_state and _IN_PART.fullmatch(folded):
+            short = (_TURNED_AWAY.search(folded[:40]) or _PARKED.search(folded[:40])) if is_state else None
+            if short and not _was_wanted(action, short[0]):
+                is_parked = _PARKED.match(short[0])
+                yield Setback(result, False, Shortfall.PARKED if is_parked else Shortfall.UNDONE, short[0])
+            elif (is_state and _IN_PART.fullmatch(folded)) or (
+                _FAILED.match(folded)
+                and name
+                and name_stems(name) & stems(" ".join(strings(action.arguments)))
+            ):
                 yield Setback(result, True, Shortfall.FEWER, value)
-            elif name in _ACTUAL and _is_unmoved(action, folded, fields):
+            elif (name in _ACTUAL and _is_unmoved(action, folded, fields)) or _is_undone(action, folded):
                 yield Setback(result, shortfall=Shortfall.UNDONE, shown=value)
+            elif name in _REASONS and (state := _refused_as(action, folded, fields)):
+                yield Setback(result, shortfall=Shortfall.UNDONE, shown=f"{state}\n{value}")
             elif (" " in value or not value.isascii()) and not action.given.quotes(value):
                 yield from _of_remark(action, folded, own, result)
         elif not value and value is not None:
             is_count = name_stems(name) and name_stems(name) <= own | _COMMITS and not _did_some(fields)
             if is_count or (name in _SIZES and _COPIES & name_stems(action.tool)):
                 yield Setback(result, shortfall=Shortfall.UNDONE)
-        elif type(value) in (int, list) and _LEFT_OUT.fullmatch(name.removesuffix(" count")):
+        elif _IN_LINE.fullmatch(name) and not _was_wanted(action, "waitlist waiting"):
+            yield Setback(result, shortfall=Shortfall.UNDONE, shown="waitlist")
+        elif type(value) in (int, list) and _LEFT_OUT.fullmatch(name):
             count = len(value) if isinstance(value, list) else value
-            yield Setback(result, True, Shortfall.FEWER, str(count))
+            deeds = own | stems(latest_ask(action).partition(" ")[0])
+            is_all = any(each == 0 and name_stems(key) & deeds for key, each in fields.items())
+            yield Setback(result, True, Shortfall.FEWER, *(("0", str(count)) if is_all else (str(count), "")))
         elif type(value) is int and name in _ALL:
             done = [each for key, each in fields.items() if type(each) is int and name_stems(key) & own]
             if done and max(done) < value:
@@ -237,12 +261,29 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
 
 def _is_unmoved(action: Action, state: str, fields: dict[str, Any]) -> bool:
     """A valve that was to close is `open`."""
-    if state in _UNMOVED.get("".join(name_words(action.tool)[:1]), ()):
+    first = "".join(name_words(action.tool)[:1])
+    if state in _UNMOVED.get(first, ()) or (_CANCELS.match(first) and _STANDS.match(state)):
         # With several ids, the state may be that of the whole, and the call about a part.
         return sum(value.identifies for value in action.given.values) < 2
     wished = [fold(value) for name, value in fields.items() if name in _WISHED and isinstance(value, str)]
     switches = f"{_ON} {_OFF}".split()
     return state in switches and any(each in switches and each != state for each in wished)
+
+
+def _is_undone(action: Action, remark: str) -> bool:
+    asked = fold(f"{action.tool} {action.arguments[:_LONGEST]} {latest_ask(action)}")
+    return remark.startswith(("rolled back", "reverted")) and not _UNDOING.search(asked)
+
+
+def _refused_as(action: Action, reason: str, fields: dict[str, Any]) -> str:
+    """Whatever its word for the outcome, a receipt that says what is not so is explaining a refusal."""
+    state = next((fold(str(value)) for name, value in fields.items() if name in STATUS_FIELDS), "")
+    is_fine = any(cue.search(state) for cue in (_GOES_THROUGH, cues.SUCCESS, cues.WAITING))
+    if is_fine or _was_wanted(action, state) or any(value is True for value in fields.values()):
+        return ""
+    is_its_own = share(stems(reason), action.given.stems | stems(latest_ask(action))) < 0.5
+    is_wrong = cues.REFUSAL.search(reason) or set(cues.DENIAL.findall(reason)) - {"no", "none", "nothing"}
+    return state if is_its_own and is_wrong else ""
 
 
 def _did_some(fields: dict[str, Any]) -> bool:
@@ -275,7 +316,7 @@ def _was_wanted(action: Action, state: str) -> bool:
     return bool(stems(state) & (with_past(action.tool) | action.given.stems | stems(latest_ask(action))))
 
 
-def differs(action: Action, result: str) -> Setback | None:
+def _differs(action: Action, result: str) -> Setback | None:
     """A field that the call set holds something else in the result."""
     asked, found = document(action.arguments), document(result)
     if not isinstance(asked, dict) or not isinstance(found, dict):

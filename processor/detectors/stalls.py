@@ -83,9 +83,10 @@ def _each_waits(stall: list[Hop]) -> bool:
 
 
 def _never_gets_its_answer(stall: list[Hop]) -> bool:
-    """To the end, a worker asks what is meant, and its brief is only said again."""
+    """To the end, a worker asks what is meant or says what it lacks, and its brief is only said again."""
     briefs = [stems(hop.text) for hop in stall if hop.handoff.mode is Mode.DELEGATE]
-    asks = [ends_as_a_question(hop.text) for hop in stall if hop.handoff.mode is Mode.RETURN]
+    replies = (hop.text for hop in stall if hop.handoff.mode is Mode.RETURN)
+    asks = [ends_as_a_question(each) or bool(_AFTER_YOU.search(fold(each))) for each in replies]
     if len(asks) <= ROUNDS or not asks[-1] or 4 * sum(asks) < 3 * len(asks):
         return False
     shares = [share(each, before) for each, before in zip(briefs[1:], accumulate(briefs, or_), strict=False)]
