@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from seamline.processor import limits
-from seamline.processor.facts.words import UNSPACED
+from seamline.processor.facts.words import UNSPACED, fold, sentences
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 
@@ -21,7 +21,13 @@ JSON_PADDING = lazy_regex(r' (?:(?<=": )|(?<=[,{\[] )(?=["{\[])|(?<=["\d}\]el] )
 _ITEM = lazy_regex(r"\s{0,9}(?:[-*•|]|\d{1,3}[.)]) ")
 _UNSPACED = lazy_regex(f"[{UNSPACED}]{{4}}")
 _HEADING = lazy_regex(r"(第|\b[^\W\d]{2,12} )[\d一二三四五六七八九十]{1,3}(\w{0,2}) ?[:：.,，、–—-]")
-_BOUNDARY = ".!?:。！？\n"
+# It ends in a mark, or the sender speaks of itself or presents its answer.
+_LEADS_UP = lazy_regex(
+    r"[:!>\]*#=`-] ?$|\b(?:i|let(?:'s| me)|the user|thought|je|j'ai|ich|voy|vou)\b|[我私]|以下"
+    r"|\b(?:here(?:'s| is| are)|below|sure|voici|aqui|segue|hier (?:ist|sind)|ecco)\b"
+)
+_OPENS = lazy_regex(r"[#*<\[{`]|[^\W\d]{2,20}(?: [^\W\d]{2,12})?[:：]|(?:so|thus|therefore|in \w{3,12},) ")
+_BOUNDARY = ".!?:>。！？\n"
 
 
 class Cut(NamedTuple):
@@ -74,6 +80,16 @@ def is_clean(sent: str, before: str, after: str) -> bool:
         re.search(rf"{re.escape(last[0][-ANCHOR:])} ?\r?\n\s{{0,9}}{re.escape(first[0][:ANCHOR])}", sent)
         is not None
     )
+
+
+def is_conclusion(sent: str, lost: str, kept: str) -> bool:
+    """Whether code may have picked this end of a text, and left the musing that led up to it."""
+    kept = kept.lstrip(_BOUNDARY + " ")
+    if splits_list(sent, kept) or breaks_off_a_series(lost, kept):
+        return False
+    is_last = len(sentences(kept)) < 2 or flattened(sent.strip().rpartition("\n")[2]) == kept
+    is_set_apart = f"\n\n{kept[:ANCHOR]}" in sent or _OPENS.match(fold(kept[:ANCHOR]))
+    return bool(is_last or is_set_apart or _LEADS_UP.search(fold(lost[-LIST_REACH:])))
 
 
 def splits_list(sent: str, lost: str) -> bool:

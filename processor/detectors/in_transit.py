@@ -79,7 +79,11 @@ def _replacements(sent: str, got: str) -> Iterator[tuple[Value, Value]]:
     yield from retyped([sent], (), before, [got])
     yield from garbled(sent, got)
     gone = (value for value in before.values if not value.spelled and not after.holds(value))
-    come = list(islice((v for v in after.values if not v.spelled and not before.holds(v)), _MOST_COME))
+    # `245050` is found in `2 450,50`, as a serial number would be.
+    new = (
+        v for v in after.values if not before.holds(v) or (v.amounts and v.identifies and v.text not in sent)
+    )
+    come = list(islice((v for v in new if not v.spelled), _MOST_COME))
     for original in islice(gone, _MOST_GONE) if come else ():
         is_timed = original.kind is ValueKind.TIME and cues.TIME_ZONE.search(sent + got)
         if (fields or original.kind in COPIED) and not is_timed:

@@ -9,6 +9,7 @@ from seamline.processor.detectors.qualifiers import is_negative, misread_marks, 
 from seamline.processor.detectors.retyped import respelled, retyped
 from seamline.processor.detectors.swaps import asks_for_a_swap, reversed_routes, swaps
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.values import values
 from seamline.processor.runs.model import Handoff, Request
@@ -28,6 +29,9 @@ def misplaced(
         use = first_use(request, handoff, written)
         if use and use[0].has_effect:
             is_used = not use[1].negative or is_negative(written)
+            if original.negative and is_money(original.unit) and use[1].field:
+                # Under another name, a debt is rightly a sum to pay.
+                is_used = is_used and bool(original.label & use[1].label)
         else:
             # A weekday reaches a tool as a date.
             is_used = written.text.isalpha() and Holdings([done[0].turn.answer]).holds(written)

@@ -1,7 +1,9 @@
 """A value that is still there, under a new sign, period, bound, zone or basis."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from seamline.processor.facts import cues, units
 from seamline.processor.facts.holdings import Holdings
@@ -23,6 +25,7 @@ _MOST = 60
 _LATEST = 3
 _NEAR = 3
 _SAME_WORDS = 0.6
+_SAME_LETTERS = 6
 _CLAUSE_END = lazy_regex(r"[.!?;,](?: |$)|\n")
 _SAMPLE = 600
 # Spanish is written both ways.
@@ -45,14 +48,15 @@ _PERIOD = _either(
     day=rf"{_PER}(?:day|night|jour|nuit|dia|noche|noite|tag|nacht|giorno|notte)"
     r"|daily|nightly|diari[oa]s?|taglich",
     week=rf"{_PER}(?:week|semaine|semana|woche|settimana)|weekly|semanal(?:es)?|wochentlich",
-    month=rf"{_PER}(?:month|mois|mes|monat|mese)|monthly|mensu?[ae]l(?:e?s)?|monatlich|mensili",
+    fortnight=rf"{_PER}(?:(?:two|2|other) weeks?|fortnight)|bi-?weekly|fortnightly",
+    month=rf"{_PER}(?:month|mo|mois|mes|monat|mese)|pcm|monthly|mensu?[ae]l(?:e?s)?|monatlich|mensili",
     quarter=rf"{_PER}(?:quarter|trimestre|quartal)|quarterly",
-    year=rf"{_PER}(?:year|annum|an|ann?o|jahr)|yearly|annual(?:ly)?|anual(?:es)?|jahrlich|annui",
+    year=rf"{_PER}(?:year|yr|annum|an|ann?o|jahr)|yearly|annual(?:ly)?|anual(?:es)?|jahrlich|annui",
     each=rf"{_PER}(?:person|head|unit|personne|persona|pessoa|stuck)|apiece|each(?! \w)",
     total=r"(?:in |en |au |no )?total|in all|altogether|overall|insgesamt|in tutto|all in|one-off"
     r"|for (?:all of|both of|the (?:whole|entire|lot))|between (?:us|them)",
 )
-_PERIOD_AFTER = lazy_regex(rf" ?(?:(once|twice|(?:\d|three|four) times) )?{_PERIOD}\b")
+_PERIOD_AFTER = lazy_regex(rf" ?(?:(?:[a-z]{{3,12}} )?(once|twice|(?:\d|three|four) times) )?{_PERIOD}\b")
 _PERIOD_IN_NAME = lazy_regex(rf"\b{_PERIOD}\b")
 _PERIOD_OF_NOUN = lazy_regex(r"\b(?:(?:hour|dai|week|month|year)ly|annual) [a-z]{3,12}(?: of| is| to|:)? $")
 _PERIOD_BEFORE = lazy_regex(
@@ -117,15 +121,18 @@ _PACKING = lazy_regex(
     )
     + r"\b"
 )
+_DOTTED = lazy_regex(r"\d{1,9}(?:\.\d{1,9}){2,3}")
 _MINUS = lazy_regex(r"(?:\b(?:minus|negative|moins|menos|meno) |零下|マイナス)$")
 _SOUTH_OR_WEST = lazy_regex(r" ?°? ?(?:[SW]|[Ss]outh|[Ww]est)\b")
 _COORDINATE = lazy_regex(r"\b(?:lat|lo?ng?)(?:itude)?\W{0,3}$")
-_SUMS = name_stems("balance amount total net change delta difference variance adjustment saldo")
+# These names do not say which way a figure goes, as `fee` does.
+_SIGNED = name_stems("total net delta difference variance adjustment")
+_SUMS = _SIGNED | name_stems("balance amount change saldo")
 _DEGREES = lazy_regex(r" ?(?:°|[cf]\b|deg|grad|度)")
 _SCALE = lazy_regex(r" ?(?:(?i:degr\w{2,3}|gra[du]\w{0,2}) )?([CF])(?:elsius|ahrenheit)?\b")
 _SIGN_IN_WORDS = lazy_regex(
     r"minus|negative|below|under|moins|menos|debit|credit|refund|down|less|los[st]|reduc|decreas|deduct"
-    r"|fell|declin|shr[aiu]nk|drop|owe|off\b|bajo|unter|sotto|abaixo|零下"
+    r"|fell|declin|shr[aiu]nk|drop|owe|short|missing|gutschrift|avoir|abono|off\b|bajo|unter|sotto|abaixo|零下"
 )
 
 
@@ -138,7 +145,10 @@ def recast(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Valu
     for value in written:
         twins = by_key[value.keys[0]]
         if twins and all(
-            _is_recast(twin, value, known) or _is_another_measure(twin, value, known) for twin in twins
+            _is_recast(twin, value, known)
+            or _is_another_measure(twin, value, known)
+            or _loses_its_minus(twin, value, sent)
+            for twin in twins
         ):
             # `5 mg in 5 ml` has the original too.
             is_beside_it = any(
@@ -164,7 +174,8 @@ def misread_marks(asked: Sequence[str], given: Holdings, sent: Holdings) -> Iter
 
 
 def _is_measure(value: Value) -> bool:
-    return value.kind in (ValueKind.DATE, ValueKind.TIME) or bool(value.amounts and value.amounts[0])
+    is_figure = value.kind in (ValueKind.DATE, ValueKind.TIME) or bool(value.amounts and value.amounts[0])
+    return is_figure or bool(_grouping(value))
 
 
 def _is_recast(original: Value, written: Value, known: Sequence[Value]) -> bool:
@@ -176,6 +187,9 @@ def _is_recast(original: Value, written: Value, known: Sequence[Value]) -> bool:
                 return is_restated(original, written)  # `Away after May` is rightly `deliver before May`.
             if "local" in (one, other):
                 return "utc" in (one, other)
+            if qualifier is _period and not all(each.unit or each.field for each in (original, written)):
+                # A bare count recurs by chance.
+                return original.noun == written.noun and {one, other}.isdisjoint(("each", "total"))
             return "total" not in (one, other) or _are_several(known, original, is_said=other == "total")
     return _changes_sign(original, written)
 
@@ -192,7 +206,9 @@ def _are_several(known: Sequence[Value], price: Value, *, is_said: bool) -> bool
 
 
 def _is_another_measure(original: Value, written: Value, known: Sequence[Value]) -> bool:
-    """A dose is made a volume, or a share a sum."""
+    """A dose is made a volume, a share a sum, or `six months` `six weeks`."""
+    if written.spelled and units.comparable(original.unit, written.unit):
+        return not units.agree(original.unit, written.unit) and is_restated(original, written)
     if {original.unit, written.unit} == {"mg", "ml"}:
         return not any(each.unit == written.unit or written.unit in each.right for each in known)
     share, amount = (original, written) if original.unit == units.PERCENT else (written, original)
@@ -214,12 +230,18 @@ def is_restated(original: Value, written: Value) -> bool:
     return share(set(near), stems(f"{written.left} {written.right}")) >= _SAME_WORDS
 
 
+def is_echoed(original: Value, written: Value) -> bool:
+    """The words on the two sides of them are the same to the letter."""
+    before = Postfix.similarity(original.left, written.left)
+    return min(before, Prefix.similarity(original.right, written.right)) >= _SAME_LETTERS
+
+
 def _named(match: re.Match[str] | None) -> str:
     return (match.lastgroup or "") if match else ""
 
 
 def _period(value: Value) -> str:
-    if not value.amounts or not (value.unit or value.field):
+    if not value.amounts:
         return ""
     if not value.left and not value.right:
         # A total may well be of one day or one unit.
@@ -253,6 +275,12 @@ def _packing(value: Value) -> str:
     return _named(_PACKING.match(fold(value.right))) if value.amounts else ""
 
 
+def _grouping(value: Value) -> str:
+    """Versions and network addresses have one key wherever their dots are."""
+    found = _DOTTED.search(value.text) if value.kind is ValueKind.ID else None
+    return found[0] if found else ""
+
+
 def _zone(value: Value) -> str:
     return _named(_ZONE.match(value.right)) if value.kind is ValueKind.TIME else ""
 
@@ -263,11 +291,19 @@ def degrees(value: Value) -> str:
     return f"°{found[1]}" if found else value.unit if value.unit in ("°C", "°F") else ""
 
 
-_QUALIFIERS: tuple[Callable[[Value], str], ...] = (_period, _bound, _basis, _change, _zone, _packing, degrees)
+_QUALIFIERS = (_period, _bound, _basis, _change, _zone, _packing, _grouping, degrees)
 
 
 def is_negative(value: Value) -> bool:
     return value.negative or bool(_MINUS.search(fold(value.left)))
+
+
+def _loses_its_minus(original: Value, written: Value, sent: Holdings) -> bool:
+    """A field's sign is no hyphen, and nothing that was sent says which way the figure goes."""
+    if not original.negative or original.left or is_negative(written):
+        return False
+    is_signed = _SIGNED & original.label & written.label
+    return bool(is_signed) and not any(_SIGN_IN_WORDS.search(fold(text)) for text in sent.texts)
 
 
 def _changes_sign(original: Value, written: Value) -> bool:

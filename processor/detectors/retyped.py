@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from rapidfuzz.distance import OSA, Indel
 
 from seamline.processor import limits
-from seamline.processor.detectors.qualifiers import clause, is_restated
+from seamline.processor.detectors.qualifiers import clause, is_echoed, is_restated
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
@@ -33,8 +33,10 @@ _WEEKDAYS = _set(
     "saturday samedi sabado samstag sabato",
     "sunday dimanche domingo sonntag domenica",
 )
+_HOW_OFTEN = _set("hourly", "daily", "weekly", "fortnightly biweekly", "monthly", "yearly annually")
 _SETS = (
     _WEEKDAYS,
+    _HOW_OFTEN,
     _set(
         "left gauche izquierdo izquierda esquerdo esquerda linke linken linkes sinistro sinistra",
         "right droit droite derecho derecha direito direita rechte rechten rechtes destro destra",
@@ -74,6 +76,7 @@ _COMPOUND = lazy_regex(
     r"|[a-z]{1,30}+(?:[-_./][a-z]{1,30}){1,8}|\d{4,30})(?![\w*@-])"
 )
 _FLOAT_DIGITS = 15
+_NAMED = (ValueKind.NAME, ValueKind.FIELD)
 _NEGATIONS = frozenset("not never no nicht nie não non".split())
 
 
@@ -122,6 +125,8 @@ def _next_stem(value: Value) -> frozenset[str]:
 
 
 def _takes_its_place(original: Value, written: Value) -> bool:
+    if fold(written.text) in _HOW_OFTEN:
+        return is_echoed(original, written)  # A rate is often converted, or chosen anew.
     (_, after), (left, right) = map(stems, clause(original)), map(stems, clause(written))
     if not written.left.rpartition("\n")[2] and not written.right.partition("\n")[0]:
         return bool(stems(original.left + original.right) & stems(written.left + written.right))  # A field.
@@ -139,13 +144,15 @@ def _takes_its_place(original: Value, written: Value) -> bool:
 
 def respelled(known: Sequence[Value], given: Holdings, sent: Holdings) -> Iterator[tuple[Value, Value]]:
     """A name of several words, with one of them a little different."""
-    names = (each for each in sent.values if each.kind is ValueKind.NAME)
+    names = (each for each in sent.values if each.kind in _NAMED and each.text[0].isupper())
     for written in (each for each in islice(names, _MOST) if not given.quotes(each.text)):
         parts = set(words(written.text))
+        # The rest of the name may be in another field.
+        beside = set(words(" ".join(sent.texts)[:_LONGEST])) if written.kind is ValueKind.FIELD else parts
         for original in islice((each for each in known if each.kind is ValueKind.NAME), limits.PARTS):
             olds = set(words(original.text))
-            if len(olds - parts) == len(parts - olds) == 1 and olds & parts:
-                old, new = min(olds - parts), min(parts - olds)
+            if len(olds - beside) == len(parts - olds) == 1 and olds & beside:
+                old, new = min(olds - beside), min(parts - olds)
                 if _is_misspelt(old, new) and old not in words(" ".join(sent.texts)):
                     yield original, written
 

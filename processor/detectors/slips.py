@@ -46,6 +46,8 @@ _NEXT_IN_SERIES = lazy_regex(
     r"\b(?:next|new|bump|increment|following|previous|successor|re-?issue|replacement|(?:the |hot)fix"
     r"|suivante?|nouve\w{1,4}|siguiente|nuev[oa]|nov[oa]|nachste\w?|neue\w?|nuov[oa])\b|下一|次の"
 )
+# The weekday of a date that is given is nothing to count from.
+_DAY_OF_DATE = lazy_regex(r"\b[a-z]{3,6}day,? (?=\d\d?(?:st|nd|rd|th)? [a-z]{3})")
 # The user leaves the figure to the agent.
 _WANTS_ANOTHER = lazy_regex(
     r"\b(?:too \w{3,9}|(?:nearly|almost) full|not enough|better|cheaper|haggle|negotiate|bargain|renew|extend"
@@ -103,7 +105,9 @@ def slip(original: Value, written: Value, known: Sequence[Value], context: str) 
     same_series = shape(one) == shape(other) and one.rstrip("0123456789") == other.rstrip("0123456789")
     # A seat or a flat: too short for a likeness to show anything without the label.
     same_series |= len(one) == 3 and shape(one) == shape(other) and OSA.distance(one, other) == 1
-    return Slip.SAME_SLOT if same_series and _share_label(original, written) else Slip.NONE
+    # A code with a hyphen needs no label, unless it is simply the next one.
+    is_code = "-" in original.text and is_near(original, written) and ord(other[-1]) - ord(one[-1]) != 1
+    return Slip.SAME_SLOT if same_series and (is_code or _share_label(original, written)) else Slip.NONE
 
 
 def is_only_a_start(original: Value, written: Value) -> bool:
@@ -159,6 +163,11 @@ def is_rounded_to_packs(original: Value, written: Value, operands: Sequence[Valu
 
 def _share_label(original: Value, written: Value) -> bool:
     return bool(original.label & written.label)
+
+
+def is_near(original: Value, written: Value) -> bool:
+    """One digit was changed, added or lost, or two changed places."""
+    return OSA.distance(original.keys[0], written.keys[0]) == 1
 
 
 def _is_in_series(original: Value, written: Value, known: Sequence[Value], context: str) -> bool:
@@ -220,11 +229,12 @@ def _number(original: Value, written: Value) -> Slip:
     long_enough |= labelled and both and len(one) != len(other) and min(len(one), len(other)) >= 2
     if distance == 1 and long_enough and (labelled or both or original.identifies):
         return Slip.MISCOPIED
-    return (
-        Slip.SAME_SLOT
-        if labelled and (both or max(old, new) > 9 or original.noun == written.noun != "")
-        else Slip.NONE
-    )
+    if distance == 1 and both and len(one) != len(other) and max(original.precision, written.precision) < 1:
+        labelled |= not units.is_money(original.unit)  # A reading gained or lost a digit.
+    if bool(original.unit) != bool(written.unit) and original.precision != written.precision and distance > 1:
+        return Slip.NONE  # A count of things, and a measure of them.
+    is_told_apart = both or max(old, new) > 9 or original.noun == written.noun != ""
+    return Slip.SAME_SLOT if labelled and is_told_apart else Slip.NONE
 
 
 def _states_its_unit(value: Value) -> bool:
@@ -256,7 +266,7 @@ def _date(original: Value, written: Value, known: Sequence[Value], context: str)
     if month != day and (month, day) == (new_day, new_month):
         return Slip.MISCOPIED
     differences = (month != new_month) + (day != new_day) + (0 != original.year != written.year != 0)
-    if differences != 1 or cues.RELATIVE_TIME.search(fold(context)):
+    if differences != 1 or cues.RELATIVE_TIME.search(_DAY_OF_DATE.sub("", fold(context), count=1)):
         return Slip.NONE
     try:
         apart = abs(
@@ -274,7 +284,8 @@ def _date(original: Value, written: Value, known: Sequence[Value], context: str)
     if any(span and (abs(span - apart) <= 1.5 or not apart) for span in spans):
         return Slip.NONE
     alone = len({each.keys[0] for each in known if each.kind is ValueKind.DATE}) == 1
-    return Slip.SAME_SLOT if alone or _share_label(original, written) else Slip.NONE
+    is_copied = day == new_day and month != new_month and original.text in context
+    return Slip.SAME_SLOT if alone or is_copied or _share_label(original, written) else Slip.NONE
 
 
 def _time(original: Value, written: Value, known: Sequence[Value], context: str) -> Slip:

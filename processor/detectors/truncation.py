@@ -24,6 +24,7 @@ from seamline.processor.detectors.cuts import (
     find_cut,
     flattened,
     is_clean,
+    is_conclusion,
     sized,
     splits_list,
 )
@@ -43,7 +44,7 @@ from seamline.processor.steps import Ending, Mode, Role
 # In characters. A shorter loss may be a sign-off.
 _SMALLEST_LOSS = 20
 _MORE_THAN_A_SIGN_OFF = 6
-_FEWEST_IN_AN_OBJECTION = 4
+_FEWEST_IN_A_POINT = 4
 _COMPOUND = lazy_regex(r"(?<!\w)\w{1,40}(?:[-./]\w{1,40}){1,8}")
 _FIRST_ORDER = lazy_regex(
     r"(?:never|do not|don't|before|first|warning|important|caution)\b(?!.{0,80}\b(?:i|we|let)\b)"
@@ -217,20 +218,21 @@ def _matters(sent: str, flat: str, cut: Cut, lost: str, handoff: Handoff, reques
         return True
     if cut.head and not isinstance(document(sent), str) and _is_broken_document(flat[: cut.head], handoff):
         return True
+    # A brief is written for its receiver, so no one on the way has cause to shorten it.
+    is_argument = handoff.mode is Mode.TRANSFER and sent not in handoff.payload
+    is_brief = (handoff.mode is Mode.DELEGATE or is_argument) and sent in handoff.prose
+    is_brief = is_brief and len(stems(lost)) >= (1 if missing else _MORE_THAN_A_SIGN_OFF)
     if not cut.head:
-        # Taking only the conclusion of an answer is common, and what leads up to it is the sender's musing.
-        return not is_clean(sent, flat[: -cut.tail], flat[-cut.tail :]) or (
-            _insists(lost) and bool(_FIRST_ORDER.match(fold(lost)))
-        )
+        kept = flat[-cut.tail :]
+        if not is_clean(sent, flat[: -cut.tail], kept) or (_insists(lost) and _FIRST_ORDER.match(fold(lost))):
+            return True
+        is_more_than_a_greeting = missing or len(stems(lost) - at_hand.stems) >= _FEWEST_IN_A_POINT
+        return is_brief or (bool(is_more_than_a_greeting) and not is_conclusion(sent, lost, kept))
     if cut.tail or not is_clean(sent, flat[: cut.head], flat[cut.head :]):
         return bool(cut.tail or _ends_there(flat[: cut.head], handoff))
     conditions = _insists(lost) or (
-        len(stems(lost)) >= _FEWEST_IN_AN_OBJECTION
+        len(stems(lost)) >= _FEWEST_IN_A_POINT
         and bool(_OBJECTION.search(fold(flat[cut.head :][:LIST_REACH])))
-    )
-    # A brief is written for its receiver, so no one on the way has cause to shorten it.
-    is_brief = (
-        handoff.mode is Mode.DELEGATE and sent in handoff.prose and len(stems(lost)) >= _MORE_THAN_A_SIGN_OFF
     )
     is_listed = splits_list(sent, lost) or breaks_off_a_series(flat[: cut.head], flat[cut.head :])
     return (conditions or is_brief or len(missing) >= 2 or is_listed) and _ends_there(

@@ -10,10 +10,9 @@ Good: the brief says 1250 USD, or $1,125.00 after a 10% fee.
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, product
 from math import inf
-
-from rapidfuzz.distance import OSA
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case
@@ -21,14 +20,15 @@ from seamline.processor.detectors.altered_fields import altered
 from seamline.processor.detectors.coded import is_another_item
 from seamline.processor.detectors.in_transit import changed_in_transit
 from seamline.processor.detectors.misplaced import misplaced
-from seamline.processor.detectors.paths import downstream, effects, first_use, reached
-from seamline.processor.detectors.qualifiers import is_restated
+from seamline.processor.detectors.paths import downstream, effects, effects_after, first_use, reached
+from seamline.processor.detectors.qualifiers import clause, is_echoed, is_restated
 from seamline.processor.detectors.reversed_bans import reversed_ban
 from seamline.processor.detectors.slips import (
     COPIED,
     Slip,
     is_chosen,
     is_given_as_on_record,
+    is_near,
     is_only_a_start,
     is_rounded_to_packs,
     slip,
@@ -37,12 +37,12 @@ from seamline.processor.facts import cues, units
 from seamline.processor.facts.arithmetic import explains_anything, is_computed, is_tallied
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold
+from seamline.processor.facts.words import fold, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
 from seamline.processor.report import Change, Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
-from seamline.processor.steps import Message, Role
+from seamline.processor.steps import Message, Mode, Role
 
 # A payload with more new values than this is a piece of work, such as a table of estimates, not a copy.
 _MOST_NEW_VALUES = 12
@@ -60,7 +60,7 @@ def detect(case: Case) -> Iterator[Accusation]:
             pair = None if handoff.is_exact else changed_in_transit(handoff)
             found = _accuse(case, request, handoff, *pair, in_transit=True) if pair else None
             found = found or _miswritten(case, request, handoff)
-            found = found or reversed_ban(request, handoff)
+            found = found or reversed_ban(request, handoff) or _misread(case, request, handoff)
             if found and found.changed[0].after.text not in told:
                 told.add(found.changed[0].after.text)
                 yield found
@@ -85,8 +85,9 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
     learnt = Holdings([*asked, *texts(tuple(given), Role.RESULT), *earlier])
     known = learnt.values
     if not is_blind and (pair := misplaced(request, handoff, asked, learnt, sources)):
-        is_copied = bool(pair[0].amounts) and (bool(pair[0].field) or is_restated(*pair))
-        return _accuse(case, request, handoff, *pair, is_sure=is_copied)
+        is_copied = all(each.unit for each in pair) and (bool(pair[0].field) or is_restated(*pair))
+        is_a_debt = pair[0].negative and units.is_money(pair[0].unit)
+        return _accuse(case, request, handoff, *pair, is_sure=is_copied and not is_a_debt)
     if not is_all:
         # The sender may have had it from longer ago than was searched.
         new = [value for value in new if case.lineage.origin(value).who == f"agent {sender.agent}"]
@@ -109,14 +110,18 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         *reversed(known),
         *policy,
     ]
-    for written in new:
-        if not handoff.received.holds(written):
-            continue
+    for written in filter(handoff.received.holds, new):
         ranked = [(slip(original, written, known, context), original) for original in rivals[written.kind]]
         grade, original = max(ranked, key=lambda each: each[0], default=(Slip.NONE, written))
-        # A long sum that gives the original's very digits in another order is the less likely story.
-        deep = grade is not Slip.MISCOPIED or sorted(original.keys[0]) != sorted(written.keys[0])
-        if grade is Slip.NONE or _was_worked_out(original, written, operands, deep=deep):
+        # It may have been passed on within an address that the source had spelt in pieces.
+        if grade is Slip.NONE or any(
+            original.text in v.text.split(".")[1:] for v in handoff.sent.values if v.identifies
+        ):
+            continue
+        # A long sum is the less likely story of the same digits reordered, or of a measure one digit off.
+        is_reordered = grade is Slip.MISCOPIED and sorted(original.keys[0]) == sorted(written.keys[0])
+        is_measure = bool(written.unit) and not units.is_money(written.unit) and is_near(original, written)
+        if _was_worked_out(original, written, operands, deep=not (is_reordered or is_measure)):
             continue
         if is_tallied(written, earlier) and original.amounts[:1] != written.amounts[:1]:
             continue
@@ -134,11 +139,12 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
                 cues.UPPER_BOUND.search(fold(original.left[-20:])) and original.kind is ValueKind.NUMBER
             )
             was_revised = any(cues.REVISION.search(fold(text)) for text in asked[1:][-1:])
+            is_used = use and (use[0].has_effect or (is_measure and effects_after(request, handoff)))
             if (
                 was_revised
                 or _has_read_on(original, earlier)
                 or is_only_a_start(original, written)
-                or not (use and use[0].has_effect and is_only)
+                or not (is_used and is_only)
                 or (is_limit and not _is_limit_too(written))
             ):
                 continue
@@ -147,6 +153,26 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         if not any(_has_it_right(each, original, written) for each in effects(downstream(request, handoff))):
             is_sure = grade is Slip.MISCOPIED or is_given_as_on_record(original, written, known)
             return _accuse(case, request, handoff, original, written, is_sure=is_sure)
+    return None
+
+
+def _misread(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
+    """The answer came back right, and the caller miscopied a figure of it into a tool."""
+    figures = [each for each in handoff.sent.values[:_CROWD] if each.unit and len(each.keys[0]) > 2]
+    done = effects_after(request, handoff) if figures and handoff.mode is Mode.RETURN else []
+    if not done or done[0].asked_by is not handoff.opened_by:
+        return None
+    given, had = done[0].given, handoff.received
+    for original, written in product(figures, given.values[:_MOST_NEW_VALUES]):
+        if not is_near(original, written) or slip(original, written, (), "") is not Slip.MISCOPIED:
+            continue
+        # The caller may set a figure of its own near the one that it heard.
+        is_copy = sorted(original.keys[0]) == sorted(written.keys[0]) or is_echoed(original, written)
+        is_new = had.holds(original) and not given.holds(original) and not had.holds(written)
+        if is_copy and is_new and not _was_worked_out(original, written, [*had.values[::-1]], deep=False):
+            found = _accuse(case, request, handoff, original, written, is_sure=False)
+            got = Evidence("tool got", found.evidence[1].value, f"first written by {handoff.receiver.agent}")
+            return replace(found, step=handoff.opened_by, evidence=(found.evidence[0], got))
     return None
 
 
@@ -202,14 +228,24 @@ def _was_worked_out(original: Value, written: Value, operands: list[Value], *, d
         return False  # The same digits under another unit are a copy, whatever sum would give them too.
     if is_rounded_to_packs(original, written, operands):
         return True
+    if original.unit == written.unit == units.PERCENT and original.label & written.label:
+        # Rates that are listed side by side, each for its own thing, are not added up.
+        listed = {each.keys for each in operands if _is_listed_with(each, original, written)}
+        operands = [each for each in operands if each.keys not in listed]
     operands = [original, *operands]
     if not is_computed(written, operands, deep=deep):
         return False
     # In a table of like figures every figure is some sum of the others, so that shows nothing.
-    is_one_digit = OSA.distance(original.keys[0], written.keys[0]) == 1 and len(original.keys[0]) >= 4
+    is_one_digit = is_near(original, written) and len(original.keys[0]) >= 4
     if is_one_digit and original.label & written.label and explains_anything(written, operands):
         return is_computed(written, [original, *operands[1:][:_NEAREST_OPERANDS]], deep=False)
     return True
+
+
+def _is_listed_with(rate: Value, original: Value, written: Value) -> bool:
+    """`Day rate 10%; night rate 15%`: it is named as the other is, but for a word of the original's."""
+    theirs, own, ours = (stems(" ".join(clause(each))) for each in (rate, original, written))
+    return bool(ours & theirs and ours - theirs) and ours - theirs <= own
 
 
 def _was_corrected(original: Value, written: Value, asked: list[str]) -> bool:

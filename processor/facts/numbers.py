@@ -23,6 +23,7 @@ _TRAILING_WORD = lazy_regex(
 )
 # `2 M` is two million only of money, or of things that are counted.
 _MOLAR = lazy_regex(r" M(?! ?(?:[$€£]|(?:USD|EUR|GBP|CHF)\b)| (?:de |d')?[a-z]{2,20}s\b)")
+_DOLLARS = {"US": "USD", "American": "USD", "Canadian": "CAD", "Australian": "AUD", "Singapore": "SGD"}
 _DAY_OF_MONTH = lazy_regex("[にのはまか(（]")
 _SCALES = {
     **dict.fromkeys(("k", "K", "thousand", "mil", "mille", "tausend", "grand", "千"), 1e3),
@@ -104,6 +105,8 @@ def numerals(text: str) -> Iterator[Found]:
             end = after
             word, after = _word_at(text, end)
         trailing = unit_named(word)
+        if word in _DOLLARS and text.startswith(" dollar", after):
+            trailing, after = _DOLLARS[word], _word_at(text, after)[1]
         if word == "日" and _DAY_OF_MONTH.match(text, after):
             trailing = ""
         if trailing and (not unit or is_money(trailing)):

@@ -38,9 +38,9 @@ _ONLY_VERBS = frozenset(
 # These act where they come first, and say nothing elsewhere: `share_folder`, but `market_share`.
 _LEADING_VERBS = frozenset(
     """accept adjust allocate amend append attach authorise authorize bind cede clear decline
-    deduct detach disburse discharge dispense enqueue escalate evict extend finalise finalize forgive isolate
-    lodge override pause prune quarantine raise reassign reboot reimburse reinstate reissue reopen repay
-    replace resend resize restore resume settle share subscribe unassign unblock unsubscribe void
+    deduct detach disburse discharge dispense enqueue enter escalate evict extend finalise finalize forgive
+    isolate lodge override pause prune quarantine raise reassign reboot reimburse reinstate reissue reopen
+    repay replace resend resize restore resume settle share subscribe unassign unblock unsubscribe void
     waive withhold acheter ajouter emettre facturer inscrire partager publier rembourser resilier souscrire
     suspendre verser abrir alterar anular aplicar cambiar cerrar cobrar comprar devolver fechar liberar
     modificar publicar reembolsar suspender transferir aggiorna annulla cancella crea elimina modifica paga
