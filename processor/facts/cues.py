@@ -14,7 +14,10 @@ def _cue(*spaced: str, unspaced: str = "") -> re.Pattern[str]:
     return lazy_regex(rf"\b(?:{'|'.join(spaced)})(?![a-z])" + (f"|{unspaced}" if unspaced else ""))
 
 
-_CLAUSE_START = r"(?:^|(?<=[,;:(-] )|(?<=\()|(?<=please )|(?<=and )|(?<=but )|(?<=so )|(?<=just ))"
+_CLAUSE_START = (
+    r"(?:^|(?<=[,;:(-] )|(?<=\()|(?<=please )|(?<=and )|(?<=but )|(?<=so )|(?<=just )"
+    r"|(?<=absolutely |definitely )|(?<=strictly ))"
+)
 
 _NEEDS = (
     r"all?erg\w+|intoleran\w+|co?eliac|diabet\w+|wheelchair|vegan|vegetarian|halal|kosher|embargo\w*|\w+-free"
@@ -27,15 +30,15 @@ PROHIBITION = _cue(
     r"|(?:leave|keep)(?= (?:\S+ ){1,6}(?:alone|untouched|intact|unchanged|as (?:it )?is|as they are|out)\b)"
     r"|hands off|(?:stay|keep) (?:away from|clear of|out of|off)|steer clear of|skip|omit|refrain from"
     r"|exclude|nothing(?= (?:with|over|above|under|before|after"
-    r"|from|to|containing|that)\b))",
+    r"|from|too?|containing|that)\b))",
     # `No nuts, please` forbids. `No signal since Monday` complains.
     _CLAUSE_START + r"no(?! (?:problem|worries|rush|idea|need|hurry|one|longer|thanks?|luck|reply|response"
     r"|errors?)\b)(?=(?: (?!since|yet|after|is|was|has|are|were|\w+ed\b)[\w'-]+){1,5}\W*$)",
     r"(?:must|should|shall|may) ?(?:not|never|n't)|(?:is|are) not to|not (?:allowed|permitted)"
-    r"|under no circumstances",
+    r"|n't (?:allowed|permitted) to|(?:can'?t|cannot) contain|won'?t accept|under no circumstances",
     r"(?:do not|don'?t) want|no (?:more|later|earlier|less|fewer) than|not (?:before|after|until)",
     r"surtout pas|ne (?:doit|doivent|faut) (?:surtout )?(?:pas|jamais)"
-    r"|ne \w+ez (?:surtout )?(?:pas|jamais|rien)|interdite?",
+    r"|ne (?:\w+ez|veux|voulons) (?:surtout )?(?:pas|jamais|rien)|interdite?",
     _CLAUSE_START
     + r"(?:pas de|sans|sin|sem|senza|ohne|zonder|nunca|nada de|keine?n?|geen|nao \w+[ae]m?|non \w+re)",
     r"no (?:debe|deben|puede|pueden|quiero)|nao (?:pode|podem|deve|devem|quero)|prohibido|proibido",
@@ -46,7 +49,7 @@ PROHIBITION = _cue(
 )
 REQUIREMENT = _cue(
     r"must|(?:has|have|needs?) to (?:be|go|arrive|stay|come|have|include|carry|show|use|reach|remain|fit"
-    r"|land|leave)",
+    r"|land|leave)|(?:it|this|that) (?:has|needs) to|got to be|need (?:it|them|this) to be|necesito que sean?",
     r"only(?! (?:just|wanted|asking))|make sure|ensure|be sure|remember to|required?|requires|mandatory"
     r"|essential|strictly",
     r"at (?:most|least|the latest|the earliest)|max(?:imum)?|minimum|cap(?:ped)? (?:of|at|is)|deadline"
@@ -201,7 +204,7 @@ RELATIVE_TIME = _cue(
 )
 TIME_ZONE = lazy_regex(
     r"\b(?:UTC|GMT|[A-Z]{1,2}[SD]T|[CEMP]T|CES?T)\b|\dZ\b|:\d\d[+-]\d\d"
-    r"|(?i:time ?zone|\w time\b|[a-z]/[a-z_]+\b)"
+    r"|(?i:time ?zone|\w(?<!each)(?<!every)(?<!this)(?<! the)(?<!same)(?<! [oi]n) time\b|[a-z]/[a-z_]+\b)"
 )
 UPPER_BOUND = _cue(
     r"at most|max\w*|cap\w*|budget|under|below|within|(?:more|later) than|exceed|over|above|up to|by|before"
@@ -247,8 +250,8 @@ BOUND_BEFORE_VALUE = lazy_regex(
     r"|plus de|moins de|mas de|menos de|mais de|unter|bis zu)\W{0,3}$"
 )
 DENIAL = _cue(
-    r"not|no|never|none|nothing|neither|\w+n't|cannot|pas|aucune?|rien|nao|nenhum\w*|ningun\w*|nicht"
-    r"|kein\w*|non|niet|geen|zero",
+    r"not|no(?!\. ?\d)|never|none|nothing|neither|\w+n't|cannot|pas|aucune?|rien|nao|nenhum\w*|ningun\w*"
+    r"|nicht|kein\w*|non|niet|geen|zero",
     unspaced="不|没|未|无|ない|ません",
 )
 FUTURE = _cue(
@@ -281,7 +284,7 @@ REASSURANCE = _cue(
     r"no (?:dudes?|hay problema|(?:se|te) preocupes?|(?:tienes?|necesitas?) (?:que )?hacer nada)",
     r"nao (?:hesite|se preocupe|precisa)|kein(?:e sorge| problem)|nichts? (?:weiter|mehr)"
     r"|non (?:si preoccupi|preoccuparti|esiti)|geen (?:probleem|zorgen)",
-    r"non (?:serve|occorre) (?:fare )?altro|no hace falta|nicht notig|niet nodig",
+    r"non (?:serve|occorre)|no hace falta|nicht notig|niet nodig",
     unspaced="无需|不用担心|不客气|没问题|不必|問題ありません|必要はありません",
 )
 NOT_CARRIED_OUT = _cue(
