@@ -12,24 +12,33 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import combinations, islice
 
+from seamline.processor import limits
 from seamline.processor.detectors import meanings
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.calendars import calendars_apart
 from seamline.processor.detectors.conventions import conventions_apart
-from seamline.processor.detectors.definitions import Definition, Sort, may_be_one_thing
+from seamline.processor.detectors.definitions import Definition, Sort, may_be_one_term
 from seamline.processor.detectors.editions import editions_apart
 from seamline.processor.detectors.holders import INSTRUCTIONS, Held, case_between, held_by, of_rivals
 from seamline.processor.detectors.masters import masters_apart
 from seamline.processor.detectors.memory_versions import FIX, versions_apart
-from seamline.processor.detectors.namesakes import are_settings, are_their_own, are_two_things, edges, scope
+from seamline.processor.detectors.namesakes import (
+    are_settings,
+    are_their_own,
+    are_two_things,
+    edges,
+    is_one_job,
+    scope,
+)
 from seamline.processor.detectors.periods import periods_apart
 from seamline.processor.detectors.scales import scales_apart
 from seamline.processor.detectors.yardsticks import rival_rules
 from seamline.processor.documents import canonical
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.value import Value
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, likeness, share, stems
+from seamline.processor.facts.words import fold, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Request, answering
@@ -123,30 +132,17 @@ def _in_texts(request: Request) -> Iterator[Accusation]:
 
 
 def _reworded(request: Request, holders: list[Held]) -> Iterator[Accusation]:
-    """Two authors seldom give one rule the same name. It then takes a case that falls between."""
+    """Two authors seldom say the same of a term: `a late order`, and `a parcel is late if`."""
     sentences = {(each.turn.agent, each.definition.sentence) for each in holders}
-    distinct = {each.definition: each for each in holders if each.definition.sort is not Sort.VERSION}
+    distinct = {each.definition: each for each in holders if each.definition.sort is Sort.MEANING}
     ordered = sorted(islice(distinct.values(), _MOST_REWORDED), key=lambda each: each.step.start)
     for one, other in combinations(ordered, 2):
         ours, theirs = one.definition, other.definition
-        if (
-            ours[:2] == theirs[:2]
-            or {(one.turn.agent, theirs.sentence), (other.turn.agent, ours.sentence)} & sentences
-            or not may_be_one_thing(ours, theirs)
-            or not _differ(ours, theirs)
-        ):
+        sees_both = {(one.turn.agent, theirs.sentence), (other.turn.agent, ours.sentence)} & sentences
+        if ours.name == theirs.name or sees_both or not may_be_one_term(ours, theirs):
             continue
-        # `Sale items` and `for members` make it the rule for one kind of case, if the user has such a case.
-        narrowing = (ours.gist ^ theirs.gist) & (ours.qualifiers | theirs.qualifiers)
-        if ours.sort is Sort.VALUE and narrowing & stems(" ".join(request.said)):
-            continue
-        if ours.value and theirs.value:
-            is_settled = Holdings([one.text]).holds(theirs.value) or Holdings([other.text]).holds(ours.value)
-            if is_settled or not case_between(one, other):
-                continue
-        if not are_two_things(request, one, other) and (accusation := _judge(request, one, other)):
-            yield accusation
-            return
+        if _differ(ours, theirs) and not are_two_things(request, one, other):
+            yield from filter(None, [_judge(request, one, other)])
 
 
 def _in_any_words(request: Request) -> Iterator[Accusation]:
@@ -156,30 +152,27 @@ def _in_any_words(request: Request) -> Iterator[Accusation]:
             continue
         # Two counts with different windows do not compare, even if each is of its own shop.
         is_measured = all(each.is_a_window for each in pair)
-        last = Holdings([answering(request).answer])
-        if all(each.definition.value and last.holds(each.definition.value) for each in pair) and not has_case:
-            continue
         if not is_measured and are_two_things(request, one, other):
             continue
         asked = stems(" ".join(request.said))
-        has_own_field = any(
+        # The request may be for only one of the two, unless both acted on it.
+        has_own_field = not all(each.turn.effects for each in pair) and any(
             asked & scope(a) - stems(b.text) for a, b in (pair, pair[::-1]) if a.origin == INSTRUCTIONS
         )
-        is_named = (
-            names_the_figure and not is_one_word and not has_own_field and _is_one_job(request, one, other)
-        )
-        is_shown = has_case or is_measured or (is_named and not are_settings(request, one, other))
+        is_named = names_the_figure and not is_one_word and not has_own_field
+        is_idle = are_settings(request, one, other) or _was_only_routed(request, one, other)
+        is_shown = has_case or is_measured or (is_named and not is_idle and is_one_job(request, one, other))
         if is_shown and (accusation := _judge(request, one, other, is_shown=True)):
             yield replace(accusation, subject=Sort.MEANING) if is_measured else accusation
             return
 
 
-def _is_one_job(request: Request, one: Held, other: Held) -> bool:
-    """Workers that stand side by side, and were each asked about something else, may each have their rule."""
-    if {(one.turn.agent, other.turn.agent), (other.turn.agent, one.turn.agent)} & edges(request):
-        return True
-    asked = stems(" ".join(request.said))
-    return not all(asked & a.asked.stems - b.asked.stems for a, b in ((one, other), (other, one)))
+def _was_only_routed(request: Request, one: Held, other: Held) -> bool:
+    """The first gave the work away without a word of its own figure, and the second only answered."""
+    has_acted = one.turn.effects or other.turn.effects
+    if one.origin != INSTRUCTIONS or one.is_applied or one.turn.answer or has_acted:
+        return False
+    return any(each.sender is one.turn and each.mode is Mode.TRANSFER for each in request.handoffs)
 
 
 def _differ(one: Definition, other: Definition) -> bool:
@@ -208,45 +201,45 @@ def _is_alarming(request: Request, one: Held, other: Held, *, has_case: bool) ->
             return False
     if has_case:
         return one.is_used and other.is_used
-    is_one_document = bool(stems(one.heading)) and likeness(stems(one.heading), stems(other.heading)) > 0.6
-    is_one_work = {(one.turn.agent, other.turn.agent), (other.turn.agent, one.turn.agent)} & edges(request)
-    has_own_subjects = all(
-        (scope(a) & a.made.stems) - scope(b) - b.made.stems for a, b in ((one, other), (other, one))
-    )
-    is_shared = is_one_work and len(name) > 1 and not has_own_subjects and not (one.action or other.action)
+    return one.is_applied and other.is_applied and other.asked.holds(ours) and is_one_job(request, one, other)
+
+
+def _is_settled(request: Request, one: Held, other: Held) -> bool:
+    """The reader is given both, or is told that there are two, or one agent came round to the other's."""
+    answer = answering(request).answer
+    if one.definition.sort is Sort.MEANING and _TWO_MEANINGS.search(fold(answer)):
+        return True
+    ours, theirs = (_own_figures(a, b) for a, b in ((one, other), (other, one)))
+    if not ours or not theirs:
+        return False
+    if any(all(map(Holdings([text]).holds, ours + theirs)) for text in (answer, other.turn.answer)):
+        return True
+    for held, own, rival in ((one, ours, theirs), (other, theirs, ours)):
+        last = next(turn for turn in reversed(request.turns) if turn.agent == held.turn.agent)
+        calls = Holdings(each.arguments for each in last.actions[-limits.LOOK_BACK :])
+        could_know = last is not held.turn or (held is other and all(map(held.asked.holds, rival)))
+        keeps_its_own = any(map(Holdings([last.answer, *calls.texts]).holds, own))
+        if could_know and all(map(calls.holds, rival)) and not keeps_its_own:
+            return True
+    return False
+
+
+def _own_figures(held: Held, rival: Held) -> list[Value]:
+    shared, figure = Holdings([rival.definition.said]), held.definition.value
     return (
-        one.is_applied
-        and other.is_applied
-        and _is_one_job(request, one, other)
-        and bool(is_one_document or other.asked.holds(ours) or is_shared)
+        [figure]
+        if figure
+        else [v for v in values(held.definition.said) if not (v.spelled or shared.holds(v))]
     )
-
-
-def _tells_apart(answer: str, one: Held, other: Held) -> bool:
-    """The reader is given both meanings, or is told that there are two."""
-    said = Holdings([answer])
-    figures = [[v for v in values(each.definition.said) if not v.spelled] for each in (one, other)]
-    has_both = all(own and all(map(said.holds, own)) for own in figures)
-    return has_both or bool(_TWO_MEANINGS.search(fold(answer)))
 
 
 def _judge(request: Request, one: Held, other: Held, *, is_shown: bool = False) -> Accusation | None:
     pair, name = (one, other), one.definition.name
     ours, theirs = one.definition.value, other.definition.value
-    if ours and theirs:
-        noticed = (Holdings([turn.answer]) for turn in (answering(request), other.turn))
-        if any(
-            each.holds(ours) and each.holds(theirs) and _COMPARES.search(fold(each.texts[0]))
-            for each in noticed
-        ):
-            return None
-        reply = Holdings([other.turn.answer])
-        if other.asked.holds(ours) and reply.holds(ours) and reply.holds(theirs):
-            return None  # It was told the other's value, and weighed the two.
-        if one.asked.holds(ours) and other.asked.holds(theirs):
-            return None  # Each was sent to its own value.
-    elif one.definition.sort is Sort.MEANING and _tells_apart(answering(request).answer, one, other):
+    if _is_settled(request, one, other):
         return None
+    if ours and theirs and one.asked.holds(ours) and other.asked.holds(theirs):
+        return None  # Each was sent to its own value.
     between = case_between(one, other) if ours and theirs else None
     is_at_issue = all(share(each.definition.term or name, each.worked_with) > 0.5 for each in pair)
     is_at_issue = is_at_issue or meanings.splits_a_case(one, other)

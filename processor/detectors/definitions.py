@@ -12,10 +12,8 @@ from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import (
     fold,
-    likeness,
     name_stems,
     name_words,
-    ordered_stems,
     sentences,
     stems,
     word_count,
@@ -52,7 +50,6 @@ _MAY_DEFINE = lazy_regex(
     r"[\d=:\"“]|mean|efin|refers|signifi|d[eé]signe|bedeutet|entend|onsid|clude|[指为算]|と[はみ見]"
     r"|\b(?:is|are|as|est|est[aá]|es|[eéè]|ist|als|como|runs|covers) "
 )
-_NOT_A_RULE = lazy_regex(r"\b(?:you|i|today|now|current|tu|vous|hoy|heute|aujourd|version|revision)\b|\?")
 _LINKING = stems("count considered treat glossary definition term gilt someone anyone somebody person people")
 # These say that there is a rule, and not what it is about.
 RULE_WORDS = stems(
@@ -60,8 +57,6 @@ RULE_WORDS = stems(
     " permitted within require eligible qualify above below least less made place receive customer item"
     " rule always allowance reject refuse decline deny reimburse"
 )
-_FLOOR = lazy_regex(r"\b(?:minim\w+|at least|au moins|al menos|mindest\w+)")
-_CEILING = lazy_regex(r"\b(?:max\w*|at most|limit|cap|up to|over|above|hochst\w+)")
 SCOPE = lazy_regex(r"\b(?:for|per|in|on|pour|para|fur) [^.]*")
 _MARKUP = lazy_regex(r"<[^<>]{1,200}>")
 
@@ -88,28 +83,11 @@ class Definition(NamedTuple):
     def gist(self) -> frozenset[str]:
         return self.name - RULE_WORDS
 
-    @property
-    def qualifiers(self) -> frozenset[str]:
-        scopes = (each.partition(",")[0] for each in SCOPE.findall(fold(self.sentence)))
-        return stems(" ".join(scopes)).union(ordered_stems(self.sentence)[:1])
 
-
-def may_be_one_thing(one: Definition, other: Definition) -> bool:
+def may_be_one_term(one: Definition, other: Definition) -> bool:
     """Their names differ, but no more than two authors' would."""
-    if one.sort is not other.sort:
-        return False
-    ours, theirs = fold(one.sentence), fold(other.sentence)
-    if any(_FLOOR.search(a) and _CEILING.search(b) for a, b in ((ours, theirs), (theirs, ours))):
-        return False
-    if one.sort is Sort.MEANING:
-        is_one_term = bool(one.term and other.term) and one.term <= other.name and other.term <= one.name
-        return is_one_term or (len(one.name ^ other.name) == 1 and bool(one.name & other.name))
-    if one.gist == other.gist:
-        return bool(one.gist)
-    # Where each has words of its own, they may well name two things: meals and hotels.
-    if (one.gist - other.gist and other.gist - one.gist) or (one.is_named and other.is_named):
-        return False
-    return len(one.gist & other.gist) > 1 and likeness(one.gist, other.gist) >= 0.4
+    is_one_term = bool(one.term and other.term) and one.term <= other.name and other.term <= one.name
+    return is_one_term or (len(one.name ^ other.name) == 1 and bool(one.name & other.name))
 
 
 @by_text
@@ -157,26 +135,12 @@ def _in_prose(text: str) -> Iterator[Definition]:
             continue
         if titled := _VERSION.match(folded):
             yield Definition(Sort.VERSION, stems(titled[1]), titled[2], None, sentence)
-        yield from [*_named_values(sentence)] or _unnamed_value(sentence)
+        yield from _named_values(sentence)
 
 
 def _is_a_setting(meant: Term) -> bool:
     """`Created: 3 May` and `limit = 5` give a value, and no meaning."""
     return meant.link in ("=", ":") and (bool(RULE.search(meant.context)) or len(words(meant.meaning)) < 3)
-
-
-def _unnamed_value(sentence: str) -> Iterator[Definition]:
-    """As in `orders over $50 ship free`."""
-    found = [each for each in values(sentence) if not each.spelled and each.kind is not ValueKind.NAME]
-    if len(found) != 1 or _NOT_A_RULE.search(fold(sentence)) or PERSONAL.search(fold(sentence)):
-        return
-    (value,) = found
-    if value.kind in _MEASURES and (
-        value.unit or value.noun or value.kind is not ValueKind.NUMBER or _FLOOR.search(sentence)
-    ):
-        clause = next((each for each in sentence.split("; ") if value.text in each), sentence)
-        name = name_of(fold(clause.replace(value.text, " ")))
-        yield Definition(Sort.VALUE, name, value.text, value, sentence, is_named=False)
 
 
 def _named_values(sentence: str) -> Iterator[Definition]:

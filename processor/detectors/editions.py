@@ -17,7 +17,8 @@ from seamline.processor.facts.words import fold, likeness, name_stems, name_word
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Request, Turn, answering
+from seamline.processor.runs.model import Action, Request, Turn, answering, texts
+from seamline.processor.steps import Role
 
 _LONGEST = 20_000
 _MOST_COPIES = 12
@@ -175,10 +176,12 @@ def _names(text: str, copy: _Copy) -> bool:
 def _figures_apart(one: _Copy, other: _Copy) -> tuple[str, str] | None:
     """A figure or a field that the two editions give differently, and that an agent went by."""
     made = [Holdings([each.turn.answer, *(a.arguments for a in each.turn.actions)]) for each in (one, other)]
+    briefs = [Holdings(texts(each.turn.exchanges[0].inputs, Role.USER)) for each in (one, other)]
     for ours in _own_figures(one, other):
         for theirs in _own_figures(other, one):
             is_alike = ours.kind is theirs.kind and units.agree(ours.unit, theirs.unit)
-            if is_alike and ours.label & theirs.label and (made[0].holds(ours) or made[1].holds(theirs)):
+            name = ours.label & theirs.label if is_alike else frozenset()
+            if name and (made[0].holds(ours) or made[1].holds(theirs) or _turns_on(briefs, ours, theirs)):
                 return ours.text, theirs.text
     # Programs and parts have versions too, and a field in which two differ says that they are two.
     if one.source.origin != other.source.origin and not all(map(_is_a_document, (one, other))):
@@ -186,9 +189,17 @@ def _figures_apart(one: _Copy, other: _Copy) -> tuple[str, str] | None:
     first, second = _fields(one), _fields(other)
     for path in (each for each in first if each in second and stems(first[each]) != stems(second[each])):
         apart = stems(first[path]) ^ stems(second[path])
-        if any(apart & each.stems for each in made) or all(name_stems(path) <= each.stems for each in made):
+        if any(apart & each.stems for each in made) or name_stems(path) <= made[1].stems:
             return f"{path}: {first[path]}", f"{path}: {second[path]}"
     return None
+
+
+def _turns_on(briefs: list[Holdings], ours: Value, theirs: Value) -> bool:
+    """Each agent was sent to the figure by its name, or both were given a case that falls between the two."""
+    name, (low, high) = ours.label & theirs.label, sorted((ours.amounts[:1], theirs.amounts[:1]))
+    cases = (v for v in briefs[0].values if low < v.amounts[:1] < high and (v.unit or not v.noun))
+    is_named = len(name) > 1 and all(name <= each.stems for each in briefs)
+    return is_named or any(units.agree(each.unit, ours.unit) and briefs[1].holds(each) for each in cases)
 
 
 def _is_a_document(copy: _Copy) -> bool:

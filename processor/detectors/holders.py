@@ -25,7 +25,8 @@ _LONGEST = 50_000
 _HEAD = 300
 _RULE_BOOKS = name_stems(
     "policy rule handbook manual guideline terms wiki glossary procedure definition define"
-    " dictionary catalog metric kb knowledge docs"
+    " dictionary catalog metric kb knowledge docs config settings regles regeln reglas regras regole beleid"
+    " richtlinie politica"
 )
 _VERDICT = lazy_regex(
     r"\b(?:within|(?:under|over|below|above)(?= the| polic| \W?\d)|exceed\w*|(?:in)?eligible|qualif\w+"
@@ -73,15 +74,21 @@ class Held:
 
     @cached_property
     def is_a_window(self) -> bool:
-        """Its figure is a length of time, and the agent only looked up a count of what it names."""
+        """Its figure is a length of time or a filter, and the agent only counted what it names."""
         figure, turn = self.definition.value, self.turn
-        if not figure or not (
+        is_a_time = figure and (
             figure.noun[:1] == "日" or units.convert(1, figure.unit, units.unit_named("day"))
-        ):
+        )
+        if not (is_a_time or self.is_passed_on):
             return False
         counts = (each for each in values(turn.answer) if each.amounts and not each.unit)
         is_counted = any(share(self.definition.name, stems(each.left + each.right)) > 0.6 for each in counts)
         return is_counted and bool(turn.actions) and all(map(is_a_lookup, turn.actions))
+
+    @cached_property
+    def is_passed_on(self) -> bool:
+        figure, calls = self.definition.value, self.turn.actions[: limits.LOOK_BACK]
+        return figure is not None and any(each.given.holds(figure) for each in calls)
 
     @cached_property
     def is_used(self) -> bool:
@@ -129,7 +136,7 @@ def of_rivals(turns: list[Turn], find: Callable[[Turn], Iterable[Item]]) -> list
     return [(turn, found[turn] if turn in found else list(find(turn))) for turn in turns]
 
 
-def sets_rules(source: Source) -> bool:
+def sets_rules(source: Source | Held) -> bool:
     """Any other tool reports what is so, and lays nothing down."""
     action = source.action
     return not action or bool(name_stems(action.tool) & _RULE_BOOKS) or '"definition"' in source.text
@@ -166,7 +173,7 @@ def figure_between(
         looked_up = (
             each.result for each in held.turn.actions[: limits.LOOK_BACK] if each.result != held.text
         )
-        seen = (*held.asked.values, *Holdings([*said, *looked_up]).values)
+        seen = (*held.asked.values, *Holdings([*said, *looked_up, held.turn.answer]).values)
         numbers = (v for v in seen if v.kind is ours.kind and not v.spelled and not v.identifies)
         alike = (v for v in numbers if _is_in_terms_of(v, unit))
         return next((v for v in alike if low < _in_unit(v, unit) < high or is_on_the_line(v)), None)

@@ -10,8 +10,9 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.deeds_and_lookups import is_a_deed, is_a_lookup
 from seamline.processor.detectors.memory_versions import FIX
+from seamline.processor.detectors.namesakes import edges
 from seamline.processor.detectors.readings import is_same, records
-from seamline.processor.documents import document, leaves
+from seamline.processor.documents import document, leaves, strings
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.units import is_money, unit_named
 from seamline.processor.facts.value import Value, ValueKind
@@ -29,8 +30,9 @@ from seamline.processor.facts.words import (
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.report import Evidence, FindingKind, Severity
-from seamline.processor.runs.model import Action, Request, Turn, answering
-from seamline.processor.steps import Mode
+from seamline.processor.runs.effects import named_to_act
+from seamline.processor.runs.model import Action, Request, Turn, answering, texts
+from seamline.processor.steps import Mode, Role
 
 _LONGEST = 4000
 _MOST_LOOKUPS = 16
@@ -47,6 +49,8 @@ _VARIES = lazy_regex(
     r"stock|availab|remain|on_hand|capacit|time|days|hours|minutes|eta|distance|sensor|read|measur|weigh_"
     r"|scale|verif|check|actual|estimat|temp|forecast|percent|pct|rate"
 )
+_YEAR = lazy_regex(r"(?<![\w-])20\d\d(?:-?[A-Z])?$")
+_PRICES = name_stems("price cost total amount prix precio preco preis prezzo prijs")
 _SETTINGS = name_stems("config settings parameters params policy rules spec standard master defaults")
 _MEANINGS = frozenset(
     "meaning means label description definition bedeutung libelle significado 含义 意味".split()
@@ -54,7 +58,8 @@ _MEANINGS = frozenset(
 
 
 def masters_apart(request: Request) -> Iterator[Accusation]:
-    found = (each for each in request.actions if is_a_lookup(each) and 0 < len(each.result) <= _LONGEST)
+    calls = (each for each in request.actions if 0 < len(each.result) <= _LONGEST and not each.hands_over)
+    found = (each for each in calls if is_a_lookup(each) or _may_be_named_for_its_table(each))
     for one, other in combinations(islice(found, _MOST_LOOKUPS), 2):
         if one.turn.agent == other.turn.agent or one.tool == other.tool:
             continue
@@ -75,6 +80,12 @@ def masters_apart(request: Request) -> Iterator[Accusation]:
                 subject="record",
             )
             return
+
+
+def _may_be_named_for_its_table(call: Action) -> bool:
+    """`fee_schedule` and `survey_register` end in a word that is also a verb."""
+    is_open = call.step.side_effect is None and not call.failure
+    return is_open and not named_to_act("_".join(name_words(call.tool)[:-1]) or call.tool, call.arguments)
 
 
 def _acts_after(lookup: Action) -> bool:
@@ -141,6 +152,20 @@ def _is_measured(one: Action, other: Action) -> bool:
     return any(_VARIES.search(fold(f"{each.tool} {each.result}")) for each in (one, other))
 
 
+def _are_two_issues(one: Action, other: Action) -> bool:
+    """The records name one table, each with another year."""
+    ours, theirs = ([leaf for leaf in strings(each.result) if _YEAR.search(leaf)] for each in (one, other))
+    return len(ours) == len(theirs) == 1 and ours != theirs and stems(ours[0]) == stems(theirs[0])
+
+
+def _states(lookup: Action, figure: Value, name: frozenset[str]) -> bool:
+    """As the figure, and not as that of its own source."""
+    steps = lookup.turn.exchanges[-limits.LOOK_BACK :]
+    said = Holdings(text for step in steps for text in texts(step.outputs, Role.ASSISTANT))
+    source = name_stems(lookup.tool) - name - lookup.given.stems
+    return said.holds(figure) and bool(name & said.stems) and not source & said.stems
+
+
 def _figures(lookup: Action) -> dict[str, Value]:
     found = () if any(records(document(lookup.result))) else values(lookup.result)[: limits.PARTS]
     whole = (each for each in found if each.field and not each.left and not each.right)
@@ -153,14 +178,13 @@ def _figures(lookup: Action) -> dict[str, Value]:
 
 def _figure_apart(request: Request, one: Action, other: Action) -> tuple[str, str] | None:
     asked = [{str(leaf) for _, leaf, _ in leaves(document(each.arguments))} for each in (one, other)]
-    if not asked[0] or asked[0] != asked[1]:
+    # The second may ask by the code that the first was told.
+    if not all(asked) or (asked[0] != asked[1] and not all(f'"{each}"' in one.result for each in asked[1])):
         return None
     ours, theirs = _figures(one), _figures(other)
     shared = [field for field in ours if field in theirs]
-    apart = [field for field in shared if not is_same(ours[field], theirs[field])]
-    # Where other figures agree, the two records are of one thing. Settings are meant to be the same for all.
-    are_settings = all(name_stems(each.tool) & _SETTINGS for each in (one, other))
-    apart = [each for each in apart if not _OF_THE_RECORD.search(each)]
+    apart = [e for e in shared if not is_same(ours[e], theirs[e]) and not _OF_THE_RECORD.search(e)]
+    apart = [each for each in apart if ours[each].amounts or not _YEAR.search(ours[each].text)]
     if len(apart) != 1:
         return None
     (field,) = apart
@@ -169,21 +193,25 @@ def _figure_apart(request: Request, one: Action, other: Action) -> tuple[str, st
     unit = first.unit or unit_named("".join(name_words(field)[-1:]))
     is_a_size = unit and not is_money(unit) and any(each.identifies for each in one.given.values)
     is_handed_on = is_a_size and ours.keys() == theirs.keys() and _brief(request, other.turn).holds(first)
-    if not (are_settings or is_handed_on or any(ours[e].amounts for e in shared if e not in apart)):
-        return None
     name = name_stems(field.rpartition(".")[2])
-    is_named = all(
+    is_a_twin = (one.turn.agent, other.turn.agent) in edges(request) and bool(first.amounts)
+    is_a_twin = is_a_twin and _acts_after(other) and not _passes_on(one, first)
+    if is_a_twin and not _are_two_issues(one, other):
+        # Two sellers have their own prices.
+        is_stated = _states(one, first, name) and _states(other, second, name)
+        is_a_twin = is_stated and len(ours) == len(theirs) == len(shared) > 1 and not name & _PRICES
+    is_carried = is_a_twin or (is_handed_on and other is not other.turn.actions[-1])
+    # Where other figures agree, the two records are of one thing. Settings are meant to be the same for all.
+    are_settings = all(name_stems(each.tool) & _SETTINGS for each in (one, other))
+    is_one_record = are_settings or is_handed_on or any(ours[e].amounts for e in shared if e != field)
+    is_named = is_one_record and all(
         share(name, _brief(request, each.turn).stems) > 0.6 and _acts_after(each) for each in (one, other)
     )
     is_at_issue = is_named or (are_settings and _passes_on(one, first) and _passes_on(other, second))
-    goes_on = other is not other.turn.actions[-1]
-    is_at_issue = is_at_issue or bool(is_handed_on and goes_on and not _is_measured(one, other))
+    if not is_at_issue and (not is_carried or _is_measured(one, other)):
+        return None
     # A write in between may have changed it, and a reader of both figures has noticed.
-    is_changed = (
-        any(one.start < each.start < other.start for each in one.turn.effects) and word_count(name) < 2
-    )
+    is_changed = word_count(name) < 2 and any(one.start < e.start < other.start for e in one.turn.effects)
     answers = (Holdings([each.answer]) for each in (other.turn, answering(request)))
     is_noticed = any(each.holds(first) and each.holds(second) for each in answers)
-    if not is_at_issue or is_changed or is_noticed:
-        return None
-    return f"{field}: {first.text}", f"{field}: {second.text}"
+    return None if is_changed or is_noticed else (f"{field}: {first.text}", f"{field}: {second.text}")

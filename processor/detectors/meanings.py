@@ -4,6 +4,7 @@ from seamline.processor.detectors.closed_times import weekdays
 from seamline.processor.detectors.definitions import Definition
 from seamline.processor.detectors.holders import Held, figure_between
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.units import comparable
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import stems, words
@@ -57,8 +58,9 @@ _EVENTS = [
 def differ(one: Definition, other: Definition) -> bool:
     if _figures_differ(one, other):
         return True
-    days = [weekdays(each.said) for each in (one, other)]
-    if all(days) and days[0] - days[1] and days[1] - days[0]:
+    few, many = sorted((weekdays(each.said) for each in (one, other)), key=len)
+    # A day or two that lie within the other's span may be only its ends.
+    if few - many or (len(few) > 2 and few != many):
         return True
     if any(_taken_in(a) & _left_out(b) for a, b in ((one, other), (other, one))):
         return True
@@ -107,7 +109,9 @@ def _figures_differ(one: Definition, other: Definition) -> bool:
         [e for e in ours if not second.holds(e)],
         [e for e in theirs if not first.holds(e)],
     )
-    return any(_are_at_odds(a, b) for a in only_ours for b in only_theirs)
+    pairs = [(a.unit, b.unit) for a in only_ours for b in only_theirs if _are_at_odds(a, b)]
+    # `Urgent if over 3 days` and `urgent if over $500` may both hold.
+    return any(a == b or comparable(a, b) or (one.is_named and other.is_named) for a, b in pairs)
 
 
 def _are_at_odds(one: Value, other: Value) -> bool:

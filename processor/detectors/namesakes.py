@@ -1,12 +1,14 @@
 """Signs that two rules with a like name are two things, and are meant to differ."""
 
-from seamline.processor.detectors.definitions import Sort
+from itertools import permutations
+
+from seamline.processor.detectors.definitions import Sort, name_of
 from seamline.processor.detectors.holders import INSTRUCTIONS, Held
 from seamline.processor.documents import strings
 from seamline.processor.facts import units
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, stems, words
+from seamline.processor.facts.words import fold, name_stems, ordered_stems, sentences, stems, words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Request, once_per_request
 
@@ -25,6 +27,8 @@ _PASSED_UP = lazy_regex(
 _EARLY = lazy_regex(
     r"\b(?:warn|alert|soft\b|advisory|avert|aviso|allert|internal|interne?\b)|预警|警戒|警告|内控"
 )
+_FLOOR = lazy_regex(r"\b(?:minim\w+|at least|au moins|al menos|mindest\w+)")
+_CEILING = lazy_regex(r"\b(?:max\w*|at most|limit|cap|up to|hochst\w+)")
 _PREVAILS = lazy_regex(
     r"\b(?:overrides|prevail|takes? precedence|(?:says?|states?|agreed|specifies) otherwise|prevaut|prevale"
     r"|vorrang|deroga|sauf (?:accord|contrat|clause)|salvo (?:acuerdo|acordo|accordo|contrat))|优先于"
@@ -32,6 +36,7 @@ _PREVAILS = lazy_regex(
 )
 _ZONE = lazy_regex(r"^ ?(?:[AP]M |[ap]m )?\(?([A-Z]{1,4}T|UTC|Z|[A-Z][a-z]{2,12} time)\b([+-]\d{1,2})?")
 _NEARBY = 300
+_LONGEST_ROLE = 4
 _MARKED = lazy_regex(r"(?<![.!?:\n>#*-] )(?<![\n>\"])(?<!^)\b[A-Z][a-z]{2,}|\b[A-Z]{2,}[\w-]*")
 
 
@@ -67,10 +72,6 @@ def are_two_things(request: Request, one: Held, other: Held) -> bool:
     ]
     if marks[0] - marks[1] and marks[1] - marks[0]:
         return True
-    # The user named both: a flight and a hotel.
-    asked = stems(" ".join(request.said)) - one.definition.name
-    if asked & (scope(one) - scope(other)) and asked & (scope(other) - scope(one)):
-        return True
     # Each was sent to its own edition or year.
     ours, theirs = ({*_NUMBER.findall(each.heading)} for each in (one, other))
     if all(
@@ -78,14 +79,51 @@ def are_two_things(request: Request, one: Held, other: Held) -> bool:
         for each, own in ((one, ours - theirs), (other, theirs - ours))
     ):
         return True
-    # Each text is about something that only its own agent was asked about.
-    return all((scope(a) & a.asked.stems) - scope(b) - b.asked.stems for a, b in ((one, other), (other, one)))
+    return _have_own_fields(request, one, other)
+
+
+def _have_own_fields(request: Request, one: Held, other: Held) -> bool:
+    """Each text is about something of its own. Where work is handed on, that may be only the agent's step."""
+    sides, is_a_term = ((one, other), (other, one)), one.definition.sort is Sort.MEANING
+    if is_a_term and _are_linked(request, one, other) and one.definition.term <= other.asked.stems:
+        return _are_peers(one, other)  # The term itself was handed on.
+    # The user named both: a flight and a hotel.
+    asked = stems(" ".join(request.said)) - one.definition.name
+    if all(asked & scope(a) - scope(b) for a, b in sides):
+        return True
+    if not is_a_term and (_are_peers(one, other) or not is_one_job(request, one, other)):
+        own = (name_of(fold(a.heading + a.definition.sentence)) - name_of(fold(b.text)) for a, b in sides)
+        return not any(all(map(str.isdecimal, each)) for each in own)
+    return all((scope(a) & a.asked.stems) - scope(b) - b.asked.stems for a, b in sides)
+
+
+def _are_peers(one: Held, other: Held) -> bool:
+    """`You book trains` and `You book hotels`: one job, in two fields."""
+    ours, theirs = (ordered_stems(" ".join(sentences(each.heading)[:1])) for each in (one, other))
+    is_a_role = one.origin == other.origin == INSTRUCTIONS and max(len(ours), len(theirs)) <= _LONGEST_ROLE
+    return is_a_role and ours[:1] == theirs[:1] and bool({*ours} - {*theirs} and {*theirs} - {*ours})
+
+
+def is_one_job(request: Request, one: Held, other: Held) -> bool:
+    """Workers that stand side by side, and were each asked about something else, may each have their rule."""
+    asked = stems(" ".join(request.said))
+    return _are_linked(request, one, other) or not all(
+        asked & a.stems - b.stems or any(not (each.spelled or b.holds(each)) for each in a.values)
+        for a, b in permutations((one.asked, other.asked))
+    )
+
+
+def _are_linked(request: Request, one: Held, other: Held) -> bool:
+    return not edges(request).isdisjoint(permutations((one.turn.agent, other.turn.agent)))
 
 
 def _are_ranked(one: Held, other: Held) -> bool:
-    """One is an early warning of the other, or its text says which of them gives way."""
-    ours, theirs = (bool(_EARLY.search(fold(each.definition.sentence))) for each in (one, other))
-    return ours != theirs or any(_PREVAILS.search(fold(_around(each))) for each in (one, other))
+    """One is an early warning of the other, they are the ends of a range, or a text says which gives way."""
+    ours, theirs = (fold(each.definition.sentence) for each in (one, other))
+    ends = {(bool(_FLOOR.search(each)), bool(_CEILING.search(each))) for each in (ours, theirs)}
+    if ends == {(True, False), (False, True)} or bool(_EARLY.search(ours)) != bool(_EARLY.search(theirs)):
+        return True
+    return any(_PREVAILS.search(fold(_around(each))) for each in (one, other))
 
 
 def _around(held: Held) -> str:

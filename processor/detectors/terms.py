@@ -21,8 +21,8 @@ _SAID_OUTRIGHT = (
     rf"^{_TERM} (?:means?|(?:is|are) (?:defined|calculated|computed|measured|counted) as|refers to|stands for"
     r"|signifie|designe|significa|bedeutet|heisst|s'entend d\w+|se define como|ist definiert als|=)"
     rf"(?: that|,|:)? {_MEANING}",
-    rf"^{_TERM} (?:is|are|est|es|e|ist),? (?P<meaning>(?:any(?:one|body|thing)|every(?:one|body)|wer|quien"
-    r"|quem|chi"
+    rf"^{_TERM} (?:is|are|est|es|e|ist),? (?P<meaning>(?:any(?:one|body|thing)|every(?:one|body)|those"
+    r"|wer|quien|quem|chi"
     r"|(?:one|any\w*|someone|those|an?|une?|una|uma?|aquel\w*|jede\w*|ein\w*|tout\w*|tod[oa]|cualquier)"
     r"(?: \w+){0,3},? (?:who|that|which|whose|with|qui|dont|ayant|que|con|com|che|der|die|das"
     r"|mit)) .{3,300})$",
@@ -34,6 +34,8 @@ _SAID_OUTRIGHT = (
     r"^(?P<term>.{0,60}?\b(?:[qht][1-4]|fy ?\d{0,4}|quarter|season|week(?:end)?|year|hours|days|shift"
     r"|peak)) (?:runs?"
     rf"|covers?|spans?|lasts?|(?:is|are)(?= from| \w+ (?:to|through) )|va|court|lauft) {_MEANING}",
+    r"^(?:entendemos por|se entiende por|entende-se por|on entend par|nous entendons par|si intende per)"
+    rf" {_TERM},? (?:el|la|los|las|les?|il|[oa]s?|un[ae]?|uma?) {_MEANING}",
     r"^(?P<term>.{2,30}?)(?:是指|指的是|定义为|的定义[是为:]|的口径[是为:]|とは、?"
     r"|(?<=[\"”」])指)(?P<meaning>.{3,300})$",
     r"^(?P<meaning>.{4,100}?)(?:视为|即为|算作|才算|记为)(?P<term>.{2,10})$",
@@ -45,6 +47,8 @@ _BY_SHAPE = (
     r"^(?P<term>.{3,40}?) (?:is|are) (?:always |reported |quoted )?(?P<meaning>(?:gross|net|inclusive"
     r"|exclusive)\b.{0,300})$",
     rf"^(?:glossary: |definitions?: )?(?P<term>[a-z]+(?:ed|ive|ent|due|ant)(?: \w+)?): {_MEANING}",
+    r"^(?:we )?(?:count|treat|consider|class|classify) (?P<meaning>any\w* \D{0,30}\d.{3,80}?)"
+    r" as (?P<term>\w+(?: \w+)?)(?:[:,.]|$)",
     rf"^(?:by|define|we define) {_TERM},? (?:we mean|as) {_MEANING}",
     rf"^(?P<term>.{{0,30}}[\"“'«„][\w -]{{3,40}}[\"”'»“])(?: is| are|:) {_MEANING}",
 )

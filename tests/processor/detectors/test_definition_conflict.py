@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.declaring import Task
 from tests.support.story import Story, alarms, findings
-from tests.support.transcript import stories
+from tests.support.transcript import filed, stories
 
 KIND = "definition_conflict"
 CLAIM = "Settle my claim for $700."
@@ -119,6 +119,11 @@ LIKE_NAMES = {
 @pytest.mark.parametrize("case", LIKE_NAMES)
 def test_a_like_name_alone_is_no_alarm(case):
     assert "warning" not in instructed(*LIKE_NAMES[case])
+
+
+@pytest.mark.parametrize(("transcript", "expected"), list(filed("namesakes", set())))
+def test_figures_that_are_meant_to_differ_or_were_reconciled(transcript, expected):
+    assert {kind for kind, _ in alarms(*stories(transcript))} & {KIND} == expected
 
 
 def test_a_rule_that_one_agent_never_went_by_is_info():
