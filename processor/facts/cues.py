@@ -49,7 +49,8 @@ PROHIBITION = _cue(
 )
 REQUIREMENT = _cue(
     r"must|(?:has|have|needs?) to (?:be|go|arrive|stay|come|have|include|carry|show|use|reach|remain|fit"
-    r"|land|leave)|(?:it|this|that) (?:has|needs) to|got to be|need (?:it|them|this) to be|necesito que sean?",
+    r"|land|leave)",
+    r"(?<=\bit )(?:has|needs) to(?= \w+ \w)|got to be|need (?:it|them|this) to be|necesito que sean?",
     r"only(?! (?:just|wanted|asking))|make sure|ensure|be sure|remember to|required?|requires|mandatory"
     r"|essential|strictly",
     r"at (?:most|least|the latest|the earliest)|max(?:imum)?|minimum|cap(?:ped)? (?:of|at|is)|deadline"
@@ -118,7 +119,8 @@ LACKING = _cue(
     r"|no (?:\w+ ){1,4}(?:was|were) (?:given|provided|supplied|specified|included|mentioned)",
     r"(?:not|\w+n't) (?:given|provided|specified|included|told)|i(?:'ll| will)? need"
     r"|please (?:tell|give|provide|share|send|specify|supply)",
-    r"je n'ai pas|il (?:me )?manque|no tengo|necesito|nao tenho|preciso d\w+|mir fehlt|ich brauche|mi serve",
+    r"je n'ai pas|il (?:me )?manque|no tengo|necesito|nao tenho|preciso d\w+|mi serve",
+    r"mir fehl(?:t|en)|fehl(?:t|en) mir|ich (?:brauche|benotige)|(?:brauche|benotige) ich|me faltan?",
     unspaced="请提供|缺少|没有收到",
 )
 SUCCESS = _cue(
