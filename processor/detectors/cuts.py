@@ -23,7 +23,7 @@ _UNSPACED = lazy_regex(f"[{UNSPACED}]{{4}}")
 _HEADING = lazy_regex(r"(第|\b[^\W\d]{2,12} )[\d一二三四五六七八九十]{1,3}(\w{0,2}) ?[:：.,，、–—-]")
 # It ends in a mark, or the sender speaks of itself or presents its answer.
 _LEADS_UP = lazy_regex(
-    r"[:!>\]*#=`-] ?$|\b(?:i|let(?:'s| me)|the user|thought|je|j'ai|ich|voy|vou)\b|[我私]|以下"
+    r"[:!>\]*#=`-] ?$|\b(?:i|let(?:'s| me)|the user|thanks|je|j'ai|ich|voy|vou)\b|[我私]|以下"
     r"|\b(?:here(?:'s| is| are)|below|sure|voici|aqui|segue|hier (?:ist|sind)|ecco)\b"
 )
 _OPENS = lazy_regex(r"[#*<\[{`]|[^\W\d]{2,20}(?: [^\W\d]{2,12})?[:：]|(?:so|thus|therefore|in \w{3,12},) ")
@@ -88,8 +88,8 @@ def is_conclusion(sent: str, lost: str, kept: str) -> bool:
     if splits_list(sent, kept) or breaks_off_a_series(lost, kept):
         return False
     is_last = len(sentences(kept)) < 2 or flattened(sent.strip().rpartition("\n")[2]) == kept
-    is_set_apart = f"\n\n{kept[:ANCHOR]}" in sent or _OPENS.match(fold(kept[:ANCHOR]))
-    return bool(is_last or is_set_apart or _LEADS_UP.search(fold(lost[-LIST_REACH:])))
+    is_set_apart = f"\n\n{kept[:ANCHOR]}" in sent or _LEADS_UP.search(fold(lost[-LIST_REACH:]))
+    return bool(is_last or is_set_apart or any(_OPENS.match(fold(each[:ANCHOR])) for each in (lost, kept)))
 
 
 def splits_list(sent: str, lost: str) -> bool:

@@ -29,7 +29,7 @@ def misplaced(
         use = first_use(request, handoff, written)
         if use and use[0].has_effect:
             is_used = not use[1].negative or is_negative(written)
-            if original.negative and is_money(original.unit) and use[1].field:
+            if original.negative and is_money(original.unit or written.unit) and use[1].field:
                 # Under another name, a debt is rightly a sum to pay.
                 is_used = is_used and bool(original.label & use[1].label)
         else:

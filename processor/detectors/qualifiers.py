@@ -26,6 +26,7 @@ _LATEST = 3
 _NEAR = 3
 _SAME_WORDS = 0.6
 _SAME_LETTERS = 6
+_RATES = 10
 _CLAUSE_END = lazy_regex(r"[.!?;,](?: |$)|\n")
 _SAMPLE = 600
 # Spanish is written both ways.
@@ -145,10 +146,7 @@ def recast(known: Sequence[Value], sent: Holdings) -> Iterator[tuple[Value, Valu
     for value in written:
         twins = by_key[value.keys[0]]
         if twins and all(
-            _is_recast(twin, value, known)
-            or _is_another_measure(twin, value, known)
-            or _loses_its_minus(twin, value, sent)
-            for twin in twins
+            _is_recast(twin, value, known, sent) or _is_another_measure(twin, value, known) for twin in twins
         ):
             # `5 mg in 5 ml` has the original too.
             is_beside_it = any(
@@ -174,11 +172,10 @@ def misread_marks(asked: Sequence[str], given: Holdings, sent: Holdings) -> Iter
 
 
 def _is_measure(value: Value) -> bool:
-    is_figure = value.kind in (ValueKind.DATE, ValueKind.TIME) or bool(value.amounts and value.amounts[0])
-    return is_figure or bool(_grouping(value))
+    return value.kind in (ValueKind.DATE, ValueKind.TIME) or any(value.amounts[:1]) or bool(_grouping(value))
 
 
-def _is_recast(original: Value, written: Value, known: Sequence[Value]) -> bool:
+def _is_recast(original: Value, written: Value, known: Sequence[Value], sent: Holdings) -> bool:
     if (original.left, original.right, original.field) != (written.left, written.right, written.field):
         for qualifier in _QUALIFIERS:
             if not (one := qualifier(original)) or (other := qualifier(written)) in ("", one):
@@ -189,9 +186,9 @@ def _is_recast(original: Value, written: Value, known: Sequence[Value]) -> bool:
                 return "utc" in (one, other)
             if qualifier is _period and not all(each.unit or each.field for each in (original, written)):
                 # A bare count recurs by chance.
-                return original.noun == written.noun and {one, other}.isdisjoint(("each", "total"))
+                return {one, other}.isdisjoint(("each", "total")) and bool(original.label & written.label)
             return "total" not in (one, other) or _are_several(known, original, is_said=other == "total")
-    return _changes_sign(original, written)
+    return _changes_sign(original, written, sent)
 
 
 def _are_several(known: Sequence[Value], price: Value, *, is_said: bool) -> bool:
@@ -206,9 +203,11 @@ def _are_several(known: Sequence[Value], price: Value, *, is_said: bool) -> bool
 
 
 def _is_another_measure(original: Value, written: Value, known: Sequence[Value]) -> bool:
-    """A dose is made a volume, a share a sum, or `six months` `six weeks`."""
-    if written.spelled and units.comparable(original.unit, written.unit):
-        return not units.agree(original.unit, written.unit) and is_restated(original, written)
+    """A dose is made a volume, a share a sum, or a record's currency another."""
+    if units.is_money(written.unit) and original.field and not original.unit and written.amounts[0] > _RATES:
+        named = {units.unit_named(each.text) for each in known if each.field.endswith("currency")} - {""}
+        had = named.union(each.unit for each in known if units.is_money(each.unit))
+        return bool(named) and not any(units.agree(each, written.unit) for each in had)
     if {original.unit, written.unit} == {"mg", "ml"}:
         return not any(each.unit == written.unit or written.unit in each.right for each in known)
     share, amount = (original, written) if original.unit == units.PERCENT else (written, original)
@@ -277,8 +276,7 @@ def _packing(value: Value) -> str:
 
 def _grouping(value: Value) -> str:
     """Versions and network addresses have one key wherever their dots are."""
-    found = _DOTTED.search(value.text) if value.kind is ValueKind.ID else None
-    return found[0] if found else ""
+    return "".join(_DOTTED.findall(value.text)) if value.kind is ValueKind.ID else ""
 
 
 def _zone(value: Value) -> str:
@@ -298,15 +296,7 @@ def is_negative(value: Value) -> bool:
     return value.negative or bool(_MINUS.search(fold(value.left)))
 
 
-def _loses_its_minus(original: Value, written: Value, sent: Holdings) -> bool:
-    """A field's sign is no hyphen, and nothing that was sent says which way the figure goes."""
-    if not original.negative or original.left or is_negative(written):
-        return False
-    is_signed = _SIGNED & original.label & written.label
-    return bool(is_signed) and not any(_SIGN_IN_WORDS.search(fold(text)) for text in sent.texts)
-
-
-def _changes_sign(original: Value, written: Value) -> bool:
+def _changes_sign(original: Value, written: Value, sent: Holdings) -> bool:
     if original.precision < 1 and _SOUTH_OR_WEST.match(
         f"{original.text[-2:]}{original.right}".lstrip("0123456789.")
     ):
@@ -314,6 +304,8 @@ def _changes_sign(original: Value, written: Value) -> bool:
         return bool(is_plain) and not written.negative and not _SOUTH_OR_WEST.match(written.right)
     if not original.amounts or is_negative(original) == is_negative(written):
         return False
+    if original.negative and not original.left and _SIGNED & original.label & written.label:
+        return not _SIGN_IN_WORDS.search(fold(" ".join(sent.texts)))  # A field's sign is no hyphen.
     # Before a count or a sum of money, a dash may be a hyphen, and a debt is rightly passed on as a sum.
     is_reading = original.precision < 1 and not units.is_money(original.unit) and not original.label & _SUMS
     is_measure = (

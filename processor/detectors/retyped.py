@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 
 from rapidfuzz.distance import OSA, Indel
 
@@ -11,7 +11,7 @@ from seamline.processor.detectors.qualifiers import clause, is_echoed, is_restat
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, language, prose, sentences, squash, stems, words
+from seamline.processor.facts.words import fold, prose, sentences, squash, stems, words
 from seamline.processor.lazy_regex import lazy_regex
 
 _LONGEST = 4000
@@ -76,7 +76,6 @@ _COMPOUND = lazy_regex(
     r"|[a-z]{1,30}+(?:[-_./][a-z]{1,30}){1,8}|\d{4,30})(?![\w*@-])"
 )
 _FLOAT_DIGITS = 15
-_NAMED = (ValueKind.NAME, ValueKind.FIELD)
 _NEGATIONS = frozenset("not never no nicht nie não non".split())
 
 
@@ -85,11 +84,7 @@ def retyped(
 ) -> Iterator[tuple[Value, Value]]:
     """Pairs of a word that the sender was told or found, and the one in its place, which it never had."""
     said, brief = "\n".join(asked[-1:])[:_LONGEST], "\n".join(written)[:_LONGEST]
-    for source, old, new in (
-        *_of_one_set(said, found, brief, given),
-        *_look_alikes(said, brief),
-        *_sound_alikes(said, brief),
-    ):
+    for source, old, new in (*_of_one_set(said, found, brief, given), *_look_alikes(said, brief)):
         sentence = fold(next((each for each in sentences(source) if old in fold(each)), ""))
         is_a_start = (old.isalpha() and _RELATIVE.search(sentence)) or (
             old[0].isalpha() and _DERIVED.search(sentence)
@@ -126,7 +121,7 @@ def _next_stem(value: Value) -> frozenset[str]:
 
 def _takes_its_place(original: Value, written: Value) -> bool:
     if fold(written.text) in _HOW_OFTEN:
-        return is_echoed(original, written)  # A rate is often converted, or chosen anew.
+        return is_echoed(original, written) and not _next_stem(written)  # `Daily sales` may be summed up.
     (_, after), (left, right) = map(stems, clause(original)), map(stems, clause(written))
     if not written.left.rpartition("\n")[2] and not written.right.partition("\n")[0]:
         return bool(stems(original.left + original.right) & stems(written.left + written.right))  # A field.
@@ -144,7 +139,7 @@ def _takes_its_place(original: Value, written: Value) -> bool:
 
 def respelled(known: Sequence[Value], given: Holdings, sent: Holdings) -> Iterator[tuple[Value, Value]]:
     """A name of several words, with one of them a little different."""
-    names = (each for each in sent.values if each.kind in _NAMED and each.text[0].isupper())
+    names = (each for each in sent.values if each.kind is ValueKind.NAME or each.field.endswith("name"))
     for written in (each for each in islice(names, _MOST) if not given.quotes(each.text)):
         parts = set(words(written.text))
         # The rest of the name may be in another field.
@@ -187,20 +182,6 @@ def _look_alikes(said: str, brief: str) -> Iterator[tuple[str, str, str]]:
     news = dict.fromkeys(_COMPOUND.findall(fold(brief))[:_MOST] if olds else ())
     for old in (old for old in olds if old not in news):
         yield from ((said, old, new) for new in news if new not in olds and _looks_like(old, new))
-
-
-def _sound_alikes(said: str, brief: str) -> Iterator[tuple[str, str, str]]:
-    """`Slovakia` for `Slovenia`, after the same word. A typing error that was mended keeps its consonants."""
-    theirs, ours = words(said), words(brief)
-    gone = set(theirs).difference(ours)
-    olds = {
-        (last, word[:3], word[-2:]): word for last, word in pairwise(theirs) if len(word) > 6 and word in gone
-    }
-    for last, new in pairwise(ours) if olds else ():
-        if (old := olds.get((last, new[:3], new[-2:]))) and 2 <= OSA.distance(old, new) <= len(old) / 2:
-            changed = (set(old) ^ set(new)) - set("aeiouy")
-            if changed and abs(len(old) - len(new)) <= 2 and language(said) == language(brief):
-                yield said, old, new
 
 
 def _looks_like(old: str, new: str) -> bool:

@@ -41,13 +41,12 @@ _WORKING = lazy_regex(
     r"\b(?:in[ck]l|excl|after|less|minus|plus|net|gross|tax|vat|fees?\b|interest|discount|pro.?rat"
     r"|partial|remain|share|adjust|tva|ttc|iva|mwst|apres|despues|apos|abzug|zzgl|dopo)|[含税扣折]"
 )
+_SHARES_A_UNIT = lazy_regex(r" ?(?:by|x|×|to|and|-) ?\d")
 _MOVES_ON = lazy_regex(r"\b(?:from|latest|newest|upgrade|update)\b")
 _NEXT_IN_SERIES = lazy_regex(
     r"\b(?:next|new|bump|increment|following|previous|successor|re-?issue|replacement|(?:the |hot)fix"
     r"|suivante?|nouve\w{1,4}|siguiente|nuev[oa]|nov[oa]|nachste\w?|neue\w?|nuov[oa])\b|下一|次の"
 )
-# The weekday of a date that is given is nothing to count from.
-_DAY_OF_DATE = lazy_regex(r"\b[a-z]{3,6}day,? (?=\d\d?(?:st|nd|rd|th)? [a-z]{3})")
 # The user leaves the figure to the agent.
 _WANTS_ANOTHER = lazy_regex(
     r"\b(?:too \w{3,9}|(?:nearly|almost) full|not enough|better|cheaper|haggle|negotiate|bargain|renew|extend"
@@ -105,9 +104,7 @@ def slip(original: Value, written: Value, known: Sequence[Value], context: str) 
     same_series = shape(one) == shape(other) and one.rstrip("0123456789") == other.rstrip("0123456789")
     # A seat or a flat: too short for a likeness to show anything without the label.
     same_series |= len(one) == 3 and shape(one) == shape(other) and OSA.distance(one, other) == 1
-    # A code with a hyphen needs no label, unless it is simply the next one.
-    is_code = "-" in original.text and is_near(original, written) and ord(other[-1]) - ord(one[-1]) != 1
-    return Slip.SAME_SLOT if same_series and (is_code or _share_label(original, written)) else Slip.NONE
+    return Slip.SAME_SLOT if same_series and _share_label(original, written) else Slip.NONE
 
 
 def is_only_a_start(original: Value, written: Value) -> bool:
@@ -229,10 +226,12 @@ def _number(original: Value, written: Value) -> Slip:
     long_enough |= labelled and both and len(one) != len(other) and min(len(one), len(other)) >= 2
     if distance == 1 and long_enough and (labelled or both or original.identifies):
         return Slip.MISCOPIED
-    if distance == 1 and both and len(one) != len(other) and max(original.precision, written.precision) < 1:
-        labelled |= not units.is_money(original.unit)  # A reading gained or lost a digit.
-    if bool(original.unit) != bool(written.unit) and original.precision != written.precision and distance > 1:
-        return Slip.NONE  # A count of things, and a measure of them.
+    # A reading that gains or loses a digit needs no label.
+    is_reading = both and not units.is_money(original.unit) and max(original.precision, written.precision) < 1
+    labelled |= is_reading and distance == 1 and len(one) != len(other) and original.noun == written.noun
+    is_of_it = bool(original.unit) != bool(written.unit) and original.precision != written.precision
+    if distance > 1 and (is_of_it or (not original.unit and _SHARES_A_UNIT.match(original.right))):
+        return Slip.NONE  # A count of things and a measure of them, or `24 by 36 inches` converted.
     is_told_apart = both or max(old, new) > 9 or original.noun == written.noun != ""
     return Slip.SAME_SLOT if labelled and is_told_apart else Slip.NONE
 
@@ -266,7 +265,8 @@ def _date(original: Value, written: Value, known: Sequence[Value], context: str)
     if month != day and (month, day) == (new_day, new_month):
         return Slip.MISCOPIED
     differences = (month != new_month) + (day != new_day) + (0 != original.year != written.year != 0)
-    if differences != 1 or cues.RELATIVE_TIME.search(_DAY_OF_DATE.sub("", fold(context), count=1)):
+    # The weekday that a date is given with is nothing to count from.
+    if differences != 1 or cues.RELATIVE_TIME.search(fold(context.replace(f"day {original.text}", "", 1))):
         return Slip.NONE
     try:
         apart = abs(

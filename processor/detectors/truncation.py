@@ -219,8 +219,7 @@ def _matters(sent: str, flat: str, cut: Cut, lost: str, handoff: Handoff, reques
     if cut.head and not isinstance(document(sent), str) and _is_broken_document(flat[: cut.head], handoff):
         return True
     # A brief is written for its receiver, so no one on the way has cause to shorten it.
-    is_argument = handoff.mode is Mode.TRANSFER and sent not in handoff.payload
-    is_brief = (handoff.mode is Mode.DELEGATE or is_argument) and sent in handoff.prose
+    is_brief = handoff.mode is Mode.DELEGATE and sent in handoff.prose
     is_brief = is_brief and len(stems(lost)) >= (1 if missing else _MORE_THAN_A_SIGN_OFF)
     if not cut.head:
         kept = flat[-cut.tail :]

@@ -110,13 +110,12 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         *reversed(known),
         *policy,
     ]
+    ids = [each.text for each in handoff.sent.values if each.kind is ValueKind.ID][:_CROWD]
     for written in filter(handoff.received.holds, new):
         ranked = [(slip(original, written, known, context), original) for original in rivals[written.kind]]
         grade, original = max(ranked, key=lambda each: each[0], default=(Slip.NONE, written))
-        # It may have been passed on within an address that the source had spelt in pieces.
-        if grade is Slip.NONE or any(
-            original.text in v.text.split(".")[1:] for v in handoff.sent.values if v.identifies
-        ):
+        # It may be a part of an address that its source had spelt in pieces.
+        if grade is Slip.NONE or any(original.text in text.split(".")[1:] for text in ids):
             continue
         # A long sum is the less likely story of the same digits reordered, or of a measure one digit off.
         is_reordered = grade is Slip.MISCOPIED and sorted(original.keys[0]) == sorted(written.keys[0])
@@ -160,16 +159,17 @@ def _misread(case: Case, request: Request, handoff: Handoff) -> Accusation | Non
     """The answer came back right, and the caller miscopied a figure of it into a tool."""
     figures = [each for each in handoff.sent.values[:_CROWD] if each.unit and len(each.keys[0]) > 2]
     done = effects_after(request, handoff) if figures and handoff.mode is Mode.RETURN else []
-    if not done or done[0].asked_by is not handoff.opened_by:
-        return None
-    given, had = done[0].given, handoff.received
+    given = Holdings(each.arguments for each in done[:1] if each.asked_by is handoff.opened_by)
+    had = handoff.received
     for original, written in product(figures, given.values[:_MOST_NEW_VALUES]):
-        if not is_near(original, written) or slip(original, written, (), "") is not Slip.MISCOPIED:
+        if not is_near(original, written) or given.holds(original) or had.holds(written):
             continue
         # The caller may set a figure of its own near the one that it heard.
         is_copy = sorted(original.keys[0]) == sorted(written.keys[0]) or is_echoed(original, written)
-        is_new = had.holds(original) and not given.holds(original) and not had.holds(written)
-        if is_copy and is_new and not _was_worked_out(original, written, [*had.values[::-1]], deep=False):
+        is_slip = is_copy and had.holds(original) and slip(original, written, (), "") is Slip.MISCOPIED
+        if not is_slip or is_chosen(original, written, ""):
+            continue
+        if not _was_worked_out(original, written, [*had.values[::-1]], deep=False):
             found = _accuse(case, request, handoff, original, written, is_sure=False)
             got = Evidence("tool got", found.evidence[1].value, f"first written by {handoff.receiver.agent}")
             return replace(found, step=handoff.opened_by, evidence=(found.evidence[0], got))
@@ -230,7 +230,7 @@ def _was_worked_out(original: Value, written: Value, operands: list[Value], *, d
         return True
     if original.unit == written.unit == units.PERCENT and original.label & written.label:
         # Rates that are listed side by side, each for its own thing, are not added up.
-        listed = {each.keys for each in operands if _is_listed_with(each, original, written)}
+        listed = {each.keys for each in operands[:_CROWD] if _is_listed_with(each, original, written)}
         operands = [each for each in operands if each.keys not in listed]
     operands = [original, *operands]
     if not is_computed(written, operands, deep=deep):

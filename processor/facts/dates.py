@@ -56,8 +56,8 @@ _TIME = lazy_regex(
     r"|\s(?:Uhr|o'clock)|[点時](?P<han>半|\d\d)?(?!間))",
     re.I,
 )
-_LATE_BEFORE = ("午後", "下午", "傍晚", "晚上", "今晚", "今夜", "の夜", "夕方")
-_LATE_AFTER = lazy_regex(
+_AFTERNOON, _EVENING = ("午後", "下午"), ("傍晚", "晚上", "今晚", "夜", "夕方")
+_IS_EVENING = lazy_regex(
     r" (?:tonight|(?:in the|this) (?:afternoon|evening)|du soir|d[ae] (?:la )?(?:tarde|noche|noite)"
     r"|di sera|abends|nachmittags)"
 )
@@ -90,8 +90,9 @@ def times(text: str) -> Iterator[Found]:
         if hour > (12 if half else 24):
             continue
         hours = [hour % 12 + (12 if half == "p" else 0)] if half else [hour % 24]
-        is_late = text.endswith(_LATE_BEFORE, 0, match.start()) or _LATE_AFTER.match(text, match.end())
-        if not half and 2 < hour < 12 and is_late:
+        # The small hours are also part of the night.
+        is_late = text.endswith(_EVENING, 0, match.start()) or _IS_EVENING.match(text, match.end())
+        if not half and hour < 12 and ((is_late and hour > 4) or text.endswith(_AFTERNOON, 0, match.start())):
             hours = [hour + 12]
         elif not half and 0 < hour < 12 and not match["hour"].startswith("0"):
             hours.append(hour + 12)

@@ -114,14 +114,15 @@ def _field_unit(path: str, holder: dict[Any, Any]) -> str:
     if len(last) > 1 and last not in ("min", "day", "month", "year", "hour") and (named := unit_named(last)):
         return named
     currency, unit = _beside(holder, _CURRENCY_FIELDS), _beside(holder, _UNIT_FIELDS)
-    fields = holder.values() if (currency or unit) and len(holder) <= _WIDEST_RECORD else ()
-    numeric = [
-        v for v in fields if type(v) in (int, float) or (type(v) is str and v.replace(".", "").isdecimal())
-    ]
-    is_sum = last in _AMOUNTS or (len(numeric) == 1 and last not in _COUNTS and not unit)
-    if isinstance(currency, str) and is_sum and is_money(named := unit_named(currency)):
+    if isinstance(currency, str) and last in _AMOUNTS and is_money(named := unit_named(currency)):
         return named
     if isinstance(unit, str) and last not in _COUNTS | (_AMOUNTS - {"amount", "value"}):
+        fields = holder.values() if len(holder) <= _WIDEST_RECORD else ()
+        numeric = [
+            v
+            for v in fields
+            if type(v) in (int, float) or (type(v) is str and v.replace(".", "").isdecimal())
+        ]
         return unit_named(unit) if len(numeric) == 1 or last in ("amount", "value", "quantity") else ""
     return ""
 

@@ -2,6 +2,7 @@ summary: A payload lost its head, middle or tail, or stopped at a token limit.
 finds:
   - The receiver gets the head or tail of a text, or of a list in any layout, that the sender held whole.
   - A cut at the end of a sentence counts if it loses a condition, an objection, several values, or the rest of a list or a numbered series.
+  - A head that ends with a sentence counts if it says something new, and is no preamble, heading or musing.
   - A model stops at its token limit, and the text is passed on.
 quiet:
   - The receiver reads the rest by reference.

@@ -1,10 +1,10 @@
 summary: A value was altered across a handoff.
 finds:
-  - A brief holds a value that nothing accounts for, in place of a like one that it omits, and the value is used.
+  - A brief holds a value that nothing accounts for, in place of a like one that it omits, and the value is used. Or a caller miscopies a figure of an answer into a tool.
   - The code between two agents alters or misparses a value, garbles a name or drops a negation, or a declared field arrives with another one.
   - Two values, or the ends of a route, change places, or a record is named with the figure of another.
-  - A figure keeps its digits and changes its unit, sign, decimal mark, period, time zone or tax basis, or a ceiling becomes a floor.
-  - A name or a host is misspelt, a weekday, month, colour or side is changed in a copied clause, or a prohibition loses its negation.
+  - A figure keeps its digits and changes its unit, currency, sign, decimal mark, period, time zone or tax basis, or a ceiling becomes a floor.
+  - A name or a host is misspelt, a weekday, month, frequency, colour or side is changed in a copied clause, or a prohibition loses its negation.
 quiet:
   - The value was respelled, rounded, converted, counted or worked out. A field may hold a sum in cents or thousands.
   - The first value only says how things stand, and the brief is to change or multiply it. Or the user asked for the exchange.
