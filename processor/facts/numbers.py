@@ -85,7 +85,9 @@ def number(text: str, amounts: tuple[float, ...], precision: float, unit: str = 
 def is_suffix(word: str) -> bool:
     """Whether letters stuck to a number leave it a number, as in `850kW`, `3rd` or `10x`."""
     return (
-        bool(unit_named(word)) or word in _SCALES or word.lower() in ("st", "nd", "rd", "th", "x", "e", "er")
+        bool(unit_named(word))
+        or word in _SCALES
+        or word.lower() in ("st", "nd", "rd", "th", "x", "e", "er", "p")
     )
 
 
