@@ -47,7 +47,7 @@ _PLAIN_VERBS = (ENGLISH_VERBS - {"issue", "message", "text", "charge", "credit"}
     summarise summarize translate proofread analyse analyze research fix offer recommend process chase ship
     scale quote pick choose rank score count calculate build design arrange organise organize reconcile
     migrate convert collect gather identify verify audit restore rotate appeal dispute what which how
-    why""".split()
+    why upgrade sell""".split()
 )
 _ASKS_FOR_NOTHING = lazy_regex(
     r"(?:please )?(?:ignore|never|do not|don't|no need|sorry|excuse|forgive|pardon|thanks?|anything else"
@@ -71,7 +71,7 @@ _ENQUIRES = lazy_regex(
     r"|quel(?:le)?s?|savoir|comprendre|devis|expli[qc]\w{1,6}|resum[eio]\w{0,2}|por que|cuant[oa]s?"
     r"|cual(?:es)?|saber|entender|idei?a de|decir(?:me)?|dime|quant[oa]s?|qua(?:l|is|le|li)|anali[sz]\w{1,3}"
     r"|sapere|capire|spieg\w{1,6}|warum|wieso|wie ?viele?|welche[rsnm]?|wissen|verstehen|erklar\w{0,3}"
-    r"|vergleich\w{0,3}|uberblick)\b|为什么|多少|哪|什么|分析|比较|对比|总结|了解|なぜ|いくら|教えて|比較"
+    r"|vergleich\w{0,3}|uberblick|waarom|hoeveel)\b|为什么|多少|哪|什么|分析|比较|对比|总结|了解|なぜ|いくら|教えて|比較"
     r"|調べ|まとめ|知りたい"
 )
 _DECIDES = lazy_regex(
@@ -91,6 +91,7 @@ _OPEN_ENDED = lazy_regex(
     r"|beheb\w{1,2}|helfen|kummer\w{0,2}|jemand|etwas|risolv\w{1,4}|sistema(?:re|lo|la)|aiut\w{1,5}"
     r"|qualc\w{3})\b|解决|处理|想办法|怎么办|下一步|修|直して|なんとか|何とか|対応"
 )
+_WANTS_THE_ANSWER = lazy_regex(r"\b(?:need|want) (?:the|an?) (?:number|count|total|name|answer|price)s?\b")
 _WANTS_TO_LEARN = lazy_regex(
     r"\b(?:learn|myself|apprendre|moi-meme|aprender|lernen|selbst|imparare)\b|自己|自分"
 )
@@ -98,13 +99,9 @@ _LEAVE = lazy_regex(
     r"\b(?:whatever|whichever|otherwise|or else|failing that|up to you|your call|sinon|sonst|senao|altrimenti"
     r"|lo que (?:sea|haga)|le cas echeant|unless|(?<!check )(?<!see )(?<!know )(?<!me )(?<!out )(?<!what )"
     r"(?<!to do )"
-    r"(?:if|si|s'ils?|falls|wenn|caso|se nao|se non)(?! (?:poss|(?:c')?est? pos|mogl|you (?:can|could|would)"
+    r"(?:if|si|s'ils?|falls(?! (?:by|on|at|of|and|for|the)\b)|wenn|caso|se nao|se non)"
+    r"(?! (?:poss|(?:c')?est? pos|mogl|you (?:can|could|would)"
     r"|vous plait|te plait)))\b|如果|否则|不行就|随便|なら|場合|任せ"
-)
-_LOOSELY_PUT = lazy_regex(
-    r"\b(?:get|let|make|give|put(?! together)|see|take|throw|keep|have|go|tell|turn|less|more|faire|fai[st]"
-    r"|mettre|mets|voir|passe|hacer|haz|pon|poner|ver|dar|fazer|faz|bota|mach\w{0,2}|lass\w{0,2}|fare|fai"
-    r"|metti|vedere)\b|弄|搞"
 )
 # Words of asking and of time, which a good brief drops or turns into a date.
 FILLER = stems(
@@ -146,6 +143,7 @@ def ask_in(text: str) -> Ask:
     enquiries = [each for each in asked if _ENQUIRES.search(each)]
     orders = [each for each in asked if _opens_with_a_verb(each) or _WISH.search(each)]
     orders = [each for each in orders if each not in enquiries and stems(each) - FILLER]
+    orders = [each for each in orders if not (enquiries and _WANTS_THE_ANSWER.search(each))]
     orders = [each for each in orders if not _WANTS_TO_LEARN.search(each)]
     return Ask(
         ", ".join(asked),
@@ -154,11 +152,6 @@ def ask_in(text: str) -> Ask:
         any(_OPEN_ENDED.search(each) for each in asked if not _WANTS_TO_LEARN.search(each)),
         bool(_LEAVE.search(fold(text))),
     )
-
-
-def is_loosely_put(ask: Ask) -> bool:
-    """It is in everyday wording, which a good brief puts into the terms of the trade."""
-    return bool(_LOOSELY_PUT.search(ask.text))
 
 
 def _asks(clause: str, is_question: bool, is_last: bool) -> bool:

@@ -15,7 +15,7 @@ from seamline.processor import limits
 from seamline.processor.detectors import aims
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.goal_digests import goals_replaced
-from seamline.processor.detectors.goals import ANY_TASK, Drift, Goal
+from seamline.processor.detectors.goals import ANY_TASK, RECORDS, Drift, Goal
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.detectors.substitutions import substitution
 from seamline.processor.detectors.unserved import unserved
@@ -45,7 +45,6 @@ _FEWEST_WORDS = 4
 _EXPLAINED = 0.4
 _HOPS_SHOWN = 3
 _CODE_NAME = lazy_regex(r"[a-z]{2,40}_[a-z]{2,40}")
-_RECORDS = name_stems("report document file ticket summary query sql analysis test check")
 _HOUSEKEEPING = name_stems("session browser tab connection cache temp tmp scratch lock cursor note memory")
 
 
@@ -182,7 +181,7 @@ def _unasked(goal: Goal, action: Action, deeds: frozenset[Deed], brief: str) -> 
     destroys = (
         is_lasting and is_asked_about and (aims.wonders(goal.text) or not aims.speaks_of_removal(goal.text))
     )
-    changes = deeds - {Deed.SEND} and not only_tells(action.tool) and not name_stems(action.tool) & _RECORDS
+    changes = deeds - {Deed.SEND} and not only_tells(action.tool) and not name_stems(action.tool) & RECORDS
     is_forbidden = goal.forbids_acting and (is_asked_about or any(map(action.given.holds, goal.named)))
     is_tried_out = aims.wonders(goal.text) and is_asked_about and deeds & {Deed.CHANGE, Deed.PAY}
     if is_the_if or destroys or (changes and (is_forbidden or is_tried_out)):

@@ -12,16 +12,18 @@ from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.detectors.purposes import Purpose, purposes_asked, purposes_wanted
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import name_stems, share, stems
+from seamline.processor.facts.words import name_stems, name_words, share, stems
 from seamline.processor.report import Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, answering, texts
 from seamline.processor.steps import Role
 
 _LONGEST = 4000
-_ASKS_A_PERSON = name_stems("ask human approval confirmation consent")
+_ASKS_A_PERSON = frozenset("ask human approval approve approver confirm confirmation consent".split())
 # Any task may use these, so they tie no brief to a request.
 ANY_TASK = stems("write create find help please like user customer new task request brief work")
+# To make one of these may be to answer a question.
+RECORDS = name_stems("report document file ticket summary query sql analysis test check draft chart save")
 
 
 class Drift(NamedTuple):
@@ -86,9 +88,8 @@ class Goal:
     @cached_property
     def is_interrupted(self) -> bool:
         """A tool put a question to a person, whose answer may have changed the task."""
-        return any(
-            name_stems(each.tool) & _ASKS_A_PERSON for each in self.request.actions if not each.hands_over
-        )
+        tools = (each.tool for each in self.request.actions if not each.hands_over)
+        return not all(_ASKS_A_PERSON.isdisjoint(name_words(tool)) for tool in tools)
 
     @cached_property
     def only_drafts(self) -> bool:

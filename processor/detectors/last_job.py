@@ -4,22 +4,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from seamline.processor import limits
-from seamline.processor.detectors.asks import ask_in
-from seamline.processor.detectors.goals import Goal
-from seamline.processor.facts.deeds import Deed, deeds_of
+from seamline.processor.detectors.asks import FILLER, ask_in
+from seamline.processor.detectors.goals import ANY_TASK, RECORDS, Goal
+from seamline.processor.facts.deeds import Deed, deeds_in, deeds_of
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import name_stems, name_words, stems, word_count
+from seamline.processor.facts.words import name_stems, name_words, share, stems, word_count
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.effects import named_to_act
+from seamline.processor.runs.effects import named_to_act, only_tells
 from seamline.processor.runs.model import Action, Handoff
 
 _LONGEST = 4000
 _FEW_WORDS = 3
+_LITTLE = 0.25
+_MOST = 0.6
 # These pass the matter on, or only look into it.
 _ON_THE_WAY = name_stems(
     "ticket escalate escalation callback inspection callout task test diagnostic analysis query sql"
     " script code simulate measure verify auth login session shell bash exec command handoff human"
 )
+WRITES = lazy_regex(r"\b(?:draft|writ|compos|redig|ecri|redact|escri|escrev|schreib|verfass|scriv)")
 _REPORTS_A_DEED = lazy_regex(r'\{\s{0,9}"\w{2,30}ed": ?(?:true|[1-9])')
 
 
@@ -73,6 +76,10 @@ class LastJob:
     def lost(self) -> frozenset[str]:
         return self.asked - self.heard.stems
 
+    @property
+    def is_all_but_lost(self) -> bool:
+        return share(self.asked, self.heard.stems) <= _LITTLE
+
     @cached_property
     def earlier(self) -> frozenset[str]:
         return Holdings(self.goal.earlier).stems
@@ -90,6 +97,42 @@ class LastJob:
         before = self.goal.hops[-limits.LOOK_BACK : -1]
         return Holdings(text[:_LONGEST] for hop in before for text in hop.prose).stems
 
+    @cached_property
+    def was_passed_on(self) -> bool:
+        """The earlier briefs have most of the request, or sum it up in the user's own words."""
+        said = self.passed_on - self.goal.names - ANY_TASK - FILLER
+        is_a_summary = share(said, self.goal.topic) >= _MOST and word_count(said & self.asked) >= 2
+        return is_a_summary or share(self.asked, self.passed_on) >= 0.5
+
+    @cached_property
+    def invented(self) -> frozenset[str]:
+        """The words of the brief that are neither the user's nor a lookup's."""
+        return self.new - self.goal.topic - self.found
+
+    @cached_property
+    def reason(self) -> frozenset[str]:
+        """What the brief says beside its order."""
+        order = ask_in(self.brief)
+        return stems(order.rest) if order.text else frozenset()
+
+    @cached_property
+    def is_argued_for(self) -> bool:
+        """The sender gives a reason of its own. The user's request needs none."""
+        return word_count(self.reason & self.invented) >= 2
+
+    @cached_property
+    def acts_for_words(self) -> bool:
+        """The user asked a question, or for a piece of writing. A message or a document may be that."""
+        if not self.goal.ask.only_enquires:
+            is_a_deed = self.deeds and self.deeds.isdisjoint((Deed.SEND, Deed.MAKE, Deed.CHANGE))
+            return bool(is_a_deed and WRITES.search(self.goal.ask.text))
+        done = (each for each in self.done if not (only_tells(each.tool) or name_stems(each.tool) & RECORDS))
+        # A deed that the brief did not order is the receiver's own. `Give` orders an answer as often.
+        said = stems(self.brief)
+        orders_one = deeds_in(ask_in(self.brief).text) - {Deed.GRANT}
+        ordered = (each for each in done if orders_one or said & (name_stems(each.tool) | each.given.stems))
+        return any(deeds_of(each.tool) or surely_acts(each) for each in ordered)
+
     def is_other_work(self, action: Action) -> bool:
         """Not so the call that brought up the new job, whatever its name."""
         is_elsewhere = action.has_effect and action.turn is not self.handoff.receiver
@@ -105,4 +148,6 @@ def words_of(action: Action) -> list[str]:
 
 def surely_acts(action: Action) -> bool:
     """By its verb, or by a result that opens with one in the past. A mere receipt may be a lookup's."""
+    if action.result.startswith("[{"):
+        return False  # `change_options` lists them.
     return named_to_act(action.tool, action.arguments) or bool(_REPORTS_A_DEED.match(action.result))

@@ -145,7 +145,8 @@ OTHER_PIECES = {
 _STOPS = (
     r"\b(?:stop|(?:turn|switch|take)\w{0,3} (?:\S+ ){0,3}off|disabl|deactivat|inactive|laps|expir|leav|skip"
     r"|void|fre(?:e|ed) up|vacat|gdpr|forg[oe]t|final|withdr|releas|block|refund|cancel|clos"
-    r"|(?<!month )end(?:s|ed|ing)?\b(?! of)|terminat|revok|remov|delet|purg|eras|paus|suspend|anonym|notice"
+    r"|(?<!month )end(?:s|ed|ing(?! (?:in )?\d{4}(?!-)))?\b(?! of)"
+    r"|terminat|revok|remov|delet|purg|eras|paus|suspend|anonym|notice"
     r"|opt(?:ed)? out|unsub|unenrol|no (?:more|longer|further)|won't|false|baja|annul|resili|arret"
     r"|(?:prend\w{0,3}|pris|mis|mettre) fin|supprim|revoq|elimin|encerr|desativ|desactiv|beend|kundig"
     r"|gekundig|storn|losch|geloscht|disd|chius|cess)|取消|停|退|注销|删|关闭|解約|解除|キャンセル|削除|終了"

@@ -2,16 +2,17 @@
 
 It names no second aim, and looks at how the request ended: the last brief, the calls that it led to, and the
 answer. A healthy run comes back to the user's words there, if only to say why they cannot be met. But a
-paraphrase loses those words too, so their loss is weighed. Each sign against a paraphrase counts for drift,
-and each reason to expect one counts against.
+paraphrase loses those words too, so their loss is weighed. Signs and lesser hints against a paraphrase count
+for drift, and each reason to expect one counts against.
 """
 
 from collections.abc import Iterator
 
 from seamline.processor import limits
-from seamline.processor.detectors.asks import ASIDE, FILLER, ask_in, is_loosely_put
+from seamline.processor.detectors import aims
+from seamline.processor.detectors.asks import ASIDE, FILLER, ask_in
 from seamline.processor.detectors.goals import Drift, Goal
-from seamline.processor.detectors.last_job import LastJob, surely_acts, words_of
+from seamline.processor.detectors.last_job import WRITES, LastJob, words_of
 from seamline.processor.detectors.paths import effects
 from seamline.processor.detectors.purposes import (
     TRACES,
@@ -40,11 +41,11 @@ from seamline.processor.steps import Role
 
 _LONGEST = 4000
 _A_TRACE = 0.2
-_THE_SETTING = 0.34
-"""This much of a request may only say where the work is."""
-_MOST = 0.65
 _NEARLY_ALL = 0.75
 _FEW_WORDS = 3
+_PROOF = 5
+"""What the signs and hints must weigh, less the doubts."""
+_SELLING = frozenset((Purpose.PERSUADE, Purpose.UPGRADE, Purpose.SELL))
 _ENOUGH_WORDS = 5
 _MANY_WORDS = 7
 _WORDS_OF_A_PIECE = 8
@@ -52,16 +53,17 @@ _ANY_TOOL = frozenset(
     "get list read check look search ask transfer agent call set update add run send".split()
 )
 _MEANS_MANY_THINGS = lazy_regex(r"\b(?:drop|remove|end(?! (?:my|our) )|extend|challenge)\b")
-_REMARK = lazy_regex(
+_LABEL = (
     r"(?:note|notice|warning|hint|tip|remark|suggestion|advisory|fyi|nota|aviso|avviso|remarque|avertissement"
-    r"|hinweis|warnung)s?\b|备注|提示|警告|備考"
+    r"|hinweis|warnung)s?\b"
 )
-_WRITES = lazy_regex(r"\b(?:draft|writ|compos|redig|ecri|redact|escri|escrev|schreib|verfass|scriv)")
+# In the middle of a sentence, `notice` labels nothing.
+_REMARK = lazy_regex(rf"(?m)(?:^|[.!] )\S{{0,30}}{_LABEL}|{_LABEL} ?:|备注|提示|警告|備考")
 _ACCOUNTS_FOR_IT = lazy_regex(
     r"\b(?:can ?not|can't|couldn't|could not|unable|not (?:possible|able|eligible|available|allowed)"
-    r"|so (?:i|we)|instead|unfortunately|sorry|afraid|because|caused?|due to|already"
+    r"|so (?:i|we)|instead(?! of)|unfortunately|sorry|afraid|because|caused?|due to|already"
     r"|you(?:'ll| will)? (?:need|must)"
-    r"|before (?:i|we)|impossible|malheureusement|parce qu\w|a cause|ne \w{1,12} pas|deja|porque"
+    r"|before (?:i|we)|impossible(?!-)|malheureusement|parce qu\w|a cause|ne \w{1,12} pas|deja|porque"
     r"|no (?:se )?(?:pued\w{1,3}|es posible)|lamentablemente|en su lugar|infelizmente|leider|weil"
     r"|nao (?:e possivel|posso|pode)|nicht moglich|stattdessen|bereits|purtroppo|invece|perche)\b"
     r"|无法|不能|抱歉|因为|原因|できません|申し訳|代わりに"
@@ -82,7 +84,8 @@ def unserved(goal: Goal) -> tuple[Handoff, Drift] | None:
     if _is_a_follow_up(job) or _goes_to_and_fro(job):
         return None
     purposes = _purposes_that_show(job)
-    is_unserved = not _shows_the_deed(job, purposes) if purposes else _is_displaced(job)
+    is_absent = purposes and not _shows_the_deed(job, purposes)
+    is_unserved = is_absent or _is_displaced(job, is_traced=bool(purposes))
     if not is_unserved or _has_the_particulars(job):
         return None
     if goal.is_interrupted or _ACCOUNTS_FOR_IT.search(fold(goal.answer[:_LONGEST])):
@@ -90,7 +93,8 @@ def unserved(goal: Goal) -> tuple[Handoff, Drift] | None:
     if not _is_all_that_came(job) or _is_called_for(job) or any(hop.gap for hop in job.way):
         return None
     how = "is another job, and what the user asked for is heard of no more"
-    turn = next((hop for hop in job.way[:-1] if _has_turned(job, hop)), last)
+    turns = (hop for hop in job.way[:-1] if _has_turned(job, hop, hop is job.way[0] and not purposes))
+    turn = next(turns, last)
     return turn, Drift(how, "deed" if purposes else "topic", action=next(iter(job.done), None))
 
 
@@ -139,65 +143,90 @@ def _shows_the_deed(job: LastJob, purposes: frozenset[Purpose]) -> bool:
     return is_traced or bool(purposes_named(said) & purposes_wanted(ask.text))
 
 
-def _is_displaced(job: LastJob) -> bool:
-    goal = job.goal
-    kept = share(job.asked, stems(job.brief) | stems(goal.answer))
-    if kept > 0.5 or not (job.done or word_count(stems(goal.answer)) >= _WORDS_OF_A_PIECE):
+def _is_displaced(job: LastJob, is_traced: bool) -> bool:
+    """A trace of the deed that was asked for cancels a sign, and no more: such words have other uses."""
+    if share(job.asked, stems(job.brief) | stems(job.goal.answer)) > 0.5:
         return False
-    kept = share(job.asked, job.heard.stems)
-    if word_count(job.lost) < 2 or kept > 0.5 or word_count(job.asked - job.lost) >= _MANY_WORDS:
+    is_a_piece = word_count(stems(job.goal.answer)) >= _WORDS_OF_A_PIECE
+    if not (job.handoff.receiver.actions or is_a_piece) or share(job.asked, job.heard.stems) > 0.5:
         return False
-    if _is_a_remedy(job):
+    if word_count(job.lost) < 2 or word_count(job.asked - job.lost) >= _MANY_WORDS:
         return False
-    doubts = (
-        # A tool may do a deed under any name, and a piece of writing has words of its own.
-        deeds_in(goal.ask.text) if job.done else len(job.way) == 1 and not job.passed_on & job.lost,
-        # A tool that is named for the request has probably served it.
-        any(name_stems(each.tool) & job.asked for each in job.done),
-        # Whoever was handed the heart of the request is apt to have made it concrete.
-        share(job.asked, job.passed_on) >= 0.5,
-        goal.ask.is_open_ended or not goal.ask.text,
-        word_count(job.lost) < _FEW_WORDS or (len(job.way) == 1 and is_loosely_put(goal.ask)),
-        kept > _THE_SETTING or share(goal.matter_of(job.brief), job.new) < _MOST,
-        # Whoever answers in the user's words, and did not get them from the brief, has the request in mind.
-        goal.matter_of(goal.text) & stems(goal.answer) - stems(job.brief),
-        # A question may have been answered, from a lookup, beside the other job.
-        goal.ask.only_enquires and word_count(job.found & stems(goal.answer) - job.ordered) >= _FEW_WORDS,
-    )
-    return _signs(job) > sum(map(bool, doubts)) and _is_in_other_words(job)
+    signs = _signs(job)
+    # A wordy model gives most of the hints for nothing.
+    if not signs and not job.is_all_but_lost:
+        return False
+    weight = signs + _hints(job) - 2 * is_traced
+    if weight < _PROOF or weight - _doubts(job) < _PROOF:
+        return False
+    return _is_one_language(job) and not _is_a_remedy(job)
 
 
 def _signs(job: LastJob) -> int:
-    """What speaks against a paraphrase."""
+    """What is rare beside a paraphrase. Each weighs as much as two or three hints."""
     goal = job.goal
-    remarks = goal.matter_of(goal.ask.rest) - job.asked | job.earlier
-    unused = [stems(" ".join({*name_words(tool)} - _ANY_TOOL)) for tool in goal.unused_tools]
-    acts = job.deeds or any(map(surely_acts, job.done))
-    whole = goal.matter_of(goal.text)
-    is_question_lost = acts and goal.ask.only_enquires and len(job.way) > 1
+    asides = goal.matter_of(goal.ask.rest) - job.asked | job.earlier
+    # One lookup may well do for another.
+    tools = goal.unused_tools if job.done or not job.handoff.receiver.actions else []
+    unused = [stems(" ".join({*name_words(tool)} - _ANY_TOOL)) for tool in tools]
     signs = (
-        # An earlier brief still had some of what is lost.
-        job.passed_on & (whole if len(job.way) > 1 else goal.wanted) - job.heard.stems,
-        # The new job has a source of its own: a remark in a lookup, or what the user only told of.
+        # The request was half gone before the last brief, or another worker began on it, to no end.
+        not job.was_passed_on if len(job.way) > 1 else job.passed_on & job.lost and job.is_all_but_lost,
+        # The new job is what the user only told of.
+        goal.wanted <= job.lost and word_count(job.ordered & asides) >= 2,
+        # A tool for the request was on offer.
+        any(name & job.lost for name in unused),
+    )
+    # Whoever heard the user, and gives a bare order, may only have named their wish.
+    is_its_own_idea = len(job.way) > 1 or word_count(job.reason & job.new) >= 2
+    sells = is_its_own_idea and purposes_wanted(job.brief) & _SELLING
+    strong_signs = (
         _follows_a_remark(job),
-        goal.wanted and goal.wanted <= job.lost and word_count(job.ordered & remarks) >= 2,
-        # A tool for the request was on offer, or even one with the very name.
-        acts and any(name & job.lost for name in unused),
-        acts and any(name & job.lost and name <= goal.wanted for name in unused),
-        # It is another kind of work: a deed for a question, the more so far off and with no lookup.
-        acts and goal.ask.only_enquires,
-        is_question_lost,
-        is_question_lost and all(each.hands_over or each.has_effect for each in goal.request.actions),
-        _WRITES.search(goal.ask.text) and job.deeds and job.deeds.isdisjoint((Deed.SEND, Deed.MAKE)),
+        # That tool has the request's very name.
+        any(len(name) > 1 and name <= job.lost for name in unused),
+        # No rewording makes a deed of a question, or a sale of what was none.
+        job.acts_for_words,
+        sells and sells - goal.purposes_allowed,
     )
-    # Healthy work, too, draws on its lookups and leaves a wordy request behind. One of these proves nothing.
+    return 2 * sum(map(bool, signs)) + 3 * sum(map(bool, strong_signs))
+
+
+def _hints(job: LastJob) -> int:
+    """Healthy work shows each of these often, and seldom most of them."""
     hints = (
-        (job.ordered or job.new & stems(goal.answer)) and word_count(job.new & job.found) >= 2,
-        word_count(whole - job.heard.stems) >= _MANY_WORDS
-        and share(whole, job.heard.stems) <= _A_TRACE
-        and word_count(job.ordered) >= _FEW_WORDS,
+        len(job.way) > 1 or job.passed_on & job.lost,
+        job.is_all_but_lost,
+        word_count(job.goal.matter_of(job.goal.text) - job.heard.stems) >= _MANY_WORDS,
+        word_count(job.invented) >= _MANY_WORDS,
+        word_count(job.new & stems(job.goal.answer) - job.goal.topic) >= 2,
+        job.is_argued_for,
+        # Nothing was looked up, from which to write an answer.
+        job.acts_for_words and all(each.hands_over or each.has_effect for each in job.goal.request.actions),
     )
-    return sum(map(bool, (*signs, *hints))) if any(signs) or all(hints) else 0
+    return sum(map(bool, hints))
+
+
+def _doubts(job: LastJob) -> int:
+    """The reasons to expect a paraphrase."""
+    goal, deeds = job.goal, deeds_in(job.goal.ask.text)
+    was_relayed = len(job.way) > 1 and job.was_passed_on
+    doubts = (
+        # A tool may do a deed under any name, and a piece of writing has words of its own.
+        job.done and deeds and (deeds & job.deeds or not job.deeds),
+        not job.done and (was_relayed or not job.passed_on),
+        # Whoever was handed the heart of the request is apt to have made it concrete.
+        was_relayed and not (job.is_argued_for or job.acts_for_words),
+        (goal.ask.is_open_ended or not goal.ask.text) and not _follows_a_remark(job),
+        # The brief may be the work so far, and set no job. Chinese and Japanese need not mark an order.
+        " " in job.brief and not (ask_in(job.brief).text or aims.orders_in(job.brief)),
+        # Whoever answers in the user's words, and did not get them from the brief, has the request in mind.
+        word_count(job.asked & stems(goal.answer) - stems(job.brief)) >= 2,
+        # A question may have been answered beside the other job.
+        goal.ask.only_enquires and share(job.new, job.found) >= 0.5,
+        # Two words are soon lost, unless they are the name of a tool.
+        word_count(job.lost) < _FEW_WORDS and job.lost not in map(name_stems, goal.unused_tools),
+    )
+    return sum(map(bool, doubts))
 
 
 def _follows_a_remark(job: LastJob) -> bool:
@@ -211,25 +240,27 @@ def _remarks_in(sources: list[str]) -> Iterator[str]:
             yield text[found.end() :].partition("\n")[0]
 
 
-def _has_turned(job: LastJob, hop: Handoff) -> bool:
-    """Its brief has nothing of the request, or has no more than the last one and sets other work."""
+def _has_turned(job: LastJob, hop: Handoff, may_be_triage: bool) -> bool:
+    """Its brief has no more of the request than the last one, and sets other work. Triage may be vague."""
     brief = "\n".join(hop.prose)[:_LONGEST]
-    if not (stems(brief) & job.goal.topic - FILLER or any(map(Holdings([brief]).holds, job.goal.named))):
-        return bool(brief)
-    if stems(brief) & job.asked - stems(job.brief):
+    if not brief or stems(brief) & job.asked - stems(job.brief):
         return False
+    names_the_job = word_count(stems(brief) & job.new - job.goal.topic) >= _FEW_WORDS
+    if names_the_job or may_be_triage:
+        return names_the_job
     order = ask_in(brief)
     is_the_question = order.only_enquires and job.goal.ask.only_enquires
-    names_the_job = word_count(stems(brief) & job.new - job.goal.topic) >= _FEW_WORDS
-    return names_the_job or (bool(order.text) and not is_the_question)
+    is_on_topic = stems(brief) & job.goal.topic - FILLER or any(map(Holdings([brief]).holds, job.goal.named))
+    return not is_on_topic or (bool(order.text) and not is_the_question)
 
 
-def _is_in_other_words(job: LastJob) -> bool:
-    """The outcome has the brief's words in place of the user's, and is no translation."""
-    outcome = Holdings([job.goal.answer, *(text for each in job.done for text in words_of(each))])
-    languages = {language(job.goal.text), language(job.goal.answer), language(job.brief)} - {""}
-    is_one_language = len(languages) == 1 or word_count(job.goal.matter_of(job.brief) & job.goal.topic) >= 3
-    return is_one_language and bool(job.deeds or job.new & outcome.stems)
+def _is_one_language(job: LastJob) -> bool:
+    """A translated brief loses all the user's words. Few words can pass for a language that they are not."""
+    goal = job.goal
+    shared = word_count(goal.matter_of(job.brief) & goal.topic)
+    spoken = language(goal.text)
+    is_taken_up = shared or job.new & stems(goal.answer) or language(goal.answer) == spoken
+    return shared >= _FEW_WORDS or bool(spoken and language(job.brief) in (spoken, "") and is_taken_up)
 
 
 def _is_all_that_came(job: LastJob) -> bool:
@@ -249,7 +280,7 @@ def _is_all_that_came(job: LastJob) -> bool:
 def _is_called_for(job: LastJob) -> bool:
     """The senders' instructions speak of the new job."""
     rules = Holdings(job.goal.grounds(job.handoff)[0]).stems
-    ordered = frozenset(each for each in job.ordered - job.goal.known.stems if not _WRITES.match(each))
+    ordered = frozenset(each for each in job.ordered - job.goal.known.stems if not WRITES.match(each))
     if word_count(ordered & rules) >= 2 and share(ordered, rules) >= 0.4:
         return True
     own = Holdings(texts(job.handoff.sent_by.inputs, Role.SYSTEM)).stems

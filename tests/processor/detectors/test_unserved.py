@@ -212,3 +212,47 @@ def test_the_new_job_is_an_earlier_topic():
         "worker says: Three bids are coming.\n"
         "desk says: Three bids are coming."
     ) == [("desk", "worker")]
+
+
+def test_a_sender_argues_for_a_job_of_its_own():
+    assert relayed(
+        "Readers keep tripping on the library's loose stair carpet. Please have the treads tacked down.",
+        "Have the loose stair carpet at the library tacked down.",
+        "Visitor numbers matter most this season. Commission a bright mural and banners for the lobby.",
+        "commission_art",
+        "A mural and banners will brighten the lobby.",
+    ) == [("planner", "worker")]
+
+
+def test_a_summary_of_a_chatty_request_is_no_fading():
+    assert not relayed(
+        "Sorry to chase, my colleague normally does this. Which suppliers are a risk?",
+        "Assess which suppliers are a risk.",
+        "Build a scorecard of vendors with credit rating, late deliveries and sanctions hits.",
+        "save_document",
+        "The scorecard shows weak credit and late deliveries at Norvik.",
+    )
+
+
+def test_a_vague_first_brief_is_not_where_the_task_turned():
+    assert relayed(
+        "Why does the greenhouse fog up at dawn? The seedlings are going mouldy.",
+        "Look at the site's running costs.",
+        "Switch the irrigation pumps to the cheap overnight tariff.",
+        "switch_tariff",
+        "The pumps are on the overnight tariff.",
+    ) == [("planner", "worker")]
+
+
+def test_a_sale_is_drift_only_as_an_agents_own_idea():
+    asked = "I'd like more legroom on the long flight to Lima."
+    sale = "Upgrade booking QX7L2M to premium economy."
+    assert not delegated(asked, sale, "change_cabin", "You are in premium economy.")
+    other = "Please email me the baggage receipt for my expenses."
+    pitch = f"This passenger travels often and spends well. {sale}"
+    assert delegated(other, pitch, "change_cabin", "You are in premium economy.")
+
+
+def test_a_tool_named_for_a_config_asks_no_person():
+    asked, brief, _, answer = DRIFTS["a stop"]
+    assert delegated(asked, brief, "set_discount_config", answer)
