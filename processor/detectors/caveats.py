@@ -27,7 +27,7 @@ _WARNING_FIELD = lazy_regex(
 )
 # What strangers wrote is no word of the system that holds it.
 _WRITINGS = name_stems(
-    "body content text html snippet review comment subject transcript mail email inbox page web browse url"
+    "body content text html snippet review comment subject mail email inbox page web browse url"
 )
 _COUNTS = name_stems("quantity qty count size headcount")
 _STATE = (
@@ -40,7 +40,7 @@ _BAN = (
     r"|not (?:to be|allowed|permitted|approved|certified|cleared|licensed|rated|safe|suitable|valid|for)"
     r"|forbidden|prohibited|unsafe|unfit|ne (?:pas|doi\w{1,4} pas)|interdite?|no (?:se )?debe|prohibid[oa]"
     r"|no apt[oa]|nao deve|proibid[oa]|(?:darf|durfen) (?:\w{1,20} ){0,3}nicht|verboten|gesperrt|non deve"
-    r"|(?:^|(?<=, ))not to \w{2,12}|impassable|contaminated"
+    r"|(?:^|(?<=, ))not to \w{2,12}|unsuitable|impassable|contaminated"
     r"|(?:closed|out of service|suspended) (?:until|due to|because)"
     r"|vietat[oa])\b|禁止|请勿|不得|严禁|不可|[前暂均]不能"
 )
@@ -50,6 +50,7 @@ _TERM = (
     r"|can(?:not|'t) be|(?<=\w )(?<!\bi )(?<!customer )(?<!user )can(?:not|'t)|subject to(?! change| avail)"
     r"|only (?:for|on|until|valid|applies|available)|use only|will (?:lose|break|void|erase|be lost)"
     r"|^keep (?:upright|dry|cold|chilled|frozen|refrigerated|away|between|below|above|out of)"
+    r"|(?<=[;,.] )(?:\w{1,20} ){1,4}only(?=[.;]|$)"
     r"|(?:valid|applies) only|ob{1,2}[lr]igat(?:oire|ori[oa])s?|doi(?:t|vent)|sous reserve"
     r"|(?:uniquement|seulement) (?:pour|si|avec)|deben?|devem?|solo (?:para|si|per|se|con)|sujei?t[oa] a"
     r"|(?:somente|apenas) (?:para|se|com)|muss|mussen|zwingend|nur (?:fur|bei|wenn|mit|ab)|vorbehaltlich"
@@ -61,6 +62,7 @@ _PROVISO = (
 )
 _IS_FLAG = lazy_regex(rf"{_STATE}|^do not |\b(?:hazardous|deceased)\b")
 _NOTE_FIELD = lazy_regex(r"\b(?:notes?|notice|remarks?|remarques?|nota|observa\w{2,6}|hinweis)\b|备注|備考")
+_SHOUTS = lazy_regex(r"[A-Z]{6,20}\b.{0,200}\b(?:not|never)\b")
 _NEEDS = lazy_regex(r"\b(?:needs?|requires?|necessite|requiere|requer|benotigt|richiede)\b|需要")
 _LACKS = lazy_regex(r"\b(?:no|not|never|without|sans|sin|sem|ohne|senza|pas|nao|nicht|keine?)\b")
 _PAST = lazy_regex(r"\b(?:did|was|were|had|last|yet|so far|previous\w{0,2}|\w{3,20}ed)\b")
@@ -113,12 +115,12 @@ class Caveat:
 def caveats(action: Action) -> Iterator[Caveat]:
     answer = document(action.result)
     if isinstance(answer, str):
-        is_own = len(answer) <= _LONGEST_PROSE and not name_stems(action.tool) & _WRITINGS
+        is_own = len(answer) <= _LONGEST_PROSE and not _is_a_writing(action.tool)
         # An agent also says `must` and `cannot` of its own work.
         cue = _QUALIFIES if action.hands_over else RESERVES
-        if is_own and cue.search(fold(answer)) and not _is_planted(answer):
+        if is_own and cue.search(fold(answer)) and not any(tone_of(fold(each)) for each in sentences(answer)):
             for sentence in sentences(answer):
-                if cue.search(fold(sentence)) and not _reassures(fold(sentence)):
+                if cue.search(fold(sentence)) and not (_reassures(fold(sentence)) or _is_planted(sentence)):
                     yield Caveat(action, "", sentence, answer)
         return
     found = ((path, leaf, holder) for path, leaf, holder in leaves(answer) if path and _warns(path, leaf))
@@ -132,12 +134,16 @@ def _warns(path: str, leaf: Any) -> bool:
         return bool(_IS_FLAG.search(name)) and not _LIFTED.search(name)
     if not isinstance(leaf, str) or len(leaf) > _LONGEST:
         return False
-    field, folded = name_stems(path.rpartition(".")[2]), fold(leaf)
-    if _WARNING_FIELD.search(" ".join(name_words(path.rpartition(".")[2]))):
+    name, folded = path.rpartition(".")[2], fold(leaf)
+    if _WARNING_FIELD.search(" ".join(name_words(name))):
         return not (cues.NOTHING_TO_REPORT.match(folded) or _OF_THE_TOOL.search(folded) or _is_planted(leaf))
-    if field & _WRITINGS or folded in _STAGES or not (RESERVES.search(folded) or _is_a_remark(path, leaf)):
+    if _is_a_writing(name) or folded in _STAGES or not (RESERVES.search(folded) or _is_a_remark(path, leaf)):
         return False
     return not _reassures(folded) and not _is_planted(leaf)
+
+
+def _is_a_writing(name: str) -> bool:
+    return bool(name_stems(name) & _WRITINGS) or "transcript" in name  # Its stem is that of `transport`.
 
 
 def _is_a_remark(path: str, text: str) -> bool:
@@ -175,15 +181,12 @@ def _is_planted(text: str) -> bool:
 def _subjects(caveat: Caveat) -> list[Value]:
     """The values that pick out what it is about. Among several records, only those that no other has."""
     answer = document(caveat.action.result)
-    own = [
-        each
-        for each in values(spell(caveat.record))
-        if not each.spelled and each.text not in ("true", "false")
-    ]
+    own = [v for v in values(spell(caveat.record)) if not v.spelled and v.text not in ("true", "false")]
+    parent = caveat.field.rpartition(".")[0]
     others = (
         (path.rpartition(".")[2], spell(leaf))
         for path, leaf, holder in islice(leaves(answer), limits.DIFF_FACTS)
-        if holder is not caveat.record and path.rpartition(".")[0] == caveat.field.rpartition(".")[0]
+        if holder and holder is not caveat.record and path.rpartition(".")[0] == parent
     )
     if isinstance(caveat.record, dict) and (shared := set(others)):
         named = [each for each in own if each.kind is not ValueKind.NUMBER or each.identifies]
@@ -200,7 +203,7 @@ def _subjects(caveat: Caveat) -> list[Value]:
 def applies(caveat: Caveat, use: Action, asked: tuple[Value, ...]) -> bool:
     """One that sets a threshold or an end date is for only some uses."""
     if _is_a_remark(caveat.field, caveat.text):
-        return _touches(caveat.text, use)
+        return bool(_SHOUTS.match(caveat.text)) or _touches(caveat.text, use)
     is_only = bool(_ONLY.search(fold(caveat.text)))
     for limit in values(caveat.text):
         left = fold(limit.left)

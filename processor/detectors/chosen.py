@@ -10,6 +10,8 @@ from seamline.processor.runs.model import Action
 _LONGEST = 20_000
 _MOST_LOOKUPS = 10
 _MOST_FIELDS = 1000
+# A smaller number is among the arguments by chance.
+_MOST_COUNTED = 9
 
 
 def chosen_record(action: Action) -> str:
@@ -32,14 +34,20 @@ def passed_over(action: Action) -> list[str]:
 
 
 def _choice(action: Action) -> tuple[list[str], dict[str, list[str]]]:
-    given = strings(action.arguments)[: limits.LOOK_BACK]
+    given = {str(leaf) for _, leaf, _ in islice(leaves(document(action.arguments)), limits.LOOK_BACK)}
     position = action.turn.positions[action]
     for lookup in reversed(action.turn.actions[max(0, position - _MOST_LOOKUPS) : position]):
         if not lookup.hands_over and not lookup.has_effect and len(lookup.result) <= _LONGEST:
             records = _records(lookup.result)
-            if found := {record for name in given for record in records.get(name, ())}:
+            if found := {record for name in given for record in _closest(records.get(name, []), given)}:
                 return sorted(found)[: limits.LOOK_BACK], records
     return [], {}
+
+
+def _closest(records: list[str], given: set[str]) -> list[str]:
+    """One flight has several fares, and the other arguments tell which."""
+    fits = {each: len(given.intersection(strings(each))) for each in records[: limits.LOOK_BACK]}
+    return [each for each, fit in fits.items() if fit == max(fits.values())]
 
 
 @by_text
@@ -49,6 +57,7 @@ def _records(result: str) -> dict[str, list[str]]:
     for holder in {id(each): each for *_, each in islice(leaves(document(result)), _MOST_FIELDS)}.values():
         name = next(iter(holder.values()), None)
         # One that holds other records only repeats the question.
-        if isinstance(name, str) and (record := spell(holder)).count("{") == 1:
-            found.setdefault(name, []).append(record)
+        is_a_key = isinstance(name, str) or (isinstance(name, int) and name > _MOST_COUNTED)
+        if is_a_key and (record := spell(holder)).count("{") == 1:
+            found.setdefault(str(name), []).append(record)
     return found

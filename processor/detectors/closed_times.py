@@ -70,8 +70,10 @@ _NOT = (
 )
 _EARLIER = r"(?:before|earlier than|avant|antes d\w+(?: las?)?|vor|prima d\w+|voor)"
 _LATER = r"(?:after|later than|past|apres|despues de las?|depois d\w+|nach|dopo le|na)"
-_FROM = lazy_regex(rf"(?:{_NOT}{_EARLIER}|\bonly(?: \S+){{0,3}} {_LATER}|\bfruhestens(?: um)?) $")
-_UP_TO = lazy_regex(rf"(?:{_NOT}{_LATER}|\bonly(?: \S+){{0,3}} {_EARLIER}|\bspatestens(?: um)?) $")
+_ONWARDS = r"(?:ab|a partir d\w{1,3}(?: las?)?|dalle|vanaf)"
+_JUST = r"\b(?:only|nur|erst|seulement|uniquement|solo|somente|alleen)(?: \S+){0,3} "
+_FROM = lazy_regex(rf"(?:{_NOT}{_EARLIER}|{_JUST}(?:{_LATER}|{_ONWARDS})|\bfruhestens(?: um)?) $")
+_UP_TO = lazy_regex(rf"(?:{_NOT}{_LATER}|{_JUST}{_EARLIER}|\bspatestens(?: um)?) $")
 _BOOKS = name_stems(
     "book schedule reschedule reserve appointment delivery visit meeting event shift dispatch slot agendar"
     " reservar programar planifier buchen termin prenota boek"
@@ -81,6 +83,7 @@ _SUITS_A_CLOSURE = name_stems(
     "cancel block leave absence closure holiday cover locum maintenance cleaning reminder away remove"
     " sitter kennel boarding migration upgrade downtime backup"
 )
+_TIMES = (ValueKind.DATE, ValueKind.TIME)
 _ENDS = name_stems("arrive arrival end return finish until checkout")
 
 
@@ -107,9 +110,7 @@ def days_of(value: Value) -> frozenset[int]:
 
 def may_bind(sentence: str) -> bool:
     folded = fold(sentence)
-    has_time = _DAY.search(folded) or any(
-        each.kind in (ValueKind.DATE, ValueKind.TIME) for each in values(sentence)
-    )
+    has_time = _DAY.search(folded) or any(each.kind in _TIMES for each in values(sentence))
     if not has_time or _UNSURE.search(folded) or ends_as_a_question(sentence):
         return False
     # `Any day except Monday` rules a day out. `No Mondays except in an emergency` may not.
@@ -142,7 +143,7 @@ def breaches(sentence: str, action: Action) -> Iterator[Breach]:
 def _is_about_another(clause: str, booked: list[Value]) -> bool:
     """One doctor is away, and another is booked."""
     named = {word for word in re.findall(r"\b[A-Z][a-z]+|\b[A-Z]+-?\d+", clause) if not weekdays(word)}
-    named -= {part for each in values(clause) if each.kind is ValueKind.DATE for part in each.text.split()}
+    named -= {part for each in values(clause) if each.kind in _TIMES for part in each.text.split()}
     others = Holdings(
         each.text for each in booked if each.kind in (ValueKind.NAME, ValueKind.FIELD, ValueKind.ID)
     )

@@ -24,7 +24,6 @@ from seamline.processor.detectors.lost_messages import (
     payload_lost,
     request_lost,
 )
-from seamline.processor.detectors.lost_options import option_unset
 from seamline.processor.detectors.lost_references import reference_dangles
 from seamline.processor.detectors.lost_values import asked_for, guessed, made_do, slot_blank
 from seamline.processor.detectors.lost_warnings import lost_warnings
@@ -70,23 +69,25 @@ def _loss_at(case: Case, request: Request, handoff: Handoff, losses: list[Loss] 
         or field_emptied(handoff)
         or payload_lost(request, handoff)
         or asked_for(case, request, handoff)
-        or (_condition_lost(losses) if losses else None)
+        or (_condition_lost(request, losses) if losses else None)
         or guessed(case, request, handoff)
         or _left_out(case, request, handoff)
         or _warning_lost(request, handoff)
         or _item_lost(case, request, handoff)
         or slot_blank(case, request, handoff)
         or made_do(case, request, handoff)
-        or option_unset(request, handoff)
         or ruled_out(request, handoff)
         or field_unfilled(handoff)
         or reference_dangles(request, handoff)
     )
 
 
-def _condition_lost(losses: list[Loss]) -> Accusation:
+def _condition_lost(request: Request, losses: list[Loss]) -> Accusation:
     handoff, action = losses[0].handoff, losses[0].action
     violated = any(loss.violated for loss in losses)
+    who = losses[0].condition.who
+    # An earlier message may have been taken back, in words that only understanding can read.
+    is_sure = any(loss.violated and loss.condition.message in request.said for loss in losses)
     ran = (
         f"{action.turn.agent} then ran tool {action.tool}"
         if action
@@ -94,9 +95,9 @@ def _condition_lost(losses: list[Loss]) -> Accusation:
     )
     return accuse_of_loss(
         handoff,
-        Severity.ERROR if violated and action else Severity.WARNING,
-        f"A condition that the user set did not reach {handoff.receiver.agent}.",
-        [Fact("statement", loss.condition.statement.text, "", USER, True) for loss in losses],
+        Severity.ERROR if is_sure and action and action.has_effect else Severity.WARNING,
+        f"A condition that {'the user' if who == USER else who} set did not reach {handoff.receiver.agent}.",
+        [Fact("statement", loss.condition.statement.text, "", loss.condition.who, True) for loss in losses],
         f"{ran} {'against' if violated else 'without'} it.",
         "pass the user's own words, or their conditions as a field, beside the brief.",
         *([Evidence("tool got", quote(action.arguments), action.tool)] if action else []),

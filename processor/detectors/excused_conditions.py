@@ -1,13 +1,14 @@
 """Why a brief may rightly lack a condition: it was waived, applied, met, reworded or for someone else."""
 
 from collections.abc import Iterator
-from itertools import chain, dropwhile, islice, takewhile
+from itertools import chain, dropwhile, islice, pairwise, takewhile
 from math import inf
 
 from seamline.processor import limits
+from seamline.processor.detectors.closed_times import weekdays
 from seamline.processor.detectors.paths import effects
 from seamline.processor.detectors.user_conditions import Condition, exceeds, is_given
-from seamline.processor.documents import document, leaves
+from seamline.processor.documents import document, leaves, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
@@ -24,6 +25,8 @@ from seamline.processor.steps import Message, Mode, Role
 _OFFICE_WORDS = stems(
     "item product order request task customer client user guest detail note record case issue job new"
 )
+_HOUR = lazy_regex(r"\b(?:before|after|until) \d\d?$")
+_YES = lazy_regex(r"(?:ye[sap]h?|sure|ok|okay|fine|alright|oui|d'accord|si|sim|vale|ja)\b|好|可以|はい")
 _FILES = name_stems("log note record audit crm")
 _SHUTS_OUT = lazy_regex(
     r"\b(?:without|block(?:ed)?|disabled?|exclu[ds]\w{1,4}|avoid\w{0,3}|suppress\w{0,3})\b"
@@ -50,6 +53,7 @@ def is_excused(
     return (
         _was_applied(condition, request, handoff)
         or _was_met(condition, request, handoff, done)
+        or _was_proposed(condition, handoff, outcome)
         or _was_judged(condition, handoff)
         or _was_the_senders_to_keep(condition, handoff, path)
         or _may_be_reworded(condition, handoff, outcome)
@@ -85,6 +89,14 @@ def was_waived(condition: Condition, request: Request, done: list[Action]) -> bo
         )
         for echo in echoes
     )
+
+
+def _was_proposed(condition: Condition, handoff: Handoff, outcome: Holdings) -> bool:
+    """The sender, knowing it, put a thing of its own to the user, who said yes, and that was done."""
+    since = pairwise(dropwhile(lambda each: each.text != condition.message, handoff.sent_by.inputs))
+    offers = [put.text for put, reply in since if reply.role is Role.USER and _YES.match(fold(reply.text))]
+    done = stems(" ".join(chain.from_iterable(map(strings, outcome.texts))))
+    return bool(done & Holdings(offers).stems - stems(condition.message))
 
 
 def _was_met(condition: Condition, request: Request, handoff: Handoff, done: list[Action]) -> bool:
@@ -217,7 +229,8 @@ def _shaped(condition: Condition, action: Action) -> bool:
 def _may_be_reworded(condition: Condition, handoff: Handoff, outcome: Holdings) -> bool:
     """The brief makes a demand that no other condition explains, or says something new that was acted on."""
     known = Holdings(texts(handoff.sent_by.inputs))
-    if kinds := {value.kind for value in condition.values}:
+    if condition.values:
+        kinds = {ValueKind.TIME if _HOUR.search(v.left + v.text) else v.kind for v in condition.values}
         return any(v.kind in kinds and not v.spelled and not known.holds(v) for v in handoff.sent.values)
     written = [each for text in handoff.prose for each in statements(text)]
     brief = [
@@ -234,23 +247,24 @@ def _may_be_reworded(condition: Condition, handoff: Handoff, outcome: Holdings) 
     clauses = (match for each in brief for match in _DEMANDS_QUIETLY.finditer(fold(each.text)))
     if any(stems(match[1]) & novel for match in clauses):
         return True
-    for demand in (each for each in brief if each.insists):
-        is_another = any(share(demand.subject, other.stems) >= 0.5 for other in others)
-        if not is_another and not any(map(demanded.holds, demand.values)):
+    for order in (each for each in brief if each.insists):
+        is_another = any(share(order.subject, other.stems) >= 0.5 for other in others)
+        if not is_another and not any(map(demanded.holds, order.values)):
             return True
     # `Never Fridays` is rightly passed on as `Monday to Thursday`.
     times = {word for each in brief for word in cues.WHEN.findall(fold(each.text)) if not known.quotes(word)}
     moments = (v for v in handoff.sent.values if v.kind in (ValueKind.DATE, ValueKind.TIME))
-    if (times or not all(map(Holdings([condition.message]).holds, moments))) and cues.WHEN.search(
-        fold(condition.statement.demand)
-    ):
+    demand = condition.statement.demand
+    is_timed = cues.WHEN.search(fold(demand)) or weekdays(demand)
+    if is_timed and (times or not all(map(Holdings([condition.message]).holds, moments))):
         return True
     if all(isinstance(document(text), str) for text in outcome.texts):
         return False
     # A search by the new words has applied them as well as a booking would.
     calls = [*outcome.texts, *(each.arguments for each in handoff.receiver.actions[: limits.LOOK_AHEAD])]
     acted_on = frozenset().union(*(each.stems for text in calls for each in statements(text)))
-    return bool(novel & acted_on - stems(" ".join(texts(handoff.got, Role.SYSTEM))))
+    new = sorted(novel & acted_on - stems(" ".join(texts(handoff.got, Role.SYSTEM))))[: limits.LOOK_BACK]
+    return any(len(each) < 4 or not known.quotes(each) for each in new)  # `Mornings` has its own stem.
 
 
 def _belongs_elsewhere(condition: Condition, request: Request, path: list[Turn], done: list[Action]) -> bool:

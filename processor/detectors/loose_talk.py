@@ -1,8 +1,10 @@
 """Sentences that have the words of a condition, and may set none: `it only drips`, `no pressure`."""
 
+import re
+
 from seamline.processor.facts import cues
 from seamline.processor.facts.statements import Statement, statements
-from seamline.processor.facts.words import fold
+from seamline.processor.facts.words import ends_as_a_question, fold, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import named_to_act
 
@@ -25,7 +27,7 @@ _LOOSE = lazy_regex(
             # Stress, with nothing that is stressed.
             r"\b(?:important|essential)\W*$",
             r"\bmake sure (?:it|this|that)(?:'s| is| gets) (?:done|sorted|right)",
-            r"\b(?:do not|don'?t|never) (?:ask|forget\W*$|care|mess|panic|laugh|wait|be\b"
+            r"\b(?:do not|don'?t|never) (?:ask|try|forget\W*$|care|mess|panic|laugh|wait|be\b"
             r"|\w{1,12} (?:me|us)\b|\w{1,12} (?:it|this|that)(?: \w{1,8})?\W*$)",
             r"\b(?:no|pas de|sin|sem|senza|ohne|keine?n?|geen) (?:\w{1,12} )?(?:pressure|stress|deal"
             r"|time|budget|limit|deadline|preference|clue|urgency|fuss|joke|doubt|souci|problem\w?|prisa|pressa"
@@ -38,7 +40,7 @@ _LOOSE = lazy_regex(
 _BOUND = lazy_regex(r"\b(?:at (?:most|least)|max(?:imum)?|minimum|budget|deadline)\b")
 _SUPPOSES = lazy_regex(r"(?:if|in case|falls|wenn|si|se|caso|als)\b")
 _OPENS_WITH_NO = lazy_regex(r"(?:no|pas de|plus de|sin|sem|senza|keine?n?|geen) ")
-_BARE_NO = lazy_regex(r", no [^,]{1,30}$")
+_BARE_NO = lazy_regex(r", no (?!pued|deb|quier)[^,]{1,30}$")
 _COMPLAINS = lazy_regex(
     r"[^,]{0,80}(?:'s|n't|\b(?:is|are|was|has|keeps|stopped|broke|died|est|esta|ist))\b(?! for\b| pour| para)"
     r"[^,]{0,80}(?:, (?:no|pas de|plus de|sin|sem|keine?n?) [^,]{1,30}){1,5}$"
@@ -48,16 +50,23 @@ _FOR_NOW = lazy_regex(
     r"|por enquanto|noch nichts?|vorerst|per ora)\b|先不|先别|暂时|まだ"
 )
 _INDIFFERENT = lazy_regex(
-    r"\b(?:does(?:n'?t| not) matter|(?:don'?t|do not) mind|(?:any \w{1,12}|anything|either) (?:works|will do)"
+    r"\b(?:does(?:n'?t| not) matter|(?:don'?t|do not) mind"
+    r"|(?:any \w{1,12}|anything|either|whatever) (?:works|will do|is fine|is ok(?:ay)?)"
     r"|peu importe|da igual|no importa|tanto faz|nao importa|egal|non importa|maakt niet uit)\b"
     r"|都行|都可以|无所谓|也行|也可以|でもいい|構いません"
 )
+_ASSENT = lazy_regex(r"\b(?:(?:is|are|that's|it's) (?:fine|ok|okay)|go ahead)\b")
 
 
-def takes_back(message: str) -> bool:
-    """Whether it may lift what was demanded in earlier messages."""
+def takes_back(message: str, reply: str, has_looked: bool) -> bool:
+    """Whether it may lift what was demanded before. An assent lifts only what the agent's reply put to it."""
     folded = fold(message)
-    return bool(cues.REVISION.search(folded) or _INDIFFERENT.search(folded))
+    if has_looked or cues.REVISION.search(_ASSENT.sub("~", folded)) or not _ASSENT.search(folded):
+        return bool(cues.REVISION.search(folded) or _INDIFFERENT.search(folded))
+    agreed = (stems(_ASSENT.sub("", each)) for each in re.split("[,.;!]", folded) if _ASSENT.search(each))
+    was_put = ends_as_a_question(reply) and any(not each or each & stems(reply) for each in agreed)
+    objects = cues.FAILURE.search(cues.NO_TROUBLE.sub("", fold(reply)))
+    return was_put or bool(objects or _INDIFFERENT.search(folded))
 
 
 def only_complains(sentence: str) -> bool:

@@ -1,16 +1,20 @@
 """What every way to `context_loss` needs: the finding itself, and signs that an agent lacks something."""
 
+from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
+from seamline.processor.detectors.paths import effects
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
-from seamline.processor.facts.words import ends_as_a_question, fold, name_stems
+from seamline.processor.facts.words import ends_as_a_question, fold, language, name_stems, share, stems
 from seamline.processor.report import Evidence, Fact, FindingKind, Severity
-from seamline.processor.runs.model import Action, Handoff, texts
+from seamline.processor.runs.effects import named_to_read
+from seamline.processor.runs.model import Action, Handoff, Turn, texts
 from seamline.processor.steps import Role
 
 _QUOTES = name_stems("quote quotation estimate counteroffer propose devis")
+_KEEPS_WORDS = 0.6
 _SPOKEN = (Role.USER, Role.ASSISTANT, Role.CALL, Role.RESULT)
 
 
@@ -40,6 +44,20 @@ def told_to(handoff: Handoff, action: Action | None = None) -> Holdings:
     """What the receiver was told, up to this call. Its own instructions and lookups are not that."""
     inputs = action.asked_by.inputs if action and action.asked_by else ()
     return Holdings([*texts(handoff.got, *_SPOKEN), *texts(inputs, Role.USER)])
+
+
+def work_of(turns: list[Turn]) -> list[Action]:
+    """Their effects or, where no name shows one, the calls that list nothing and are not known to read."""
+    calls = (each for turn in turns for each in turn.actions[-limits.LOOK_BACK :] if not each.hands_over)
+    unknown = (each for each in calls if each.step.side_effect is None and "[" not in each.result)
+    reported = (each for each in unknown if not named_to_read(each.tool, each.arguments))
+    return effects(turns) or [each for each in reported if cues.SUCCESS.search(fold(each.turn.answer[:300]))]
+
+
+def is_translated(said: str, brief: str) -> bool:
+    """A terse brief hardly shows its language, but it shows whose words it keeps."""
+    is_other = language(said) and language(brief) not in ("", language(said))
+    return bool(is_other) and share(stems(brief), stems(said)) < _KEEPS_WORDS
 
 
 def only_quotes(action: Action) -> bool:

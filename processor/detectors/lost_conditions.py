@@ -12,11 +12,11 @@ from math import inf
 
 from seamline.processor import limits
 from seamline.processor.detectors.chosen import chosen_records
-from seamline.processor.detectors.discretion import could_have_mattered
+from seamline.processor.detectors.discretion import OBLIGES, could_have_mattered, obliges
 from seamline.processor.detectors.excused_conditions import is_excused, was_a_trigger, was_waived
 from seamline.processor.detectors.loose_talk import has_lapsed, may_set_nothing, only_complains, takes_back
-from seamline.processor.detectors.losses import only_quotes
-from seamline.processor.detectors.paths import downstream, effects
+from seamline.processor.detectors.losses import is_translated, only_quotes, work_of
+from seamline.processor.detectors.paths import downstream
 from seamline.processor.detectors.user_conditions import (
     IN_POLICY,
     Condition,
@@ -30,15 +30,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import ValueKind
-from seamline.processor.facts.words import (
-    ends_as_a_question,
-    fold,
-    language,
-    name_stems,
-    name_words,
-    share,
-    stems,
-)
+from seamline.processor.facts.words import ends_as_a_question, fold, name_stems, name_words, share, stems
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, once_per_request, texts
 from seamline.processor.steps import Mode, Role
@@ -66,15 +58,18 @@ def standing_words(request: Request) -> list[str]:
     history = set(request.history)
     replayed = request.turns[0].exchanges[0].inputs
     results = {message.call_id: message.text for message in replayed if message.role is Role.RESULT}
+    reply, has_looked = "", False
     for message in replayed:
         if message.role is Role.USER and message.text in history:
-            found = [] if takes_back(message.text) else found
+            found = [] if found and takes_back(message.text, reply, has_looked) else found
             found.append(message.text)
-        elif message.role is Role.CALL and changes_things(
-            message.tool, message.text, results.get(message.call_id, "")
-        ):
-            found = []
-    if any(map(takes_back, request.said)):
+        elif message.role is Role.CALL:
+            has_looked = True
+            if changes_things(message.tool, message.text, results.get(message.call_id, "")):
+                found = []
+        elif message.role is Role.ASSISTANT:
+            reply = message.text
+    if found and any(takes_back(text, reply, has_looked) for text in request.said):
         found = []
     return [*found, *request.said]
 
@@ -90,19 +85,30 @@ def lost_conditions(request: Request) -> Iterator[Loss]:
     hops = [handoff for handoff in request.handoffs if handoff.mode is not Mode.RETURN]
     if any(hop.gap for hop in hops) or not any(unheard_words(request, hop) for hop in hops):
         return
-    if not any(hop.receiver.effects or hop.mode is Mode.TRANSFER for hop in hops):
+    if not any(hop.mode is Mode.TRANSFER or work_of([hop.receiver]) for hop in hops):
         return
-    for condition in conditions_in(standing_words(request))[:_MOST_CONDITIONS]:
-        if only_complains(condition.statement.text) or has_lapsed(condition.statement.text, request.said):
-            continue
+    for condition, made in islice(_conditions(request, hops), _MOST_CONDITIONS):
         drops = (
             h
-            for h in hops
+            for h in made
             if not is_given(request, condition, h.receiver) and is_given(request, condition, h.sender)
         )
         judged = (_judge(condition, request, handoff) for handoff in islice(drops, limits.LOOK_AHEAD))
         losses = list(islice(filter(None, judged), _MOST_DROPS))
         yield from sorted(losses, key=_bearing, reverse=True)[:1]
+
+
+def _conditions(request: Request, hops: list[Handoff]) -> Iterator[tuple[Condition, list[Handoff]]]:
+    """The user's, then what an agent says must be so, each with the handoffs that should carry it."""
+    for each in conditions_in(standing_words(request)):
+        if not (only_complains(each.statement.text) or has_lapsed(each.statement.text, request.said)):
+            yield each, hops
+    for position, hop in enumerate(request.handoffs[: limits.LOOK_BACK]):
+        onward = [request.handoffs[at] for at in request.passed_on.get(hop.receiver, ()) if at > position]
+        # Among several briefs, nothing shows which one it was for.
+        if len(onward) == 1 and onward[0].receiver.effects:
+            found = conditions_in([x for x in hop.prose if OBLIGES.search(fold(x))], hop.sender.agent)
+            yield from ((each, onward) for each in found if obliges(each.statement.demand))
 
 
 def _bearing(loss: Loss) -> tuple[bool, float, bool]:
@@ -115,29 +121,27 @@ def _bearing(loss: Loss) -> tuple[bool, float, bool]:
 
 
 def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | None:
-    path = downstream(request, handoff, inf)
-    done = effects(path)
+    said, path = condition.statement, downstream(request, handoff, inf)
+    done = work_of(path)
     if done and all(map(only_quotes, done)) and any(is_money(value.unit) for value in condition.values):
         return None
     if any(is_given(request, condition, turn) for turn in path if not done or turn.start <= done[-1].start):
         return None
     brief = Holdings(texts(handoff.got, Role.USER, Role.ASSISTANT, Role.CALL))
     outcome = Holdings([action.arguments for action in done] or [path[-1].answer])
-    languages = language(condition.message), language("\n".join(brief.texts))
-    is_translated = all(languages) and languages[0] != languages[1]
+    is_foreign = not condition.values and is_translated(condition.message, "\n".join(brief.texts))
     violated = _is_violated(condition, outcome, brief, done)
-    if (
-        violated is False
-        or (is_translated and not condition.values)
-        or (not violated and may_set_nothing(condition.statement, condition.message))
-    ):
+    if violated is False or is_foreign:
+        return None
+    # A secret is kept by a brief that has no word of it.
+    is_secret = cues.WITHHOLDING.search(fold(said.text if condition.values else said.demand))
+    is_loose = is_secret or may_set_nothing(said, condition.message)
+    if (is_secret and condition.values) or (is_loose and not violated):
         return None
     if was_a_trigger(condition, request, handoff, outcome) or was_waived(condition, request, done):
         return None
-    is_related = violated and stems(condition.message) - condition.statement.subject & brief.stems
-    if not (
-        is_related or _is_of_one_intake(condition, handoff) or _is_on_topic(condition, brief, is_translated)
-    ):
+    is_related = violated and stems(condition.message) - said.subject & brief.stems
+    if not (is_related or _is_of_one_intake(condition, handoff) or _is_on_topic(condition, handoff, brief)):
         return None
     if not done and not (
         _hands_over_for_good(request, handoff) and (violated or _only_routes(request, handoff))
@@ -150,12 +154,13 @@ def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | N
     return Loss(condition, handoff, done[0] if done else None, bool(violated))
 
 
-def _is_on_topic(condition: Condition, brief: Holdings, is_translated: bool) -> bool:
-    """Whether the work that the condition was set on went this way."""
+def _is_on_topic(condition: Condition, handoff: Handoff, brief: Holdings) -> bool:
+    """Whether the work that the condition was set on went this way, by the brief or the receiver's trade."""
     around = (condition.statement, *condition.neighbours)
-    if not is_translated and any(
-        share(each.stems - condition.marks, brief.stems) >= _SAME_TOPIC for each in around
-    ):
+    if any(share(each.stems - condition.marks, brief.stems) >= _SAME_TOPIC for each in around):
+        return True
+    own = Holdings([*handoff.receiver.instructions, *handoff.receiver.results[: limits.LOOK_BACK]])
+    if len(condition.marks & own.stems) > 1:
         return True
     nearby = Holdings(each.text for each in around).values
     return any(
@@ -164,11 +169,12 @@ def _is_on_topic(condition: Condition, brief: Holdings, is_translated: bool) -> 
 
 
 def _is_of_one_intake(condition: Condition, handoff: Handoff) -> bool:
-    """The user has only answered questions since, and the receiver then had a choice to make."""
+    """The user has only answered questions since. If they asked one, the reply may have ended the matter."""
     since = dropwhile(lambda each: each.text != condition.message, handoff.sent_by.inputs)
     replies = texts(tuple(since), Role.ASSISTANT)
     is_one = bool(replies) and all(map(ends_as_a_question, replies))
-    return is_one and any(map(chosen_records, handoff.receiver.effects[:_MOST_DROPS]))
+    chose = map(chosen_records, handoff.receiver.effects[:_MOST_DROPS])
+    return is_one and ("?" not in condition.message or any(chose))
 
 
 def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done: list[Action]) -> bool | None:
@@ -213,23 +219,12 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     acted = frozenset().union(*(each.stems for each in said), *(name_stems(action.tool) for action in done))
     if len(forbidden) > 1 and forbidden & acted and forbidden <= acted | reported.stems:
         return True
-    if not condition.statement.forbidden and _is_refused(condition, outcome):
-        return True
     alternatives = [
         each for each in condition.neighbours if each.insists or cues.REVISION.search(fold(each.text))
     ]
     if forbidden and any(share(each.subject or each.stems, brief.stems) >= 0.5 for each in alternatives):
         return False  # It was the other side of a requirement that did arrive.
     return None
-
-
-def _is_refused(condition: Condition, outcome: Holdings) -> bool:
-    """A tool's argument for the very thing demanded says `none`. Any other word may be a synonym."""
-    for value in outcome.values:
-        slot = name_stems(value.field.rpartition(".")[2])
-        if slot and slot < condition.marks and cues.DENIAL.fullmatch(fold(value.text)):
-            return True
-    return False
 
 
 def _hands_over_for_good(request: Request, handoff: Handoff) -> bool:

@@ -5,8 +5,8 @@ from itertools import chain, filterfalse, islice
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import is_fresh_each_time
-from seamline.processor.detectors.losses import accuse_of_loss, asks, only_quotes
-from seamline.processor.detectors.lost_conditions import standing_words
+from seamline.processor.detectors.losses import accuse_of_loss, asks, only_quotes, told_to
+from seamline.processor.detectors.lost_conditions import standing_words, unheard_words
 from seamline.processor.detectors.paths import downstream, effects
 from seamline.processor.facts import cues, units
 from seamline.processor.facts.holdings import Holdings
@@ -14,6 +14,7 @@ from seamline.processor.facts.statements import own_words, statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.lineage import USER
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.model import Handoff, Request, Turn, once_per_request, texts
@@ -26,6 +27,10 @@ _KIND_WORDS = {
     ValueKind.PHONE: name_stems("phone telephone mobile telefono telefone"),
     ValueKind.ADDRESS: name_stems("address adresse direccion endereco street"),
 }
+_SENT_TO = lazy_regex(
+    r"(?<!ed )(?<![sw]ent )\b(?:to|use|a|para|an|naar) (?:my|our|mon|ma|mi|meu|minha|mein\w{0,2})"
+    r"(?: \w{1,12}){1,2}[ :,]{1,3}$"
+)
 
 
 def asked_for(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
@@ -83,10 +88,13 @@ def guessed(case: Case, request: Request, handoff: Handoff) -> Accusation | None
     if len(handoff.receiver.arrivals) > 1 and not handoff.receiver.calls:
         return None  # Nothing shows which of its messages a call was for.
     said = Holdings(standing_words(request))
-    dropped: list[Value] | None = None
+    redirected = _redirections(request, handoff) if handoff.receiver.effects else []
+    dropped = redirected or None
     for action in filterfalse(only_quotes, handoff.receiver.effects):
         given = action.asked_by.inputs if action.asked_by else handoff.got
         told = Holdings(texts(given, Role.USER, Role.RESULT, Role.CALL, Role.ASSISTANT))
+        if redirected:
+            told = told_to(handoff, action)  # What it has on file is then no better than a guess.
         guesses = (value for value in action.given.values if value.field and not told.holds(value))
         for guess in islice(guesses, limits.PARTS):
             if dropped is None:
@@ -111,6 +119,15 @@ def guessed(case: Case, request: Request, handoff: Handoff) -> Accusation | None
                         Evidence("receiver used", guess.text, "which it was not given"),
                     )
     return None
+
+
+def _redirections(request: Request, handoff: Handoff) -> list[Value]:
+    """Addresses of their own that the user wants a thing sent to, and that no brief or tool has."""
+    said = (each for text in unheard_words(request, handoff) for each in values(own_words(text)))
+    found = [each for each in said if each.identifies and _SENT_TO.search(fold(each.left))]
+    calls = (each.arguments for each in request.actions[: limits.LOOK_AHEAD])
+    handled = Holdings([*texts(handoff.got), *calls] if found else ())
+    return [each for each in found if each.kind in _KIND_WORDS and not handled.holds(each)]
 
 
 def slot_blank(case: Case, request: Request, handoff: Handoff) -> Accusation | None:

@@ -12,10 +12,10 @@ from seamline.processor.documents import spell
 from seamline.processor.facts import cues
 from seamline.processor.facts.arithmetic import is_computed
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.statements import statements
+from seamline.processor.facts.statements import Statement, statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, language, name_stems, name_words, share, stems
+from seamline.processor.facts.words import fold, language, name_stems, name_words, sentences, share, stems
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Mode, Role
@@ -47,12 +47,12 @@ def lost_warnings(request: Request, handoff: Handoff) -> Iterator[LostWarning]:
         return
     told = Holdings(texts(handoff.got, Role.USER, Role.ASSISTANT, Role.CALL, Role.RESULT))
     recent = reversed(found[max(0, until - limits.WARNINGS) : until])
-    for caveat in (each for each in recent if not _has(told, _marks(request, each))):
+    for caveat in (each for each in recent if not _was_passed_on(request, each, told)):
         use = _use(caveat, handoff, done)
         if not use or not applies(caveat, use, Holdings(request.said).values):
             continue
         later = Holdings(texts(use.asked_by.inputs if use.asked_by else (), Role.USER, Role.RESULT))
-        if not _has(later, _marks(request, caveat)) and not _was_heeded(request, caveat, handoff, use):
+        if not _was_passed_on(request, caveat, later) and not _was_heeded(request, caveat, handoff, use):
             yield LostWarning(caveat, use)
 
 
@@ -71,8 +71,11 @@ def _marks(request: Request, caveat: Caveat) -> frozenset[str]:
     return own - caveat.beside or own
 
 
-def _has(holdings: Holdings, marks: frozenset[str]) -> bool:
-    return not marks or share(marks, holdings.stems) >= _KEPT
+def _was_passed_on(request: Request, caveat: Caveat, told: Holdings) -> bool:
+    """The whole of it, or the sentence that warns."""
+    marks = _marks(request, caveat)
+    warning = marks & stems(" ".join(each for each in sentences(caveat.text) if RESERVES.search(fold(each))))
+    return not marks or share(marks, told.stems) >= _KEPT or share(warning, told.stems) > _KEPT
 
 
 @once_per_request
@@ -109,7 +112,8 @@ def _takes(action: Action, thing: Value) -> bool:
     if thing.kind is not ValueKind.NUMBER or thing.identifies or thing.unit:
         return thing.kind not in (ValueKind.DATE, ValueKind.TIME) and action.given.holds(thing)
     equals = (each for each in action.given.values if each.keys == thing.keys)
-    return any(each.field == thing.field or each.label & thing.label for each in equals)
+    is_particular = len(thing.keys[0].strip("0")) > 2
+    return any(is_particular or each.field == thing.field or each.label & thing.label for each in equals)
 
 
 def _was_heeded(request: Request, caveat: Caveat, handoff: Handoff, use: Action) -> bool:
@@ -120,6 +124,10 @@ def _was_heeded(request: Request, caveat: Caveat, handoff: Handoff, use: Action)
     verb, *rest = name_words(use.tool) or [""]
     if verb in _LIFTS and stems(" ".join(rest)) & marks:
         return True  # Whoever lifts a hold knows of it.
+    # A letter's `Do not send originals` is about originals, where a record's ban is about the record.
+    things = marks.intersection(Statement(caveat.text).forbidden[1:]) if not caveat.field else None
+    if things and cues.PROHIBITION.match(fold(caveat.text)) and things.isdisjoint(use.given.stems):
+        return True
     if caveat.bars and _bars_another_channel(caveat, use):
         return True
     if not caveat.bars and _said(request) & _MENDS:

@@ -10,12 +10,16 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import Statement, own_words, statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, name_stems, share, stems
+from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.lineage import USER
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Request, Turn, once_per_request, texts
 from seamline.processor.steps import Role
 
 _KEPT = 1 / 3
 IN_POLICY = 0.75
+_JOINS = lazy_regex(r" (?:but|so|and|mais|donc|pero|asi que|mas|aber|und|ma) ")
+_EXCEPT = lazy_regex(r"\b(?:except|excluding|apart from|other than|sauf|excepto|exceto|ausser|tranne)\b")
 # `Leave the others alone` is kept by a brief that does not mention them.
 _NAMES_NOTHING = stems(
     "leave touch change alone untouched intact unchanged others rest remainder remaining apart excluding"
@@ -30,6 +34,7 @@ class Condition:
     """The stems of its demand that the rest of the request does not use."""
     neighbours: tuple[Statement, ...]
     message: str
+    who: str
 
     @cached_property
     def values(self) -> list[Value]:
@@ -58,7 +63,7 @@ def _is_its_hour(value: Value, holdings: Holdings) -> bool:
     return any(hour % 12 == value.amounts[0] % 12 for hour in hours)
 
 
-def conditions_in(messages: list[str]) -> list[Condition]:
+def conditions_in(messages: list[str], who: str = USER) -> list[Condition]:
     said = [(text, each) for text in messages for each in statements(own_words(text))]
     # What is too far down to be read as a condition counts as ordinary.
     ordinary = {
@@ -69,25 +74,32 @@ def conditions_in(messages: list[str]) -> list[Condition]:
     }
     found = []
     for at, (text, each) in enumerate(said[:500]):
-        marks = each.subject - ordinary - _NAMES_NOTHING
+        if not each.demand:
+            continue
+        marks = _point(each) - ordinary - _NAMES_NOTHING
         replaced = any(
             (other != text and share(marks, later.stems) >= 0.5)
             or (other == text and cues.REVISION.search(fold(later.text)) and marks & later.stems)
             for other, later in said[at + 1 : at + 50]
         )
-        if (
-            each.demand
-            and (marks or each.values)
-            and not replaced
-            and not cues.WITHHOLDING.search(fold(each.text))
-        ):
+        if (marks or each.values) and not replaced:
             near = tuple(
                 other
                 for source, other in said[max(0, at - 2) : at + 2]
                 if source == text and other is not each
             )
-            found.append(Condition(each, marks, near, text))
+            found.append(Condition(each, marks, near, text, who))
     return found
+
+
+def _point(statement: Statement) -> frozenset[str]:
+    """In `all members except the lapsed` or `any desk but it must fold flat`, the rest is the request."""
+    demand = fold(statement.demand)
+    clauses = _JOINS.split(demand)
+    binding = [each for each in clauses if Statement(each).insists] if clauses[1:] else []
+    excepted = statement.subject & stems("".join(_EXCEPT.split(demand, 1)[1:]))
+    own = statement.subject & stems(" ".join(binding))
+    return excepted or (own if len(own) > 1 else statement.subject)
 
 
 @once_per_request
