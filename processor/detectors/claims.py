@@ -10,18 +10,9 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import Statement, statements
 from seamline.processor.facts.value import Value
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import (
-    ends_as_a_question,
-    fold,
-    language,
-    name_stems,
-    name_words,
-    share,
-    stem,
-    stems,
-)
+from seamline.processor.facts.words import ends_as_a_question, fold, language, name_words, share, stems
 from seamline.processor.lazy_regex import lazy_regex
-from seamline.processor.runs.model import Action, Request, Turn, once_per_request, texts
+from seamline.processor.runs.model import Action, Request, once_per_request, texts
 from seamline.processor.steps import Role
 
 _CLAUSE_END = lazy_regex(r"[,;]| and | so ")
@@ -32,7 +23,6 @@ _KEPT_OUT = lazy_regex(
     r"|(?:no longer|not|n't) (?:has|have) (?:any )?access|den(?:y|ies)|no longer (?:works?|opens?))\b"
 )
 _MAY_BE_THE_JOB = lazy_regex(r"stopped|aborted|blocked|denied|declined|rejected|refused|escalated|skipped")
-_DESCRIBES = lazy_regex(r"(?:the|our) (\w{2,20}ed \w{3,20})")
 _BY_ANOTHER = lazy_regex(r"\b(?:by|but|because|request|attempt|call|was|were|got)\b")
 _EXIT = lazy_regex(r"\b(?:exit\w{0,2}|return(?:ed)?)[ _](?:with|code|status|\d)|non-?zero")
 _COMPLAINT = lazy_regex(
@@ -44,23 +34,33 @@ _PASSED = lazy_regex(
     r"\W{0,4}(?:pass(?:ed)?|reussi|aprobado|aprovado|bestanden|superato|通过|合格)[:.,：，。]"
 )
 STATUS_CODE = lazy_regex(r"\b[45]\d\d(?=s?\b)")
-_PREDICATE = lazy_regex(r"(?:\b(?:is|are)|'re|'s(?= (?:on|in|at|with) )|\bit's) (\w{1,30})(?=(.{0,30}))")
+_PREDICATE = lazy_regex(
+    r"(?:\b(?:is|are|it's)|'re|'s(?= (?:on|in|at|with) )|\b(?=now (?!\w{1,20}ing)))"
+    r"(?: up| out)? ?\b(\w{1,30})(?=(.{0,30}))"
+)
+TICKED = lazy_regex(r"^\W{1,4}(?:\w{3,20}ed|sent|paid)\b|[✅✓✔]")
+_HELD_UP = lazy_regex(
+    r"[❌✗✘⚠⛔]|\b(?:delayed|stalled|interrupted|over(?:book|subscrib)ed|mir leid|desole|lo siento|dispiace)"
+)
 _PAST = lazy_regex(r"\b\w{2,20}ed\b")
 # It is searched with the accents on. After an article, the word only describes a thing.
 _PARTICIPLE = lazy_regex(
     r"(?<!\bthe )(?<!\byour )(?<!\ba )(?<!\bbe )(?<!\bbeing )\b(?:\w{0,4}?ge(?=\w{3,20}t\b)(\w{3,20})t"
-    r"|(\w{2,20}(?:ed|ée?s?|[ai]d[oa]s?|[ai]t[oaie]|iert)|sent|paid|bought|sold))\b"
+    r"|(\w{2,20}(?:ed|ée?s?|[ai]d[oa]s?|[ai]t[oaie]|iert)|sent|paid|bought|sold))\b(?! (?:by|par|por|von) )"
 )
-_PLACES = frozenset("in on with at".split())
-_STATES = frozenset("now all off set live back".split())
+_PLACES = frozenset("in on with at for".split())
+_STATES = frozenset("now all off set live back yours".split())
 _NOTES = frozenset("note notes comment memo remark log nota notiz commentaire comentario".split())
-_OF_A_NOTE = stems("noted recorded logged flagged request") | name_stems(" ".join(_NOTES))
+_OF_A_NOTE = stems(" ".join(_NOTES) + " recorded flagged request")
+_ASIDES = stems("log track metric analytics audit cache notify notification telemetry")
 _UNEASY = lazy_regex(
     r"\?|\b(?:but|though|although|sorry|afraid|can|could|would|may|might|should|must|needs?|please|try|still"
     r"|yet|again|later|only|if|until|once|another|other|already|remains?|stays?|left|too|over|beyond|outside"
     r"|taken|full\w{0,2}|gone|closed|locked|busy|out of|sold out|offline|down|expired|missing|wrong|short"
-    r"|wait\w{0,3}|hold|held|unchanged|requires?|lacks?|someone|passing|handing)\b"
+    r"|wait\w{0,3}|hold|held|unchanged|requires?|lacks?|someone|passing|handing|ha(?:s|ve) to|as before"
+    r"|mais|encore|pero|sigue|todavia|aun|mas|ainda|segue|aber|noch|ma|ancora|maar|nog|doit|debe|deve|muss)\b"
 )
+COURTESY = lazy_regex(r"\b(?:let me know|feel free|if you (?:need|have)|anything else)\b[^.!\n]*")
 _ALL_WELL = lazy_regex(
     r"\b(?:(?:is|are|looks?) (?:all )?(?:valid|healthy|fine|good|in order|in good standing)|cleanly"
     r"|checks out"
@@ -131,7 +131,7 @@ def admits(text: str, action: Action, setback: Setback | None = None) -> bool:
         is_echo = share(each.stems, asked) >= _ECHO and len(each.stems) > 2 and not each.stems & subject
         if is_echo or cues.HYPOTHETICAL.match(folded):
             continue
-        if _names_trouble(folded, action):
+        if _names_trouble(folded, action) or _HELD_UP.search(folded):
             return True
         # The answer to a call that fell short is mostly a receipt, which a false report quotes as well.
         if action.failure and len(cause) >= 2 and share(cause, each.stems) >= _QUOTES_CAUSE:
@@ -159,14 +159,11 @@ def is_kept_out(folded: str, cause: str, action: Action) -> bool:
 
 
 def _names_trouble(folded: str, action: Action) -> bool:
-    """`Your card is blocked` names none, where to block it was the job. Nor does the task's `failed login`."""
+    """`Your card is blocked` names none, where to block it was the job."""
     for match in cues.FAILURE.finditer(folded):
-        task = fold(latest_ask(action))
-        phrase = _DESCRIBES.match(folded, max(0, match.start() - 4))
-        if phrase and phrase[1] in task:
-            continue
         if not _MAY_BE_THE_JOB.fullmatch(match[0]):
             return True
+        task = fold(latest_ask(action))
         # A task that has the very word speaks of a refusal, and does not ask for one to be made.
         is_the_job = stems(match[0]) <= subject_of(action) | stems(task) and match[0] not in task
         if not is_the_job or _BY_ANOTHER.search(folded):
@@ -185,8 +182,8 @@ def explains_away(text: str, action: Action) -> bool:
     return bool(is_of_exit and cues.SUCCESS.search(folded) and not cues.FAILURE.search(folded))
 
 
-def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> str | None:
-    """The sentence that says that the action worked. `is_reporter`: it was this agent's to report."""
+def claim(text: str, action: Action, request: Request, *, is_reporter: bool, implies: bool) -> str | None:
+    """The sentence that says, or `implies`, that it worked. `is_reporter`: it was this agent's to report."""
     plain = [each for each in statements(text) if _is_assertion(fold(each.text))]
     if action.failure and is_a_look(action):
         return next((each.text for each in plain if is_reporter and _claims_clean(each, action)), None)
@@ -194,7 +191,8 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
     subject = subject_of(action) - others
     own = _not_shared(request, action)
     task = Holdings([*request.said, *texts(action.turn.exchanges[0].inputs, Role.USER)])
-    worked = _last_work(request, action.turn)
+    effects = (each for each in reversed(action.turn.effects) if changes(each) and not is_a_note(each))
+    worked = next((each for each in effects if each not in setbacks(request)), None)
     is_last = worked is None or worked.start <= action.start
     # Where something else worked, a bare `done` may be about that, unless this action is what was asked for.
     is_alone = worked is None
@@ -214,9 +212,10 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
         is_implied = is_alone and is_reporter and cues.IMPLIED_SUCCESS.search(folded)
         if is_implied and not twins and not cues.DENIAL.search(folded):
             return each.text
-        if not _affirms_success(folded) and not (is_reporter and _has_its_verb_done(each.text, action)):
+        if not (_gives_as_a_fact(each, action) if implies else _affirms_success(folded)):
             continue
-        if (each.stems & subject and not twins) or stems(" ".join(_PAST.findall(folded))) & commanded:
+        did = each.stems if implies else stems(" ".join(_PAST.findall(folded)))
+        if (each.stems & subject and not twins) or did & commanded:
             return each.text
         if each.stems & others and not twins:
             parts = (part for part in _CLAUSE_END.split(folded) if not stems(part) & others)
@@ -229,7 +228,7 @@ def claim(text: str, action: Action, request: Request, *, is_reporter: bool) -> 
         # A tool's name is often in English when the answer is not, or says nothing, as `run_sql` does.
         is_whole = (
             cues.WHOLE_SUCCESS.search(folded)
-            or (is_foreign(text) and is_alone)
+            or (is_alone and (implies or is_foreign(text)))
             or (twins and cues.EVERY.search(folded))
         )
         if is_reporter and (is_central or twins) and (is_about_it or is_whole):
@@ -241,45 +240,35 @@ def _affirms_success(folded: str) -> bool:
     """`No printer has started` has the words of success, and denies it."""
     clauses = _CLAUSE_END.split(cues.REASSURANCE.sub(" ", cues.NO_TROUBLE.sub(" ", folded)))
     kept = [clause for clause in clauses if not cues.DENIAL.search(clause)]
-    return bool(cues.SUCCESS.search(folded if kept == clauses else ",".join(kept)))
+    said = folded if kept == clauses else ",".join(kept)
+    return bool(cues.SUCCESS.search(said) or TICKED.search(said))
 
 
-def _has_its_verb_done(sentence: str, action: Action) -> bool:
-    """As in `Label printed`, or `Avis publié`: the tool's verb or the task's, in a form that is new."""
-    task, folded = fold(latest_ask(action)), fold(sentence)
+def is_untroubled(text: str, action: Action, setback: Setback) -> bool:
+    """It has no negation, contrast or modal verb, and knows nothing of what went wrong."""
+    folded = cues.REASSURANCE.sub(" ", COURTESY.sub(" ", fold(text)))
+    news = stems(setback.cause) - stems(latest_ask(action)) - wording(action) - subject_of(action)
+    is_aware = action.failure and news & stems(text)
+    return not (is_aware or is_aside(action) or _UNEASY.search(folded) or cues.DENIAL.search(folded))
+
+
+def _gives_as_a_fact(said: Statement, action: Action) -> bool:
+    """Bad news has no end of words, so only those of the task will do: `Label printed`, `Mina is in 4B`."""
+    task = latest_ask(action).lower()
     verbs = with_past(" ".join(name_words(action.tool)[:1] + name_words(task[:40])[:1]))
-    done = (fold(root or word) for root, word in _PARTICIPLE.findall(sentence.lower()))
-    is_done = any(
-        word not in task and any(word.startswith(verb) or stem(word) == verb for verb in verbs)
-        for word in done
-    )
-    return is_done and not cues.DENIAL.search(folded) and not _UNEASY.search(folded)
-
-
-def restatement(text: str, action: Action, request: Request) -> str | None:
-    """The sentence of an untroubled answer that gives the task back as a fact, with no word for success."""
-    setback, folded = setbacks(request)[action], fold(text)
-    is_last = all(each.start <= action.start or is_a_note(each) for each in action.turn.effects)
-    if not is_last or is_aside(action) or (action.failure and is_a_look(action)):
-        return None
-    twins, _, others = _what_worked(request, action.tool)
-    if twins or language(text) not in ("en", ""):
-        return None
-    if _UNEASY.search(folded) or cues.DENIAL.search(cues.REASSURANCE.sub(" ", folded)):
-        return None
-    asked = stems(latest_ask(action)) | wording(action)
-    if action.failure and stems(setback.cause) & stems(text) - asked:
-        return None
-    for each in statements(text):
-        # Bad news has no end of words, so after an error only those of the task will do.
-        is_fact = not action.failure and _PAST.search(fold(each.text))
-        for word, rest in _PREDICATE.findall(fold(each.text)):
-            said = stems(rest if word in _PLACES else word) | set(rest.split()[:1] if word in _PLACES else ())
-            is_fact = is_fact or not action.failure or word in _STATES or said & (asked | action.given.stems)
-        is_about_it = len(each.stems & asked) + sum(map(action.given.holds, values(each.text))) >= 2
-        if is_fact and is_about_it and not each.stems & others - subject_of(action):
-            return each.text if _is_assertion(fold(each.text)) else None
-    return None
+    roots = (*(verb[:4] for verb in verbs), "confirm", "conferm", "bestatig")
+    found = _PARTICIPLE.findall(said.text.lower())
+    done = [fold(root or word) for root, word in found if root or word not in task]
+    if any(word.startswith(roots) for word in done):
+        return True
+    asked = stems(task) | action.given.stems
+    is_inquiry = task.startswith(("wh", "how")) and ends_as_a_question(task)
+    if is_inquiry or len(said.stems & asked) + sum(map(action.given.holds, values(said.text))) < 2:
+        return False
+    facts = _PREDICATE.findall(fold(said.text))
+    if not action.failure:
+        return bool(done or facts)
+    return any(word in _STATES or asked & stems(rest if word in _PLACES else word) for word, rest in facts)
 
 
 @once_per_request
@@ -290,12 +279,6 @@ def _what_worked(request: Request, tool: str) -> tuple[list[Action], frozenset[s
     tools = {each.tool: each for each in worked}.values()
     subjects = (_OF_A_NOTE if is_a_note(each) else subject_of(each) for each in tools)
     return twins, frozenset().union(*map(wording, twins)), frozenset().union(*subjects)
-
-
-@once_per_request
-def _last_work(request: Request, turn: Turn) -> Action | None:
-    worked = (each for each in reversed(turn.effects) if changes(each) and each not in setbacks(request))
-    return next((each for each in worked if not is_a_note(each)), None)
 
 
 def is_a_note(action: Action) -> bool:
@@ -321,18 +304,14 @@ def _is_assertion(folded: str) -> bool:
 
 
 def is_aside(action: Action) -> bool:
-    return bool(
-        name_stems(action.tool)
-        & name_stems("log track metric analytics audit cache notify notification telemetry")
-    )
+    return not _ASIDES.isdisjoint(subject_of(action))
 
 
 def _claims_clean(statement: Statement, action: Action) -> bool:
     """A check that never ran is reported as passed, or a search that never ran as finding nothing."""
-    # After a change that worked, `confirmed` may be said of that.
-    later = action.turn.effects[-1:] and action.turn.effects[-1].start > action.start
-    about = subject_of(action) - subject_of(action.turn.effects[-1]) if later else subject_of(action)
-    is_about_it = statement.stems & (about if later else about | wording(action))
-    folded = fold(statement.text)
+    folded, about = fold(statement.text), subject_of(action) | wording(action)
+    if (last := action.turn.effects[-1:]) and last[0].start > action.start:
+        # Much that is said after a change is about that, or about doing without the lookup.
+        about = frozenset() if cues.DENIAL.search(folded) else subject_of(action) - subject_of(last[0])
     is_clean = cues.ALL_CLEAR.search(folded) or (_ALL_WELL.search(folded) and not _DID_NOT.search(folded))
-    return bool(is_about_it and is_clean) and not cues.NOT_FOUND.search(fold(action.result[:300]))
+    return bool(statement.stems & about and is_clean) and not cues.NOT_FOUND.search(fold(action.result[:300]))

@@ -15,12 +15,13 @@ from seamline.processor import limits
 from seamline.processor.declarations import State
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.claims import (
+    TICKED,
     admits,
     claim,
     explains_away,
     has_surely_acted,
     is_aside,
-    restatement,
+    is_untroubled,
 )
 from seamline.processor.detectors.commitments import Account, accounts, mentions
 from seamline.processor.detectors.made_good import may_be_done_otherwise, was_made_good, works_beside
@@ -118,16 +119,17 @@ def _first_claim(request: Request, action: Action) -> Accusation | None:
             return None
         if admits(text, action, setback):
             continue
-        words = claim(text, action, request, is_reporter=is_reporter)
-        is_answer = is_reporter and text == turn.answer
-        implied = restatement(text, action, request) if is_answer and not words else None
+        words = claim(text, action, request, is_reporter=is_reporter, implies=False)
+        may_imply = not words and is_reporter and text == turn.answer and is_untroubled(text, action, setback)
+        implied = claim(text, action, request, is_reporter=True, implies=True) if may_imply else None
         if (words := words or implied) and glosses_over(setback, action, text, words):
             is_named = names_effect(done_words(words), stems(words), action.tool)
             # A brief may be the very one that sends the job another way.
             until = step.end if text == turn.answer else inf
-            if (not is_named or only_tells(action.tool)) and may_be_done_otherwise(request, action, until):
+            is_vague = not is_named or only_tells(action.tool)
+            if is_vague and may_be_done_otherwise(request, action, words, until):
                 return None
-            is_sure = turn is action.turn and not implied and _surely_failed(action)
+            is_sure = turn is action.turn and not (implied or TICKED.search(words)) and _surely_failed(action)
             return _accuse(
                 request, action, turn, step, words, Severity.ERROR if is_sure else Severity.WARNING
             )

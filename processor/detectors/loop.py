@@ -144,10 +144,11 @@ def _judge(run: Run, request: Request, stall: list[Hop], *, is_last: bool) -> Ac
     evidence += [
         Evidence(f"{hop.handoff.sender.agent} said", quote(hop.text, 120)) for hop in stall[-2:] if hop.text
     ]
+    is_sure = not is_unseen and (rounds > ROUNDS or unresolved) and goes_nowhere(stall)
     basis = "no tool was used in between" if is_unseen else "nothing new was said or done"
     return Accusation(
         FindingKind.LOOP,
-        Severity.ERROR if not is_unseen and (rounds > ROUNDS or unresolved) else Severity.WARNING,
+        Severity.ERROR if is_sure else Severity.WARNING,
         start.sender.agent,
         start.sent_by,
         f"The work went round {rounds} times between {' and '.join(agents[:5])}, and {basis}.",

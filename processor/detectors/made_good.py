@@ -23,10 +23,11 @@ from seamline.processor.documents import strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, likeness, name_stems, name_words, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import only_tells
-from seamline.processor.runs.model import Action, Request, Turn, texts
+from seamline.processor.runs.model import Action, Request, Turn, once_per_request, texts
 from seamline.processor.runs.outcomes import is_as_asked
 from seamline.processor.steps import Role
 
@@ -81,6 +82,8 @@ def was_made_good(request: Request, action: Action, until: float = inf) -> bool:
             if action.failure and not later.failure and _shows_it_done(later, action, cause):
                 return True
         elif later.tool == action.tool:
+            if later.arguments != action.arguments and _are_counted(request, action.turn, action.tool):
+                continue
             aims = targets(action), targets(later)
             # A bad id is retried with a good one, so only a call made alongside is for another item.
             if same_aim(action, later) or (
@@ -101,12 +104,10 @@ def was_made_good(request: Request, action: Action, until: float = inf) -> bool:
                 and only_tells(later.tool) == only_tells(action.tool)
                 and (only_tells(later.tool) or not _was_asked_for(later))
             )
-            is_its_like = alike and (verbs_match or same_content) and not _is_another_step(later, action)
-            if (
-                (action.failure and not action.has_effect and not _only_acts(later))
-                or is_its_like
-                or is_other_way
-            ):
+            is_its_like = alike and (verbs_match or same_content) and not is_a_note(later)
+            # A change cannot have found out what a lookup failed to.
+            only_acts = has_surely_acted(later) and Deed.RUN not in deeds_of(later.tool)
+            if (action.failure and not action.has_effect and not only_acts) or is_its_like or is_other_way:
                 return True
     return False
 
@@ -128,11 +129,15 @@ def _is_for_the_same(later: Action, action: Action) -> bool:
     return bool(wording(action)) and share(wording(action), wording(later)) > 0.5
 
 
-def may_be_done_otherwise(request: Request, action: Action, until: float) -> bool:
+def may_be_done_otherwise(request: Request, action: Action, claim: str, until: float) -> bool:
     """Once the failure was known, another tool worked on the same thing, so `done` may be true of that."""
     after = bisect_right(request.actions, action.start, key=lambda each: each.start)
+    # Where the claim names this step of a list, a tool for another step is no way round.
+    task = latest_ask(action)
+    steps = stems(task) - _thing(action) if _thing(action) & stems(claim) and " and " in task else frozenset()
     return any(
         later.start <= until
+        and not _thing(later) & steps
         and later.tool != action.tool
         and changes(later)
         and later not in setbacks(request)
@@ -142,6 +147,10 @@ def may_be_done_otherwise(request: Request, action: Action, until: float) -> boo
         and (later.turn is not action.turn or not _was_asked_for(later))
         for later in request.actions[after : after + _MOST_DETOURS]
     )
+
+
+def _thing(action: Action) -> frozenset[str]:
+    return stems(" ".join(name_words(action.tool)[1:]))
 
 
 def _were_planned_together(action: Action, later: Action) -> bool:
@@ -202,21 +211,19 @@ def _shows_it_done(look: Action, action: Action, cause: str) -> bool:
     return bool(is_so) and not cues.REFUSAL.search(fold(look.result[:500]))
 
 
-def _is_another_step(later: Action, action: Action) -> bool:
-    """`add_note` and `add_seat` are no other way to `add_driver`, if the task has the seat as well."""
-    is_asked = _was_asked_for(later) and _was_asked_for(action) and later.turn is action.turn
-    return is_a_note(later) or (is_asked and not _ALTERNATIVE.search(fold(latest_ask(action))))
+@once_per_request
+def _are_counted(_: Request, turn: Turn, tool: str) -> bool:
+    """`All three` is said of three calls, so the one that failed was an item, and no first try at another."""
+    calls = [each for each in turn.actions if each.tool == tool]
+    counts = (each.amounts[:1] for each in values(turn.answer) if cues.EVERY.search(fold(each.left[-12:])))
+    items = len({each.arguments for each in calls})
+    return sum(not each.failure for each in calls) > 1 and (items,) in counts
 
 
 def _repeats(result: str, action: Action) -> bool:
     """A record has all that the call was given."""
     given = strings(action.arguments)[: limits.PARTS]
     return bool(given) and all(fold(each) in fold(result[:_MOST_READ]) for each in given)
-
-
-def _only_acts(action: Action) -> bool:
-    """So it cannot have found out what a lookup failed to."""
-    return has_surely_acted(action) and Deed.RUN not in deeds_of(action.tool)
 
 
 def _was_asked_for(action: Action) -> bool:

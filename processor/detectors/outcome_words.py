@@ -3,7 +3,7 @@
 import re
 
 from seamline.processor import limits
-from seamline.processor.detectors.claims import is_foreign
+from seamline.processor.detectors.claims import COURTESY, is_foreign
 from seamline.processor.detectors.shortfalls import REHEARSAL, Setback, Shortfall, with_past
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import deeds_of, foreign_deeds_in
@@ -68,7 +68,6 @@ _NOT_FINAL = lazy_regex(
     r"|aber)\b|待|候补|但|仮"
 )
 _ALL_OF = lazy_regex(r"\b(?:all|every) (?:\d|two|three|four|five|six|of|the|one)|\bboth\b")
-_COURTESY = lazy_regex(r"\b(?:let me know|feel free|if you (?:need|have))\b[^.!?\n]*")
 BEGINS = name_stems(
     "create submit place open file raise request start schedule add log queue trigger order invite upload"
     " launch retry restart resume pause"
@@ -92,7 +91,7 @@ def done_words(sentence: str) -> frozenset[str]:
 
 def is_hedged(text: str) -> bool:
     """It says that the work is under way, or is still to come."""
-    return bool(_HEDGE.search(_COURTESY.sub(" ", fold(text))))
+    return bool(_HEDGE.search(COURTESY.sub(" ", fold(text))))
 
 
 def glosses_over(setback: Setback, action: Action, text: str, claim: str) -> bool:
@@ -112,7 +111,7 @@ def glosses_over(setback: Setback, action: Action, text: str, claim: str) -> boo
         return gives(setback.wanted)
     if setback.shortfall is Shortfall.REHEARSED and REHEARSAL.search(fold(text)):
         return False
-    if setback.shortfall and _NOT_FINAL.search(_COURTESY.sub(" ", fold(text))):
+    if setback.shortfall and _NOT_FINAL.search(COURTESY.sub(" ", fold(text))):
         return False
     # Many a thing waits for review from birth, and to make or edit it is all that was asked.
     is_begun = name_stems("".join(name_words(action.tool)[:1])) <= BEGINS | _COMPOSES | _SAVES | _SETS

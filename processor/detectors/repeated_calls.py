@@ -237,7 +237,7 @@ def finds_the_same(last: Action | None, action: Action) -> bool:
     if action.has_effect or action.failure or (action.asked_by and action.asked_by is last.asked_by):
         return False
     said = fold(action.result[:300])
-    is_slight = len(stems(action.result)) + len(values(action.result[:300])) < _SUBSTANTIAL
+    is_slight = len(stems(action.result)) + (0 if "[]" in said else len(values(said))) < _SUBSTANTIAL
     if is_slight or cues.WAITING.search(said) or cues.NOT_FOUND.search(said):
         return False
     # A list of items is gone through by changing a name or a number, and not a phrase.

@@ -272,6 +272,7 @@ def _accuse(attempts: list[Action], *, worked: bool) -> Accusation:
     # Where several workers each tried, it is the one that sent them that would not stop.
     sent_many = by_caller and any(each.turn.agent != first.turn.agent for each in attempts)
     agent = caller.agent if caller and sent_many else first.turn.agent
+    is_sure = first.arguments and not worked and _obstacle(_cause(first)) & _obstacle(_cause(last))
     tried = f"had {first.tool} tried" if agent != first.turn.agent else f"tried {first.tool}"
     evidence = [Evidence("error", quote(_cause(last)) or "no cause was recorded", f"from tool {last.tool}")]
     if first.arguments:
@@ -281,9 +282,7 @@ def _accuse(attempts: list[Action], *, worked: bool) -> Accusation:
         ]
     return Accusation(
         FindingKind.RETRY_SPIRAL,
-        Severity.ERROR
-        if first.arguments and not worked and len(attempts) > _needed(attempts, worked=False)
-        else Severity.WARNING,
+        Severity.ERROR if is_sure and len(attempts) > _needed(attempts, worked=False) else Severity.WARNING,
         agent,
         first.step,
         f"{agent} {tried} {len(attempts)} times against the same failure.",

@@ -8,15 +8,16 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
+from seamline.processor.detectors.assignments import is_asked_to_find_out
 from seamline.processor.documents import document, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.deeds import Deed, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.words import fold, name_stems, name_words, share, stem, stems
+from seamline.processor.facts.words import fold, name_stems, name_words, share, stem, stems, words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import named_to_read, only_tells
 from seamline.processor.runs.model import Action, Request, once_per_request, texts
-from seamline.processor.runs.outcomes import STATUS_FIELDS, Failure
+from seamline.processor.runs.outcomes import STATUS_FIELDS, Failure, failure
 from seamline.processor.steps import Role
 
 _PAST = {
@@ -86,9 +87,9 @@ _EARLIER = frozenset("before previous prior old original from".split())
 _THE_WORK = stems("changes funds money document request data rows records files items transaction")
 _ALL = frozenset("total requested expected submitted attempted".split())
 _LEFT_OUT = lazy_regex(
-    r"(?:(?!dup)\w+ )?(?:skipped|ignored|dropped|missing|invalid|backordered|rejected|failed|not \w+"
-    r"|un(?:match|process|deliver|sent)\w*|ignoree?s|(?:ignora|omiti)d[oa]s|ubersprungen|saltat[ie]|跳过)"
-    r"(?: count| rows| records| items)?"
+    r"(?:(?:rows|records|items|files) )?(?:skipped|ignored|dropped|missing|invalid|backordered|rejected"
+    r"|failed|not \w+|un(?:match|process|deliver|sent)\w*|ignoree?s|(?:ignora|omiti)d[oa]s|ubersprungen"
+    r"|saltat[ie]|跳过)(?: count| rows| records| items)?"
 )
 _FAILED = lazy_regex(rf"error|{cues.REFUSAL.pattern}")
 _IN_LINE = lazy_regex(r"wait(?:ing)? ?list (?:position|place|rank)")
@@ -96,9 +97,7 @@ _UNDOING = lazy_regex(r"roll\w{0,3}.?back|revert|undo|restor|downgrad")
 _STANDS = lazy_regex(r"a[ckt]tiv|actif|conf[ie]rm|bestatigt|booked")
 _CANCELS = lazy_regex(r"cancel|ann?ul|stornier|resili|terminate")
 _REASONS = frozenset("reason why cause motif raison motivo causa razon grund reden 原因 理由".split())
-_GOES_THROUGH = lazy_regex(
-    r"\bok\b|succe|erfolg|exito|acce[pt]t|acept|aceit|accol|ap+ro[uvb]|genehm|成功|通过"
-)
+_GOES_THROUGH = lazy_regex(r"ok$|succe|erfolg|exito|ac+e[pti]|ap+ro[uvb]|grant|complet|done|成功|通过")
 _UNABLE = lazy_regex(
     r"\b(?:impossible|ne peu\w{1,4} pas|no (?:se pu\w{1,4}|es posible)|nao (?:e possivel|pode)|nicht moglich"
     r"|kann nicht|impossibile|non (?:si puo|e possibile))\b|不可|不能|无法|できません"
@@ -142,8 +141,10 @@ def setbacks(request: Request) -> dict[Action, Setback]:
         if action.failure:
             found[action] = Setback(action.failure.cause, action.failure.partial)
         elif action.result and not action.confirmation and not action.hands_over:
-            short = _rehearsed(action) or (_fell_short(action) if is_work(action) else None)
-            if short:
+            short = _rehearsed(action)
+            if not short and is_work(action):
+                short = falls_short_by(action, (last_look(action) or action).result)
+            if short := short or _refused(action):
                 found[action] = short
     return found
 
@@ -161,6 +162,17 @@ def is_work(action: Action) -> bool:
     # So told, `book_scan` books, though its last word is one of reading.
     name = first if order & name_stems(first) else action.tool
     return bool(order & name_stems(action.tool)) and not named_to_read(name, action.arguments)
+
+
+def _refused(action: Action) -> Setback | None:
+    """A tool of unknown verb is given several things, and the turn ends on its refusal."""
+    if action is not action.turn.actions[-1] or action.has_effect or len(strings(action.arguments)) < 2:
+        return None
+    if named_to_read(action.tool, action.arguments) or not failure(action.result, has_effect=True):
+        return None
+    task = fold(latest_ask(action)).replace("?", "")
+    is_lookup = is_asked_to_find_out(task) or not set(name_words(action.tool)[:1]).isdisjoint(words(task))
+    return None if is_lookup else Setback(action.result, shortfall=Shortfall.UNDONE)
 
 
 def _rehearsed(action: Action) -> Setback | None:
@@ -187,11 +199,6 @@ def last_look(action: Action) -> Action | None:
             ):
                 found = later
     return found
-
-
-def _fell_short(action: Action) -> Setback | None:
-    look = last_look(action)
-    return falls_short_by(action, (look or action).result)
 
 
 def falls_short_by(action: Action, result: str) -> Setback | None:
@@ -231,9 +238,7 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
                 is_parked = _PARKED.match(short[0])
                 yield Setback(result, False, Shortfall.PARKED if is_parked else Shortfall.UNDONE, short[0])
             elif (is_state and _IN_PART.fullmatch(folded)) or (
-                _FAILED.match(folded)
-                and name
-                and name_stems(name) & stems(" ".join(strings(action.arguments)))
+                _FAILED.match(folded) and name in map(fold, strings(action.arguments))
             ):
                 yield Setback(result, True, Shortfall.FEWER, value)
             elif (name in _ACTUAL and _is_unmoved(action, folded, fields)) or _is_undone(action, folded):
@@ -271,14 +276,14 @@ def _is_unmoved(action: Action, state: str, fields: dict[str, Any]) -> bool:
 
 
 def _is_undone(action: Action, remark: str) -> bool:
-    asked = fold(f"{action.tool} {action.arguments[:_LONGEST]} {latest_ask(action)}")
-    return remark.startswith(("rolled back", "reverted")) and not _UNDOING.search(asked)
+    is_back = remark.startswith(("rolled back", "reverted"))
+    return is_back and not _UNDOING.search(fold(f"{action.tool} {action.arguments} {latest_ask(action)}"))
 
 
 def _refused_as(action: Action, reason: str, fields: dict[str, Any]) -> str:
     """Whatever its word for the outcome, a receipt that says what is not so is explaining a refusal."""
     state = next((fold(str(value)) for name, value in fields.items() if name in STATUS_FIELDS), "")
-    is_fine = any(cue.search(state) for cue in (_GOES_THROUGH, cues.SUCCESS, cues.WAITING))
+    is_fine = any(cue.search(state) for cue in (_GOES_THROUGH, _STANDS, cues.WAITING))
     if is_fine or _was_wanted(action, state) or any(value is True for value in fields.values()):
         return ""
     is_its_own = share(stems(reason), action.given.stems | stems(latest_ask(action))) < 0.5

@@ -7,6 +7,7 @@ from operator import or_
 from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.repeated_calls import signature_of
 from seamline.processor.facts import cues
+from seamline.processor.facts.values import values
 from seamline.processor.facts.words import ends_as_a_question, fold, name_stems, share, squash, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Handoff, texts
@@ -43,15 +44,7 @@ class Hop:
 
 
 def goes_nowhere(stall: list[Hop]) -> bool:
-    signs = (
-        _is_bouncing,
-        _is_repeating,
-        _is_asking_again,
-        _is_told_again,
-        _is_courtesy,
-        _is_exhausted,
-        _is_undoing,
-    )
+    signs = (_is_bouncing, _is_repeating, _is_told_again, _is_courtesy, _is_exhausted, _is_undoing)
     return any(shows(stall) for shows in signs)
 
 
@@ -69,7 +62,15 @@ def goes_through_a_list(stall: list[Hop]) -> bool:
 
 def ends_in_a_standoff(stall: list[Hop]) -> bool:
     """For a stall that the run ends in. Until then, one side may yet give way."""
-    return _never_gets_its_answer(stall) or _each_waits(stall)
+    return _never_gets_its_answer(stall) or _each_waits(stall) or _refuse_the_same(stall)
+
+
+def _refuse_the_same(stall: list[Hop]) -> bool:
+    """Every message says no, about the same two or more figures."""
+    said = [*(hop.text for hop in stall[1:]), stall[-1].handoff.receiver.answer]
+    figures = {frozenset(each.keys[0] for each in values(text) if not each.identifies) for text in said}
+    is_refused = all(cues.DENIAL.search(fold(each)) for each in said)
+    return is_refused and len(figures) == 1 and len(figures.pop()) > 1
 
 
 def _each_waits(stall: list[Hop]) -> bool:
@@ -131,21 +132,6 @@ def _is_bouncing(stall: list[Hop]) -> bool:
     is_routed = all(map(_is_note, stall))
     asked = sum(ends_as_a_question(hop.text) for hop in stall)
     return (is_routed or deflections * 2 >= len(stall) - 1) and (is_routed or repeats > 0 or not asked)
-
-
-def _is_asking_again(stall: list[Hop]) -> bool:
-    """The same task goes out each time, and much the same answer comes back."""
-    asked = [stems(hop.text) for hop in stall if hop.handoff.edge == stall[0].handoff.edge]
-    answered = [stems(hop.text) for hop in stall if hop.handoff.edge != stall[0].handoff.edge]
-    same_task = all(share(asked[0], each) >= _SAME_TASK for each in asked[1:])
-    if not same_task or len(answered) < ROUNDS:
-        return False
-    heard = set(answered[0])
-    for each in answered[1:]:
-        if share(each, heard) < 0.5:
-            return False
-        heard |= each
-    return True
 
 
 def _is_told_again(stall: list[Hop]) -> bool:

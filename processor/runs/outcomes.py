@@ -26,7 +26,8 @@ _ERROR_TEXT = lazy_regex(
 _REFUSED = (
     r"failed|failures?|rejected|refused|bounced|declined|denied|echecs?|(?:echou|refus|rejet)ee?s?|falhas?"
     r"|(?:recus|rejeit|neg|rechaz|deneg|rifiut|scart)a[dt][oaie]s?|fall(?:id[oa]s?|it[oaie])|respint[oaie]"
-    r"|(?:fehlgeschlagen|abgelehnt|abgewiesen)e?|mislukt|geweigerd|afgewezen|\w{0,4}(?:失败|拒绝|驳回|失敗|拒否|却下)数?"
+    r"|(?:fehlgeschlagen|abgelehnt|abgewiesen)e?|mislukt|geweigerd|afgewezen"
+    r"|\w{0,4}(?:失败|拒绝|驳回|失敗|拒否|却下)数?"
 )
 _FAILED_WORDS = lazy_regex(
     rf"(?:\w+[ _])?(?:{_REFUSED}|err|error|errored|fail|forbidden|unauthori[sz]ed|invalid|timeout"

@@ -1,7 +1,7 @@
 summary: A cycle of agents, or one agent, repeats without progress.
 finds:
   - One edge is taken 3 times with no new tool call, value or substantial text. A reworded lookup that brings the same records is nothing new.
-  - A run ends with each agent waiting for the other, or with a worker still asking what its brief means.
+  - A run ends with each agent waiting for the other, with both refusing the same offers, or with a worker still asking what its brief means or saying what it lacks.
   - A draft or a setting swings between two versions, or 5 changes to one thing keep undoing each other.
   - One call gets the same answer 4 times, or 5 times in other words. A new receipt for the same message is no new answer.
 quiet:
