@@ -276,8 +276,7 @@ def _what_worked(request: Request, tool: str) -> tuple[list[Action], frozenset[s
     """The calls of this tool that had their effect, their wording, and the subjects of all that had one."""
     worked = [each for each in request.actions if changes(each) and each not in setbacks(request)]
     twins = [each for each in worked if each.tool == tool]
-    tools = {each.tool: each for each in worked}.values()
-    subjects = (_OF_A_NOTE if is_a_note(each) else subject_of(each) for each in tools)
+    subjects = (_OF_A_NOTE if is_a_note(a) else subject_of(a) for a in {a.tool: a for a in worked}.values())
     return twins, frozenset().union(*map(wording, twins)), frozenset().union(*subjects)
 
 

@@ -92,7 +92,7 @@ _LEFT_OUT = lazy_regex(
     r"|saltat[ie]|跳过)(?: count| rows| records| items)?"
 )
 _FAILED = lazy_regex(rf"error|{cues.REFUSAL.pattern}")
-_IN_LINE = lazy_regex(r"wait(?:ing)? ?list (?:position|place|rank)")
+_IN_LINE = ("waitlist position", "waiting list position", "waitlist place", "waitlist rank")
 _UNDOING = lazy_regex(r"roll\w{0,3}.?back|revert|undo|restor|downgrad")
 _STANDS = lazy_regex(r"a[ckt]tiv|actif|conf[ie]rm|bestatigt|booked")
 _CANCELS = lazy_regex(r"cancel|ann?ul|stornier|resili|terminate")
@@ -230,6 +230,8 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
     verb = with_past(first)
     own = verb | _ARRIVES if only_tells(first) else verb
     for name, value in fields.items():
+        if isinstance(value, str) and value[-1:].isdigit() and " " not in value:
+            continue  # An id or a date says nothing of the outcome.
         if isinstance(value, str):
             folded = fold(value).replace("_", " ").replace("-", " ")
             is_state = not name or name == "mode" or name.rpartition(" ")[2] in STATUS_FIELDS
@@ -251,7 +253,7 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
             is_count = name_stems(name) and name_stems(name) <= own | _COMMITS and not _did_some(fields)
             if is_count or (name in _SIZES and _COPIES & name_stems(action.tool)):
                 yield Setback(result, shortfall=Shortfall.UNDONE)
-        elif _IN_LINE.fullmatch(name) and not _was_wanted(action, "waitlist waiting"):
+        elif name in _IN_LINE and not _was_wanted(action, "waitlist waiting"):
             yield Setback(result, shortfall=Shortfall.UNDONE, shown="waitlist")
         elif type(value) in (int, list) and _LEFT_OUT.fullmatch(name):
             count = len(value) if isinstance(value, list) else value
