@@ -26,11 +26,12 @@ _IS_GONE = (
     r"|hat \w+ \w+ verlassen|ist ausgeschieden"
 )
 _AMENDS = lazy_regex(
-    rf"\b(?:{REPLACES}|amendment|addendum|erratum|correction|change (?:order|notice)|moved|relocated"
-    rf"|{_IS_GONE}|avenant"
+    rf"\b(?:{REPLACES}|amendment|addendum|erratum|correction|change (?:order|notice)|moved?|relocated"
+    rf"|{_IS_GONE}|disregard|avenant"
     r"|rectificati\w+|aditivo|aditamento|adenda|enmienda|nachtrag|anderung|korrektur|rettifica)\b"
     r"|补充协议|更正|变更|调整为|改为|改定|訂正|変更"
 )
+_OF_CHANGE = stems("move change correct new revised")
 _FROM = lazy_regex(r"\b(?:from|as of|effective|ab|des|desde|dal)\b|起|から|より")
 _IS_THE_OLD_ONE = lazy_regex(r"\b(?:superseded|replaced|amended)(?:[ _]by\b|\")")
 _ABOUT_THE_CHANGE = lazy_regex(
@@ -111,14 +112,13 @@ def _around(value: Value) -> frozenset[str]:
 
 def _in_the_same_words(used: Value, old: Source, new: Source) -> Value | None:
     ours = frozenset().union(*(_around(each) for each in values(old.text) if is_same(each, used)))
-    found = [
-        each
-        for each in values(new.text)[: limits.PARTS]
-        if are_alike(each, used) and word_count(ours & _around(each)) > 1 and not old.holds(each)
-    ]
-    if len(found) != 1:
-        return None
-    return found[0] if max(share(ours, _around(found[0])), share(_around(found[0]), ours)) > 0.6 else None
+    alike = [e for e in values(new.text)[: limits.PARTS] if are_alike(e, used) and not old.holds(e)]
+    found = [each for each in alike if word_count(ours & _around(each)) > 1]
+    if len(found) == 1 and max(share(ours, _around(found[0])), share(_around(found[0]), ours)) > 0.6:
+        return found[0]
+    # Or the news has one value of the sort, and no name for it but the old one's.
+    label = alike[0].label - _OF_CHANGE if len(alike) == 1 else frozenset()
+    return alike[0] if label and label <= ours else None
 
 
 def _successor(used: Value, old: Source, new: Source) -> Value | None:

@@ -42,7 +42,7 @@ _CHANGED = lazy_regex(
     rf"|jetzt)\b"
     r"|改为|改到|变更为|调整为|推迟到|替换|接替|に変更|交代"
 )
-_IS_REPLACED = lazy_regex(rf"\b(?:{REPLACES})\b|改为|变更为|替换|接替|に変更|交代")
+_IS_REPLACED = lazy_regex(rf"\b(?:{REPLACES}|instead)\b|改为|变更为|替换|接替|に変更|交代")
 _NOW = lazy_regex(r"\b(?:now|desormais|ahora|agora|jetzt)\b")
 _A_SPAN = lazy_regex(r"\b(?:from|between|to|until|and|or|von|bis|de|desde|entre)\b|\d ?[-–] ?\d\d?:")
 NOT_YET = lazy_regex(
@@ -116,7 +116,8 @@ def _in_fields(action: Action) -> Iterator[tuple[Value, Value]]:
 
 def _in_words(sentence: str, action: Action, recent: list[Action]) -> tuple[Value, Value] | None:
     folded = fold(sentence)
-    if not _CHANGED.search(folded) or NOT_YET.search(folded) or cues.HYPOTHETICAL.match(folded):
+    is_a_change = _CHANGED.search(folded) or " instead" in folded
+    if not is_a_change or NOT_YET.search(folded) or cues.HYPOTHETICAL.match(folded):
         return None
     found = _telling(sentence)
     for value in found:
@@ -140,7 +141,7 @@ def _is_the_old(one: Value, other: Value, recent: list[Action]) -> bool:
     if _BEFORE_OLD.search(theirs) or _BEFORE_NEW.search(ours):
         return False
     known = [any(is_same(e, value) for each in recent for e in values(each.result)) for value in (one, other)]
-    return bool(_BEFORE_OLD.search(ours)) or known == [True, False]
+    return known == [True, False] or bool(_BEFORE_OLD.search(ours) or other.right.startswith(" instead."))
 
 
 def _is_news(sentence: str, value: Value) -> bool:
@@ -152,17 +153,17 @@ def _is_news(sentence: str, value: Value) -> bool:
 
 
 def _it_replaces(new: Value, sentence: str, action: Action, recent: list[Action]) -> Value | None:
-    """The one value of its sort, and of its name, in the last lookup of the same thing."""
+    """The one value of its sort that has its name, in the last lookup of the same thing."""
     named = targets(action) | targets_in(sentence)
     for lookup in recent:
         asked = stems(" ".join(strings(lookup.arguments)))
         is_named = targets(lookup) & named or (asked and asked <= stems(sentence))
         if not is_named or lookup.step.end > action.step.end:
             continue
-        alike = [
-            each for each in _telling(lookup.result) if are_alike(each, new) and not lookup.given.holds(each)
-        ]
-        old = alike[0] if len(alike) == 1 else None
-        if old and ((name_stems(old.field) | old.label) & stems(sentence) or field_name(old) == "commit"):
-            return None if is_same(old, new) else old
+        alike = [e for e in _telling(lookup.result) if are_alike(e, new) and not lookup.given.holds(e)]
+        said = stems(sentence)
+        called = [e for e in alike if (name_stems(e.field) | e.label) & said or field_name(e) == "commit"]
+        called = called or (alike if name_stems(lookup.tool) & stems(new.left) else [])
+        if len(called) == 1:
+            return None if is_same(called[0], new) else called[0]
     return None

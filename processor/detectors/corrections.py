@@ -11,6 +11,7 @@ from seamline.processor.detectors.announcements import REPLACES
 from seamline.processor.detectors.readings import (
     LONGEST,
     are_alike,
+    are_near,
     is_same,
 )
 from seamline.processor.facts import cues
@@ -18,14 +19,15 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, language, squash, stems, words
+from seamline.processor.facts.words import ends_as_a_question, fold, language, squash, stems, words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Request, answering
 
 CORRECTS = lazy_regex(
     rf"\b(?:{REPLACES}|make (?:it|that)|(?:change|move|switch|push|bump|raise|lower|cut"
     r"|update)d? (?:\w+ ){0,4}to"
-    r"|(?:has|have|'s|'ve) (?:been )?moved|(?:is|are|'s|'re) now|(?:is|are|'s|'re) \S{1,30}(?: \w+)? now"
+    r"|(?:can|could) we do(?= \d)|(?:has|have|'s|'ve) (?:been )?moved"
+    r"|(?:is|are|'s|'re) now|(?:is|are|'s|'re) \S{1,30}(?: \w+)? now"
     r"|(?:down|(?:gone|went|is|are|'re) up|dropped|grown|risen) to|wrong|errado|rather|instead|i meant"
     r"|should (?:be|read)|typo|correction|plutot|mejor|invece|not \W?\w*\d"
     r"|(?:tomb|pass|mont|descend)\w{1,4} a(?= \d)|desormais|plus que|ya no|ahora (?:es|son|somos)|al final"
@@ -44,7 +46,7 @@ _IS_OFF = lazy_regex(
 _CUE_WORDS = stems(
     "sorry actually oops mistake correct right finalement fait realidad perdon desculpa verdade"
 )
-_CAPITALISED = r"[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}"
+_CAPITALISED = r"[A-ZÀ-Þ][a-zß-ÿĀ-ž]{1,25}(?:['’]s(?= [A-Z]))?"
 _A_NAME = lazy_regex(
     rf"\b{_CAPITALISED}(?:[ -](?:(?:d[aeiou]s?|del|della|of|van|von) )?{_CAPITALISED}){{0,3}}\b"
 )
@@ -66,6 +68,12 @@ _ONE_FOR_ANOTHER = lazy_regex(
     r"\b([a-z]{3,20}),? (?:instead of|rather than|statt|au lieu d[eu]|en (?:vez|lugar) de|em vez d[eoa]"
     r"|invece di) (?:the )?([a-z]{3,20})\b"
 )
+_GOES_TO = lazy_regex(
+    r"\b(?!limited|capped|restricted)(?:\w{2,20}ed|gone|went|grew|fell|rose)"
+    r"((?: \w{1,20}){0,2}) to (?:just )?$"
+)
+_A_THING = lazy_regex(r"\b(?:the|my|our|his|her|their) (\w+)")
+_NO = lazy_regex(r"(?:no|nope|wait|non|nein|nao|nee)\b ?[,.!-]")
 ADDS = lazy_regex(
     r"\b(?:also|too|as well|another|second|both|add|plus|aussi|tambien|tambem|auch|anche)\b|也|还|再"
 )
@@ -82,6 +90,7 @@ def corrections(case: Case) -> Iterator[Correction]:
     standing: dict[ValueKind, list[Value]] = {}
     told: list[Value] = []
     heard: set[str] = set()
+    asked = Holdings([])
     for request in case.run.requests if len(case.run.requests) > 1 else ():
         said = own_words("\n".join(request.said)[:LONGEST])
         folded = fold(said)
@@ -104,14 +113,15 @@ def corrections(case: Case) -> Iterator[Correction]:
             if not old or _counterpart(old, fresh, "") is not new:
                 continue
             again = [each for each in given if is_same(each, old)]
-            if all(map(_is_taken_back, again)) and (again or _replaces(request, folded, old, new)):
+            if all(map(_is_taken_back, again)) and (again or _replaces(request, folded, old, new, asked)):
                 standing[old.kind] = [each for each in standing.get(old.kind, ()) if not is_same(each, old)]
                 yield Correction(request.turns[0].start, old, new)
         for new in fresh:
             standing[new.kind] = [*standing.get(new.kind, ()), new][-limits.LOOK_BACK :]
+        asked = _reply(request)
         told = [
             each
-            for each in _reply(request).values[: limits.LOOK_BACK]
+            for each in asked.values[: limits.LOOK_BACK]
             if each.kind is not ValueKind.NAME and not each.spelled and not each.identifies
         ]
 
@@ -163,16 +173,15 @@ def _names(said: str) -> Iterator[Value]:
 def _counterpart(value: Value, others: list[Value], said: str) -> Value | None:
     """The only one of its sort or, of several, the only one under its name or of its size."""
     alike = list({each.keys[0]: each for each in others if are_alike(each, value)}.values())
+    alike = [each for each in alike if _measure(each) == _measure(value) != ""] or alike
     named = [each for each in alike if each.label & value.label]
-    near = [each for each in alike if _are_near(each, value)]
+    near = [each for each in alike if are_near(each, value)]
     recalled = [each for each in alike if each.kind is ValueKind.NAME and stems(each.text) & stems(said)]
     return next((each[0] for each in (alike, recalled, named, near) if len(each) == 1), None)
 
 
-def _are_near(one: Value, other: Value) -> bool:
-    return (
-        bool(one.amounts and other.amounts) and one.amounts[0] / 2 <= other.amounts[0] <= one.amounts[0] * 2
-    )
+def _measure(value: Value) -> str:
+    return value.unit or value.noun
 
 
 def _is_taken_back(old: Value) -> bool:
@@ -183,25 +192,38 @@ def _is_taken_back(old: Value) -> bool:
     return bool(is_denied or _IS_OFF.search(fold(old.right)))
 
 
-def _replaces(request: Request, folded: str, old: Value, new: Value) -> bool:
+def _replaces(request: Request, folded: str, old: Value, new: Value, last_reply: Holdings) -> bool:
     if new.kind is ValueKind.NAME:
         is_its_turn = stems(old.text) & stems(folded) or words(old.left)[-1:] == words(new.left)[-1:]
+        is_its_turn = is_its_turn or old.label & new.label
         return _is_in_its_place(fold(new.left), fold(new.right)) or bool(
             is_its_turn and CORRECTS.search(folded)
         )
     if CORRECTS.search(folded):
+        return True
+    is_a_rival = _measure(old) == _measure(new) != "" and are_near(old, new) and "?" not in folded
+    known = stems(old.left + old.right) | _CUE_WORDS
+    if is_a_rival and (goes := _GOES_TO.search(fold(new.left))) and stems(goes[1]) <= known:
         return True
     if "?" in folded and not old.label & new.label:
         return False
     if cues.CORRECTION.search(folded) or cues.REVISION.search(folded):
         # `Sorry` and `go ahead` come with any message, so the value must have no name of its own.
         return new.identifies or bool(old.label & new.label) or not new.label - _CUE_WORDS
-    # With no such word, the agent must repeat it alone, and of nothing else.
+    # With no such word, it must answer no question, and be said of no new thing.
+    own = fold(re.split(r"[.!?;] |, so ", new.left)[-1] + " " + re.split(r"[.,!?;]", new.right)[0])
+    is_an_answer = any(map(ends_as_a_question, last_reply.texts)) and not last_reply.holds(old)
+    if is_an_answer or not stems(" ".join(_A_THING.findall(own))) <= known:
+        return False
+    if is_a_rival and stems(own) <= known and _NO.match(folded):
+        return True
+    # And the agent must repeat it alone, as settled, and of nothing else.
     reply = _reply(request)
     echo = next((each for each in reply.values if is_same(each, new)), None)
-    if not echo or new.identifies or reply.holds(old) or (new.amounts and not _are_near(old, new)):
+    if not echo or new.identifies or reply.holds(old) or (new.amounts and not are_near(old, new)):
         return False
-    return not (stems(echo.left + echo.right) & stems(folded)) - stems(old.left + old.right)
+    is_offered = re.match(r"[^.!,]*\?", echo.right)
+    return not is_offered and (stems(echo.left + echo.right) & stems(folded)) <= known
 
 
 def _is_in_its_place(before: str, after: str) -> bool:

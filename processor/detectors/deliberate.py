@@ -31,8 +31,8 @@ _RENEWED = lazy_regex(
     r"|延[长長期]|续期|仍然?有效"
 )
 _REFUSED = lazy_regex(
-    r"\b(?:not|no|cannot|false|denied|declined|refus\w{0,4}|reject\w{0,3}|pas|nao|non|nicht|kein\w{0,2})\b"
-    r"|n't|不|无法|拒|ません"
+    r"\b(?:not|no|cannot|false|denied|declined|refus\w{0,4}|reject\w{0,3}"
+    r"|pas|nao|non|nicht|kein\w{0,2})\b|n't|不|无法|拒|ません"
 )
 
 
@@ -103,5 +103,8 @@ def was_renewed(past: Past, read: Action, brief: Handoff | None, action: Action)
         asked = brief.sender.actions[-limits.LOOK_BACK :]
         told += [e.result for e in asked if e.hands_over and read.step.end < e.step.end <= action.start]
         told += brief.prose
-    folded = (fold(each[:LONGEST]) for each in told)
-    return any(_RENEWED.search(each) and not _REFUSED.search(each) for each in folded)
+    return any(_RENEWED.search(fold(each[:LONGEST])) and not was_refused(each) for each in told)
+
+
+def was_refused(text: str) -> bool:
+    return bool(_REFUSED.search(fold(text[:LONGEST])))

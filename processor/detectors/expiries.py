@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.covering import SECOND
-from seamline.processor.detectors.readings import LONGEST, field_name, is_update, records, stands_out
+from seamline.processor.detectors.readings import A_STATE, CONTACTS, LONGEST, records, stands_out
 from seamline.processor.documents import document, leaves, spell
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_words
@@ -17,6 +19,7 @@ from seamline.processor.runs.model import Action
 from seamline.processor.steps import StepKind
 
 _HOUR = 3600
+_A_SENTENCE = 200
 # Clocks differ a little.
 _SLACK = 5
 # A time with no zone is over everywhere this much later.
@@ -25,19 +28,15 @@ _WESTMOST = 12 * _HOUR
 _LATELY = 45 * 24 * _HOUR * SECOND
 
 _HINT = lazy_regex(
-    r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|h[eo]ld|stale|venc|scad|caduc|blauf|hift|ends|_by|有[效効]"
-    r"|过期|失效"
+    r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|h[eo]ld|stale|venc|scad|caduc|blauf|hift|ends|_by|_thr"
+    r"|ive_to|有[效効]|过期|失效"
 )
-_WITHDRAWN = lazy_regex(r"(?:is_?)?(?:superseded|obsolete|withdrawn)(?:_?(?:by|on|at))?|replaced_?by", re.I)
-_SUCCESSOR = lazy_regex(r"(?i)supersed|replac|successor|new|current|latest|use_|instead|alternat")
 _UNTIL = (
-    r"expir(?:es|y|ation|e|ed|a)(?: (?:at|on|date|time|le|em|el))?|(?:valid|good|held|hold|locked) (?:until"
-    r"|till|to|through|thru)|valid[oa] (?:ate|hasta|fino al?)|valable jusqu.?au|gu?e?ltig bis|geldig tot"
-    r"|validade|validite|vence(?: el| em)?|vencimi?ento|caduca|caducidad|scade(?:nza| il)?|ablauf(?:datum"
-    r"|zeit)?"
+    r"expir(?:es|y|ation|e|ed|a)(?: (?:at|on|date|time|le|em|el))?|(?:valid|good|held|hold|locked|effective)"
+    r" (?:until|till|to|through|thru)|valid[oa] (?:ate|hasta|fino al?)|valable jusqu.?au|gu?e?ltig bis"
+    r"|geldig tot|validade|validite|vence(?: el| em)?|vencimi?ento|caduca|caducidad|scade(?:nza| il)?"
+    r"|ablauf(?:datum|zeit)?|(?:accept|book|use) by|有效期[至到]?|[过失][期效]时间|有効期限"
     r"|(?:on.?call|on duty|guaranteed|firm|reserved) (?:until|till)|(?:shift|offer|hold|sale) ends?(?: at)?"
-    r"|(?:accept|book|use) by"
-    r"|有效期[至到]?|[过失][期效]时间|有効期限"
 )
 _UNTIL_FIELD = lazy_regex(rf"(?:\w+ ){{0,2}}(?:{_UNTIL}|until)(?: utc| local)?")
 _FOR_FIELD = lazy_regex(
@@ -45,7 +44,8 @@ _FOR_FIELD = lazy_regex(
     r"|mins|minutes|hours|days))?"
 )
 _STAMP = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:z| utc|[+-]\d\d:\d\d)?)?"
-_UNTIL_PROSE = lazy_regex(rf"(?:{_UNTIL}):? ?({_STAMP})")
+_A_DAY = r"(?:\d\d?[^\d:]{1,16}|[a-z]{3,9} \d\d?\D{1,4}|\d\d?[./]\d\d?[./])20\d\d|20\d\d年\d\d?月\d\d?日"
+_UNTIL_PROSE = lazy_regex(rf"(?:{_UNTIL}):? ?(?:on |the |el |[a-z]{{3,6}}day,? )?({_STAMP}|{_A_DAY})")
 _UNTIL_HOUR = lazy_regex(rf"(?:{_UNTIL}):? ?(\d\d?):(\d\d) ?(?:utc|gmt|z)\b")
 _FOR_UNSPACED = lazy_regex(r"(\d{1,5}) ?(秒|分|小时|時間)[钟間]?内?有[效効]|有效期:?(\d{1,5}) ?(秒|分|小时)")
 _ISSUED = lazy_regex(r"(?:quoted|issued|created|fetched|generated|retrieved) at|as of|timestamp|now")
@@ -58,6 +58,9 @@ PERISHABLE = lazy_regex(
     r"quot|offer|hold|rate|price|fare|token|lock|lease|cache|coupon|promo|voucher|url|link|session|reserv"
     r"|devis|cota[cz]|cotiz|angebot|报价|汇率|价格|見積"
 )
+_OF_THE_WHOLE = lazy_regex(r"val[ia]|good|effec|gu?e?ltig|geldig|有[效効]")
+_OWN_NAMES = ("", "id", "ref", "reference", "code")
+_MOMENTS = (ValueKind.DATE, ValueKind.TIME)
 _A_PERSON = lazy_regex(r"name|handle|user|login|owner|contact|on_?call|primary|assignee|engineer")
 
 
@@ -73,7 +76,6 @@ class Lease(NamedTuple):
 
 def leases(actions: list[Action]) -> Iterator[Lease]:
     for action in actions:
-        yield from _withdrawn(action)
         if len(action.result) > LONGEST or not _HINT.search(action.result):
             continue
         parsed = document(action.result)
@@ -82,60 +84,44 @@ def leases(actions: list[Action]) -> Iterator[Lease]:
                 yield from _of_record(action, spell(record), *found)
 
 
-def _withdrawn(action: Action) -> Iterator[Lease]:
-    """A record that is marked as replaced: its version and figures were over as it was read."""
-    parsed = document(action.result) if _WITHDRAWN.search(action.result[:LONGEST]) else None
-    if not isinstance(parsed, dict) or any(records(parsed)) or is_update(action.tool):
-        return
-    marks = (
-        f"{key}: {leaf}"
-        for key, leaf in parsed.items()
-        if leaf and (_WITHDRAWN.fullmatch(str(key)) or (isinstance(leaf, str) and _WITHDRAWN.fullmatch(leaf)))
-    )
-    term = next(marks, "")
-    for value in values(action.result)[: limits.PARTS] if term else ():
-        is_version = re.fullmatch(r"rev|revision|version|edition|issue", field_name(value))
-        is_figure = value.kind is ValueKind.NUMBER and stands_out(value) and not value.identifies
-        if (is_version or is_figure) and not _SUCCESSOR.search(value.field) and not action.given.holds(value):
-            # Nothing shows for sure whether a figure is its own or its successor's.
-            yield Lease(value, action, action.step.end, term, bool(is_version), True)
-
-
 def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool) -> Iterator[Lease]:
-    if not PERISHABLE.search(fold(f"{action.tool} {text}")) and not (is_flagged and "stale" in term):
-        if ends > action.step.end and action.step.kind is not StepKind.RETRIEVAL:
-            yield from (Lease(each, action, ends, term, True, False) for each in _answers(action, text, term))
-        elif action.step.kind is not StepKind.RETRIEVAL and ends > action.step.end - _LATELY:
-            # The lookup found a thing that had run out already. Its id stands first.
-            own = (each for each in values(text)[:1] if each.identifies and not action.given.holds(each))
-            yield from (Lease(each, action, ends, term, True, is_flagged) for each in own)
-        return
-    is_sure = ends > action.step.end - _LATELY
-    for value in values(text)[: limits.PARTS]:
-        can_lapse = value.identifies or (value.kind is ValueKind.NUMBER and stands_out(value))
-        if not can_lapse or value.spelled or value.text in term:
-            continue
+    is_sure = ends > action.step.end - _LATELY or _knows_the_day(action)
+    found = [each for each in values(text)[: limits.PARTS] if not each.spelled and each.text not in term]
+    figures = [each for each in found if each.identifies or (each.amounts and stands_out(each))]
+    answered = [each for each in figures if not action.given.holds(each)]
+    if action.step.kind is StepKind.RETRIEVAL:
+        # A document speaks of many things besides the one that runs out.
+        covered = _covered_by(term, fold(text))
+        lent = [e for e in figures if e.identifies and PERISHABLE.search(fold(e.left[-16:]))]
+        lent += [e for e in figures if is_money(e.unit) and e.text.lower() in covered]
+    elif PERISHABLE.search(fold(f"{action.tool} {text}")) or (is_flagged and "stale" in term):
         # What the call was about outlives the answer, unless it is the quote or the hold itself.
-        is_own = bool(PERISHABLE.search(fold(value.field)))
-        if action.step.kind is StepKind.RETRIEVAL:
-            # A document speaks of many things besides the one that runs out.
-            if value.identifies and PERISHABLE.search(fold(value.left[-16:])):
-                yield Lease(value, action, ends, term, is_sure, is_flagged)
-            continue
-        is_other = (
-            value.identifies and not is_own and value.field not in ("", "id", "ref", "reference", "code")
-        )
-        if is_own or not (is_other or action.given.holds(value)):
-            yield Lease(value, action, ends, term, is_sure, is_flagged)
+        is_cached = "cache" in action.tool and not is_flagged
+        lent = [e for e in answered if not e.identifies or e.field in _OWN_NAMES or is_cached]
+        lent += [each for each in figures if PERISHABLE.search(fold(each.field))]
+    elif ends > action.step.end:
+        # Of any lookup that held when it was made, such as who is on duty, all that it found out.
+        timeless = (e for e in found if e.kind not in _MOMENTS and not action.given.holds(e))
+        lent = [e for e in timeless if stands_out(e) or e.kind is ValueKind.NAME or _A_PERSON.search(e.field)]
+    else:
+        # It had run out already. Its id stands first, and its one figure is what it was good for.
+        own = [each for each in answered if is_sure and each.kind not in CONTACTS]
+        rest = [each for each in own if not each.identifies] or own
+        is_its_term = len(rest) == 1 and _OF_THE_WHOLE.match(fold(term)) and not A_STATE.search(rest[0].field)
+        lent = [e for e in own if (e.identifies and e is found[0]) or (is_its_term and e in rest)]
+    return (Lease(each, action, ends, term, is_sure, is_flagged) for each in lent)
 
 
-def _answers(action: Action, text: str, term: str) -> Iterator[Value]:
-    """Of any lookup that held when it was made, such as who is on duty, all that it found out."""
-    for value in values(text)[: limits.PARTS]:
-        is_telling = stands_out(value) or (value.kind is ValueKind.NAME or _A_PERSON.search(value.field))
-        is_when = value.kind in (ValueKind.DATE, ValueKind.TIME) or value.text in term
-        if is_telling and not is_when and not value.spelled and not action.given.holds(value):
-            yield value
+def _knows_the_day(action: Action) -> bool:
+    """The instructions give the day on which the spans were made."""
+    today = datetime.fromtimestamp(action.start // SECOND, UTC).date().isoformat()
+    return Holdings(action.turn.instructions).holds(values(today)[0])
+
+
+def _covered_by(term: str, text: str) -> str:
+    """The term's sentence up to it or, where it opens one, the sentence before."""
+    before = text.partition(term)[0][-_A_SENTENCE:].removesuffix("offer ").rstrip(". ")
+    return before.rpartition(". ")[2]
 
 
 def _end(record: Any, read: int) -> tuple[int, str, bool] | None:
@@ -187,6 +173,8 @@ def _moment(leaf: Any) -> int | None:
     if type(leaf) in (int, float):
         seconds = leaf / 1000 if 1e12 < leaf < 1e13 else leaf
         return int((seconds + _SLACK) * SECOND) if 1e9 < seconds < 1e10 else None
+    if isinstance(leaf, str) and re.fullmatch(_A_DAY, leaf.lower()):
+        leaf = max((f"{e.year}-{key}" for e in values(leaf) if e.year for key in e.keys), default="")
     if not isinstance(leaf, str) or not re.fullmatch(_STAMP, leaf.lower()):
         return None
     try:

@@ -11,16 +11,16 @@ from itertools import islice
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.deeds_and_lookups import is_a_deed
-from seamline.processor.detectors.lapses import after_its_end, expired, refused_as_old
+from seamline.processor.detectors.lapses import expired, refused_as_old
 from seamline.processor.detectors.past import Past, Stale
 from seamline.processor.detectors.paths import reached
-from seamline.processor.detectors.readings import LONGEST, PAST, stands_out
+from seamline.processor.detectors.readings import LONGEST, PAST, is_update, stands_out
 from seamline.processor.detectors.revised import corrected
 from seamline.processor.detectors.superseded import outlived, replaced
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import ValueKind
-from seamline.processor.facts.words import name_words
+from seamline.processor.facts.words import fold, name_words
 from seamline.processor.report import Evidence, FindingKind
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, answering
 from seamline.processor.steps import Mode
@@ -32,7 +32,7 @@ _UNDOES = frozenset(
     """cancel delete remove revoke rollback revert restore undo refund void archive free unassign
     deactivate disable purge retire log audit close expire invalidate stop terminate destroy drain
     decommission detach unsubscribe backup copy clone deletion removal cancellation receipt return credit
-    reimburse annuler cancelar stornieren""".split()
+    reimburse wipe annuler cancelar stornieren""".split()
 )
 _HELD = frozenset("hold lock lease slot seat room reservation booking ip address stock funds".split())
 
@@ -55,12 +55,11 @@ def outdated(case: Case) -> Iterator[Accusation]:
             if not is_a_deed(action) or _undoes(action):
                 continue
             brief = briefs.get(action.turn)
-            if (ended := after_its_end(past, brief, action)) and ended.used.keys[0] not in told:
-                told.add(ended.used.keys[0])
-                yield _accuse(briefs, action, ended)
             used = past.used_in(action, brief)
             for value in used:
-                if value.keys[0] in told or value.spelled or PAST.search(value.field.lower()):
+                # What is fetched `from` a place is taken to be there, unless the call is the move itself.
+                is_past = is_update(action.tool) if value.field == "from" else PAST.search(fold(value.field))
+                if value.keys[0] in told or value.spelled or is_past:
                     continue
                 found = (
                     replaced(past, request, brief, action, value)

@@ -16,27 +16,43 @@ from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import name_words, squash, stems, word_count
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.effects import named_to_read
 from seamline.processor.runs.model import Action
 
 LONGEST = 20_000
 CONTACTS = (ValueKind.ADDRESS, ValueKind.PHONE, ValueKind.EMAIL)
 ANY_SLOT = stems("amount total value date time quantity qty number count id code")
-_IN_A_NAME = (ValueKind.NAME, ValueKind.NUMBER, ValueKind.ID)
+_IN_A_NAME = (ValueKind.NAME, ValueKind.NUMBER, ValueKind.ID, ValueKind.ADDRESS)
 _LONGEST_PHRASE = 60
 RECORDS = 50
 _UPDATES = frozenset(
     """update set change apply modify edit patch put reschedule move reprice amend adjust rotate rename
     correct reassign rebook revise replace override save modifier changer actualizar cambiar atualizar
-    alterar andern aendern aktualisieren aggiorna modifica modificar jour wijzig""".split()
+    alterar andern aendern aktualisieren aggiorna modifica modificar jour wijzig switch swap
+    definir guardar salvar salva enregistrer speichern mover""".split()
+)
+_NEW = lazy_regex(r"^(?:(?:new|current|nov[oa]|nuev[oa]|nuov[oa]|nouve(?:au|l|lle)|neue[rs]?)_|新的?(?=.))")
+_SHOWS_A_CHANGE = lazy_regex(
+    r'"(?:(?:new|old|nov[oa]|nuev[oa]|nuov[oa]|nouve\w+|neue[rs]?)_|[新原旧])[^"]{1,30}":'
+)
+_MAKES = frozenset(
+    """create new request generate issue add book send place order open reserve schedule copy clone creer
+    crear criar crea""".split()
 )
 _ABOUT_THE_READING = lazy_regex(
     r"(?:^|_)(?:at|time_?stamp|ts|as_of|cursor|page|token_count|elapsed|latency|took|request_id|trace_id"
-    r"|status|state|ok|message|note|reason|attempt)$"
+    r"|status|state|ok|message|note|reason|attempt|stage|phase|progress|percent)$"
 )
+_A_MONTH = lazy_regex(r"(?<![\w-])20\d\d-[01]\d(?![\w-])")
+_MAY_BE_A_MONTH = lazy_regex(r"(?<!\d )(?<!\d\w\w )(?<!\d\. )\b[^\W\d]{4,10}\b(?! \d\d?(?!\d))(?: 20\d\d)?")
 # In a write's answer, `amount` or `date` is the write's own. These are the thing's.
 A_STATE = lazy_regex(
     r"(?:^|_)(?:balance|saldo|solde|stock|remaining|available|left|on_hand|head|tip|sha|commit|digest|version"
     r"|revision|rev|etag|primary|leader|owner|assignee|endpoint|host|ip|expires|eta)(?:_|$)"
+)
+BOUND = lazy_regex(
+    r"(?:^|_)(peak|max|min|first|initial|opening|base|baseline|offset|since|after|parent|limit"
+    r"|threshold)(?:_|$)"
 )
 PAST = lazy_regex(
     r"(?:^|[._])(?:old|prev|previous|prior|former|original|was|before|from|expected"
@@ -53,12 +69,15 @@ class Reading:
 
     @cached_property
     def is_update(self) -> bool:
-        return is_update(self.action.tool)
+        """It is named so, or is a worker's deed that answers with what is new or old."""
+        tool = self.action.tool
+        shows_a_change = self.action.turn.caller and _SHOWS_A_CHANGE.search(self.text)
+        return is_update(tool) or bool(shows_a_change and not named_to_read(tool) and not makes(tool))
 
     @cached_property
     def slots(self) -> dict[str, Value]:
         """Each field or label that has one value. What a write answers counts above what it was asked."""
-        asked = _slots(self.action.arguments[:LONGEST]) if self.is_update else {}
+        asked = _slots(self.action.arguments[:LONGEST]) if self.is_update or makes(self.action.tool) else {}
         return asked | _slots(self.text)
 
 
@@ -84,6 +103,12 @@ def are_alike(one: Value, other: Value) -> bool:
     return one.kind is not ValueKind.ID or shape(one) == shape(other)
 
 
+def are_near(one: Value, other: Value) -> bool:
+    return (
+        bool(one.amounts and other.amounts) and one.amounts[0] / 2 <= other.amounts[0] <= one.amounts[0] * 2
+    )
+
+
 def _counted(value: Value) -> str:
     """In a script without spaces, the counter is the first character."""
     return value.noun if value.noun.isascii() else value.noun[0]
@@ -101,6 +126,11 @@ def is_update(tool: str) -> bool:
     return not _UPDATES.isdisjoint(name_words(tool)) and not PAST.search(tool)
 
 
+def makes(tool: str) -> bool:
+    """What it answers is of a new thing, and not of the one that it was given."""
+    return not _MAKES.isdisjoint(name_words(tool)[:1])
+
+
 def phrases(text: str) -> Iterator[Value]:
     """Fields of a few words, such as a venue, in which `values` finds only a part."""
     for path, leaf, _ in islice(leaves(document(text)), limits.PARTS):
@@ -111,7 +141,7 @@ def phrases(text: str) -> Iterator[Value]:
 
 
 def field_name(value: Value) -> str:
-    name = "_".join(name_words(value.field.rpartition(".")[2])).removeprefix("new_").removeprefix("current_")
+    name = _NEW.sub("", "_".join(name_words(value.field.rpartition(".")[2])))
     return "commit" if name in ("head", "tip", "sha", "head_sha", "commit_sha") else name
 
 
@@ -122,13 +152,14 @@ def _slots(text: str) -> dict[str, Value]:
         if value.spelled or PAST.search(value.field.lower()) or _ABOUT_THE_READING.search(name):
             continue
         name = name or " ".join(sorted(value.label))
-        found.setdefault(f"{name} {value.kind}", []).append(value)
+        exact = Value(ValueKind.ID, value.text, value.keys, field=value.field) if is_a_label(value) else value
+        found.setdefault(f"{name} {value.kind}", []).append(exact)
     slots = {slot: held[0] for slot, held in found.items() if len(held) == 1}
     # A place may be spelled as a name at one time and as a code at another.
     whole = (
         each
         for each in values(text)[: limits.PARTS]
-        if each.kind is ValueKind.NAME and not each.left + each.right
+        if each.kind in (ValueKind.NAME, ValueKind.ADDRESS) and not each.left + each.right
     )
     distinct = {(each.field, each.text): each for each in (*phrases(text), *whole)}
     named = [each for each in distinct.values() if each.field and not PAST.search(each.field.lower())]
@@ -156,6 +187,13 @@ def stands_out(value: Value) -> bool:
     return value.kind not in (ValueKind.FIELD, ValueKind.NAME)
 
 
+def is_a_label(value: Value) -> bool:
+    """The name of a host or a bucket, which has no digit to mark it as an id."""
+    return value.kind is ValueKind.FIELD and bool(
+        re.fullmatch(r"[a-z]{2,20}(?:[-.][a-z]{1,20}){1,5}", value.text)
+    )
+
+
 def is_a_phrase(value: Value) -> bool:
     return (
         value.kind in (ValueKind.FIELD, ValueKind.NAME)
@@ -166,9 +204,13 @@ def is_a_phrase(value: Value) -> bool:
 
 
 def is_dated_before(texts: list[str], day: str) -> bool:
-    """They name an earlier day, and so may be about what held then. Without a year, it is one of late."""
+    """They name an earlier day or month, and so may be about what held then. Without a year, one of late."""
     year, month_and_day = int(day[:4]), day[5:]
-    dates = (each for text in texts for each in values(text[:LONGEST]) if each.kind is ValueKind.DATE)
+    texts = [text[:LONGEST] for text in texts]
+    if any(each < day[:7] for text in texts for each in _A_MONTH.findall(text)):
+        return True
+    texts += [f"28 {each}" for text in texts for each in _MAY_BE_A_MONTH.findall(text)[:RECORDS]]
+    dates = (each for text in texts for each in values(text) if each.kind is ValueKind.DATE)
     return any(
         (each.year, each.keys[0]) < (year, month_and_day)
         if each.year

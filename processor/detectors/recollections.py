@@ -24,11 +24,14 @@ from seamline.processor.detectors.new_details import (
 )
 from seamline.processor.detectors.readings import (
     ANY_SLOT,
+    BOUND,
     CONTACTS,
     LONGEST,
     PAST,
     are_alike,
+    are_near,
     field_name,
+    is_a_label,
     is_same,
     is_update,
     phrases,
@@ -38,9 +41,10 @@ from seamline.processor.documents import document, spell, strings
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
+from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_stems, name_words
+from seamline.processor.facts.words import fold, name_stems, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Action, Run, texts
 
@@ -58,7 +62,7 @@ _WITHDRAWN = lazy_regex(
     r"|已作废|旧版"
 )
 _WAS_CHANGED = lazy_regex(
-    r"updated|changed|revised|modifi|amended|reduced|increased|actualiz|atualiz|geandert|aggiornat"
+    r"update|change|revised|modifi|amended|reduced|increased|actualiz|atualiz|geandert|aggiornat"
     r"|gewijzigd|更新|変更"
 )
 _NOTES = frozenset("note notes notebook handover notas notizen".split())
@@ -89,6 +93,8 @@ class Source:
         return {key: each for each in values(self.text) for key in each.keys}
 
     def holds(self, value: Value) -> bool:
+        if is_a_label(value):
+            return value.text in self.text
         return any(key in self.by_key and is_same(value, self.by_key[key]) for key in value.keys)
 
 
@@ -200,7 +206,7 @@ def _current(action: Action, used: Value, old: Source, new: Source) -> Value | N
         return None
     if used.kind in (ValueKind.ID, ValueKind.NAME) and lookup.given.holds(used):
         return None
-    named = _as_the_memory_calls_it(used, old, alike) if is_recalled else []
+    named = _as_the_memory_calls_it(used, old, alike)
     name = name_stems(field_name(used))
     # The memory must be of this slot, and a name such as `amount` fits any.
     is_of_it = name & memory.stems and (not name <= ANY_SLOT or all(map(memory.quotes, asked)))
@@ -209,6 +215,9 @@ def _current(action: Action, used: Value, old: Source, new: Source) -> Value | N
         named = named or [each for each in alike if name <= name_stems(field_name(each)) | each.label]
     if not named and is_recalled and not name <= ANY_SLOT and used.unit and not new.holds(used):
         named = [each for each in alike if field_name(each) == field_name(used)]
+        # A sum may be any of many, but a thing has one dose or one weight.
+        near = (e for e in alike if e.unit == used.unit and are_near(e, used) and not BOUND.search(e.field))
+        named = named or [each for each in near if not is_money(each.unit)]
     if not named and is_recalled and used.kind in CONTACTS and not new.holds(used):
         # Few ways to write an address are known by their shape, but its field says what it is.
         others = phrases(new.text) if used.kind is ValueKind.ADDRESS else ()
@@ -218,8 +227,13 @@ def _current(action: Action, used: Value, old: Source, new: Source) -> Value | N
 
 def _as_the_memory_calls_it(used: Value, old: Source, alike: list[Value]) -> list[Value]:
     """The tool that acts may have another name for it: a `host`, where the memory speaks of the primary."""
-    label = frozenset().union(*(each.label for each in values(old.text) if is_same(each, used))) - ANY_SLOT
-    return [each for each in alike if label & (name_stems(field_name(each)) | each.label)]
+    there = [each for each in values(old.text) if is_same(each, used)]
+    label = frozenset().union(*(each.label for each in there)) - ANY_SLOT
+    # A count that is far below the record's is of a part.
+    alike = [e for e in alike if all(each.unit or not each.noun or are_near(e, each) for each in there)]
+    named = [each for each in alike if label & (name_stems(field_name(each)) | each.label)]
+    clause = stems(" ".join(re.split(r"\d|[.;] ", each.left)[-1] for each in there))
+    return named or [e for e in alike if (own := name_stems(e.field) - ANY_SLOT) and own <= clause]
 
 
 def _is_older(old: Source, new: Source) -> bool | None:

@@ -23,14 +23,13 @@ from seamline.processor.detectors.readings import (
 from seamline.processor.detectors.superseded import LOOKS_BACK, is_of_another, wants_the_old
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems
 from seamline.processor.report import Evidence
 from seamline.processor.runs.model import Action
 
 
 def corrected(past: Past, action: Action, value: Value) -> Stale | None:
-    found = _said(past, value) or _recorded(past, action, value) or _made_before(past, action, value)
+    found = _said(past, value) or _recorded(past, action, value)
     if not found or found.at > action.start or action.given.holds(found.new):
         return None
     at, old, new = found
@@ -44,12 +43,17 @@ def corrected(past: Past, action: Action, value: Value) -> Stale | None:
     is_unaware = never_saw(action, new)
     # If the new value was acted on too, there were two things, unless it was only put on record.
     for other in (each for each in _effects_since(past, at) if each.given.holds(new)):
-        if not is_unaware or not _has_in_the_same_field(other, new, value) or other.tool == action.tool:
+        is_on_record = is_update(other.tool) or (is_unaware and _has_in_the_same_field(other, new, value))
+        if not is_on_record or other.tool == action.tool:
             return None
-    for holder, held in past.held_before(old.keys[0], action):
+    holders = past.held_before(old.keys[0], action)
+    # To read back what was saved before the correction confirms nothing.
+    was_saved = any(holder.start < at and holder.given.holds(old) for holder, _ in holders)
+    for holder, held in holders:
         is_confirmed = holder.start > at and not holder.given.holds(old) and not PAST.search(held.field)
         # What was done with the old value has its sequels, for one who knows of the new.
-        if is_confirmed or (holder.has_effect and not is_unaware):
+        is_done = holder.has_effect and not is_unaware and not is_update(holder.tool)
+        if is_done or (is_confirmed and not was_saved):
             return None
     rows = (
         Evidence("old value", quote(old.text), "from earlier in the conversation"),
@@ -81,7 +85,7 @@ def _recorded(past: Past, action: Action, value: Value) -> Correction | None:
     """With no word of correction: another agent wrote the user's later value into the field of this name."""
     name = field_name(value)
     is_in_a_text = (value.left or value.right) and value.kind not in CONTACTS
-    if not past.is_a_conversation or is_in_a_text or name_stems(name) <= ANY_SLOT:
+    if not past.updates or is_in_a_text or name_stems(name) <= ANY_SLOT:
         return None
     for write in reversed(past.updates[-limits.LOOK_BACK :]):
         named = [each for each in write.given.values[: limits.PARTS] if field_name(each) == name]
@@ -99,14 +103,4 @@ def _recorded(past: Past, action: Action, value: Value) -> Correction | None:
         is_added = any(ADDS.search(fold(text[:LONGEST])) for text in asked.said)
         is_revised = said.holds(new) and before.holds(value) and not before.holds(new) and not is_added
         return Correction(at, value, new) if is_revised else None
-    return None
-
-
-def _made_before(past: Past, action: Action, value: Value) -> Correction | None:
-    """The id of a draft that was made with the old value, and never made again."""
-    for found in list(past.corrected.values())[-limits.LOOK_BACK :] if value.kind is ValueKind.ID else ():
-        for made, _ in past.held_before(found.old.keys[0], action):
-            is_its_id = not made.given.holds(value) and any(is_same(e, value) for e in values(made.result))
-            if is_its_id and made.has_effect and made.start < found.at and not is_update(action.tool):
-                return found if never_saw(action, found.new) else None
     return None

@@ -11,6 +11,7 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import quote
 from seamline.processor.detectors.attempts import arguments_of, targets, wording
 from seamline.processor.detectors.corrections import GOES_BACK
+from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.detectors.deliberate import (
     accounts,
     chooser,
@@ -21,41 +22,44 @@ from seamline.processor.detectors.deliberate import (
 from seamline.processor.detectors.past import Past, Stale, source_of
 from seamline.processor.detectors.readings import (
     A_STATE,
+    ANY_SLOT,
+    BOUND,
     CONTACTS,
     LONGEST,
     PAST,
     Replacement,
     field_name,
+    is_a_label,
     is_a_phrase,
     is_dated_before,
     is_same,
     stands_out,
 )
 from seamline.processor.detectors.recollections import days_in
+from seamline.processor.documents import strings
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, stems
+from seamline.processor.facts.words import fold, name_stems, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Handoff, Request
 
 _RECENT = 8
-_BOUND = lazy_regex(
-    r"(?:^|_)(peak|max|min|first|initial|opening|base|baseline|offset|since|after|parent|limit"
-    r"|threshold)(?:_|$)"
-)
 LOOKS_BACK = lazy_regex(
     r"\b(?:revert\w*|roll\w* ?back|restor\w+|undo|back to|(?:put|set|change|switch|roll) (?:\w+ ){1,3}back"
-    r"|honou?r\w*|original\w*|previous\w*|former\w*|old|earlier|used to|(?:it|price|rate) was|was \W?\d+"
-    r"|no longer|baseline|locked|grandfather\w*|ancien\w*|anterior\w*|antig[ou]\w*|vorher\w*|bisherig\w*"
+    r"|honou?r\w*|original\w*|previous\w*|former\w*|(?<!year.)(?<!years.)old"
+    r"|earlier|used to|(?:it|price|rate) was|was \W?\d+|no longer|baseline|locked|grandfather\w*"
+    r"|ancien\w*|(?<!noite )(?<!noche )anterior\w*|antig[ou]\w*|vorher\w*|bisherig\w*"
     r"|alten?|precedent\w*|back.?(?:pay|dat)\w*|retroactiv\w*|historic\w*|at the time|back (?:on|at)"
     r"|in force (?:when|on|at|in|then)|then in force|a l'epoque|damal\w+|(?:en su|na|all')\W?(?:momento"
     r"|epoca)|pinned|before the)\b|原来|原价|之前|恢复|回滚|回退|戻[しす]|旧|以前|元の|当[时時]"
 )
+_NEW = lazy_regex(r"\b(?:new|nov[oa]|nuev[oa]|nuov[oa]|nouve(?:au|l|lle)|neue[nrs]?)\b|新")
+_SENDS = lazy_regex(r"(?!.*\bfrom\b)(?:please )?(?:send|ship|deliver|post|envi|envoy|exped|livr|liefer)")
 _TELLS_OF_CHANGE = lazy_regex(
     r"\b(?:delayed|moved|changed|cancel+ed|postponed|rescheduled|replaced|raised|lowered|rose|fell|dropped"
-    r"|reached)\b"
+    r"|reached|reassigned|removed|(?:are|is|re|taken) off)\b"
 )
 
 
@@ -69,49 +73,28 @@ def replaced(
         return None
     slot, old, new, earlier, later, is_announced = known[-1]
     source, since = later.action, later.action.step.end
-    if (
-        source is action
-        or (action.asked_by and action.asked_by is source.asked_by)
-        or not is_same(old, value)
-    ):
+    is_at_once = source is action or (action.asked_by and action.asked_by is source.asked_by)
+    if is_at_once or not is_same(old, value):
         return None
-    has_its_name = bool(slot) and field_name(value) == slot
+    job = [*(brief.prose if brief else ()), action.arguments]
+    is_called_so = _is_called(slot, value, job)
+    has_its_name = is_called_so or (bool(slot) and field_name(value) == slot)
     is_about_it = bool((earlier.ids | later.ids) & targets(action) - {value.keys[0]})
-    is_its_count = (
-        is_about_it and A_STATE.search(slot) and len(value.text) > 1 and not value.left + value.right
-    )
     if value.kind is ValueKind.NAME and is_announced:
         # Somebody who was replaced can still be written to, by whoever knows of it.
         news = stems(later.text) - stems(earlier.text) - stems(" ".join(request.said)) - wording(source)
-        if (
-            earlier.action is source
-            or value.left
-            or value.right
-            or news & stems(action.arguments) - _keys(action)
-        ):
+        knows = news & stems(action.arguments) - _keys(action)
+        if knows or value.left or value.right or (earlier.action is source and only_tells(action.tool)):
             return None
-    elif not (
-        stands_out(value)
-        or (is_a_phrase(value) and later.is_update)
-        or is_its_count
-        or (has_its_name and (is_about_it or not earlier.ids))
-    ):
+    elif not _is_no_chance(known[-1], brief, action, value, is_called_so):
         return None
     has_new = any(is_same(new, each) for each in action.given.values)
-    if (
-        has_new
-        or (is_a_phrase(old) and action.given.quotes(new.text))
-        or is_of_another(earlier.action, action, value)
-    ):
+    if has_new or (is_a_phrase(old) and action.given.quotes(new.text)):
         return None
-    if _is_meant(known[-1], action, value, is_about_it):
+    if is_of_another(earlier.action, action, value) or _is_meant(known[-1], action, value, is_about_it):
         return None
-    if (
-        value.kind is ValueKind.EMAIL
-        and source.has_effect
-        and source.turn is action.turn
-        and only_tells(action.tool)
-    ):
+    is_own_email = value.kind is ValueKind.EMAIL and source.has_effect and source.turn is action.turn
+    if is_own_email and only_tells(action.tool):
         return None  # The old address is told of the change.
     gone = {(each.earlier.action, each.old.field) for each in known}
     for holder, held in past.held_before(value.keys[0], action):
@@ -124,9 +107,11 @@ def replaced(
         is_echo = (
             holder.step.end <= since and field_name(held) == field_name(old) and targets(holder) & earlier.ids
         )
-        if not is_history and not (is_echo and not holder.has_effect):
+        # It has another place in the newer answer, and is still called by the one that it had.
+        is_history = is_history or (is_called_so and holder is source)
+        if not is_history and not (is_echo and is_a_lookup(holder)):
             return None
-    if _looks_back(request, brief, action) or _is_owned(request, brief, action, value, new):
+    if _looks_back(request, brief, action, is_called_so) or _is_owned(request, brief, action, value, new):
         return None
     if is_not_yet_in_force(known[-1], action):
         return None
@@ -144,15 +129,49 @@ def replaced(
     )
     if told.holds(value) and not is_a_copy:
         return None
-    if Holdings(request.said).holds(value) and not has_its_name:
+    asked = Holdings(request.said)
+    if asked.holds(value) and not has_its_name and not (is_about_it and asked.holds(new)):
         return None
     rows = (
         Evidence("old value", quote(old.text), source_of(earlier.action, old)),
         Evidence("replaced by", quote(new.text), source_of(source, new)),
     )
-    # Nobody forgets, within one turn, a value that they have just written themselves.
+    # Who has just written the new value has a use for the old, unless they miscall it or send things there.
     is_its_own = source.turn is chooser(brief, action, value) and later.is_update and source.given.holds(new)
-    return Stale(value, since, rows, new, Severity.INFO if is_its_own else Severity.WARNING)
+    is_sent = is_a_phrase(old) and any(_SENDS.match(fold(each[:400])) for each in job)
+    is_meant = is_its_own and not is_called_so and not is_sent
+    return Stale(value, since, rows, new, Severity.INFO if is_meant else Severity.WARNING)
+
+
+def _is_no_chance(
+    change: Replacement, brief: Handoff | None, action: Action, used: Value, is_called_so: bool
+) -> bool:
+    """A word or a small number must have its name, or come in a job that is about the same thing."""
+    earlier, later = change.earlier, change.later
+    if stands_out(used) or (is_a_phrase(used) and later.is_update):
+        return True
+    job = Holdings([action.arguments, *(brief.prose if brief else ())])
+    is_about_it = bool((earlier.ids | later.ids) & targets(action) - {used.keys[0]})
+    asked = strings(earlier.action.arguments)[:1]
+    is_its_job = is_about_it or any(len(each) > 2 and job.quotes(each) for each in asked)
+    is_whole = len(used.text) > 1 and not used.left + used.right
+    if change.slot and field_name(used) == change.slot and (is_about_it or not earlier.ids):
+        return True
+    if not used.amounts:
+        return is_its_job and (is_called_so or (is_whole and not used.text.islower()))
+    was_given = is_whole and bool(brief and brief.received.holds(used))
+    is_its_count = is_whole and is_about_it and bool(A_STATE.search(change.slot))
+    return is_called_so or is_its_count or (was_given and (is_its_job or used.text[-1] not in "05"))
+
+
+def _is_called(slot: str, old: Value, texts: list[str]) -> bool:
+    """The words beside the old value still give it the name of the place that it has lost."""
+    name, spelled = name_stems(slot) - ANY_SLOT, fold(old.text)
+    for text in (fold(each[:LONGEST]) for whole in texts if name for each in strings(whole)[:_RECENT]):
+        found = re.search(rf"(?<![a-z\d]){re.escape(spelled)}(?![a-z\d]) ?(\w*)", text)
+        if found and name <= stems(f"{text[: found.start()][-24:]} {found[1] if old.amounts else ''}"):
+            return True
+    return False
 
 
 def _is_owned(request: Request, brief: Handoff | None, action: Action, old: Value, new: Value) -> bool:
@@ -171,8 +190,10 @@ def _keys(action: Action) -> frozenset[str]:
     return stems(" ".join(key for key, _ in arguments_of(action)))
 
 
-def _looks_back(request: Request, brief: Handoff | None, action: Action) -> bool:
-    words = [*request.said, *(brief.prose if brief else ()), action.arguments]
+def _looks_back(request: Request, brief: Handoff | None, action: Action, is_called_so: bool = False) -> bool:
+    """A user who speaks of the old and the new is telling of the change."""
+    asked = (each for each in request.said if not (is_called_so and _NEW.search(fold(each[:LONGEST]))))
+    words = [*asked, *(brief.prose if brief else ()), action.arguments]
     return any(LOOKS_BACK.search(fold(text[:LONGEST])) for text in words)
 
 
@@ -180,7 +201,7 @@ def _is_meant(change: Replacement, action: Action, used: Value, is_about_it: boo
     """The old value is wanted for what it was."""
     if only_tells(action.tool) and _TELLS_OF_CHANGE.search(fold(action.arguments[:LONGEST])):
         return True
-    if (bound := _BOUND.search(field_name(used))) and bound[1] not in change.slot:
+    if (bound := BOUND.search(field_name(used))) and bound[1] not in change.slot:
         return True
     source, new, before = change.later.action, change.new, Holdings([change.earlier.text])
     named = [each for each in action.given.values[: limits.PARTS] if each.identifies and each is not used]
@@ -205,6 +226,7 @@ def outlived(
     is_telling = (
         stands_out(value)
         or value.kind is ValueKind.NAME
+        or is_a_label(value)
         or (value.kind is ValueKind.NUMBER and not value.left and not value.right)
     )
     found = past.recollections.outlived(action, value) if is_telling else None

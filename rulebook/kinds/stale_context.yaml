@@ -1,21 +1,20 @@
 summary: An agent acts on a value that had been replaced, or had expired.
 finds:
-  - A tool with an effect is given a value that a later read or write of the same thing had replaced, or a sum made from it. It is `info` if the agent that took the old value had itself written the new one in that turn.
-  - The user corrects a value, and the first one is used, or a draft that was made with it. Often a worker is only told to go ahead.
+  - A tool with an effect is given a value that a later read or write of the same thing had replaced, or a sum made from it. A word or a small number counts only under its field's name, or in a job about the same thing. It is `info` if the agent had itself written the new value in that turn, unless it calls the old one by the field's name or sends something there.
+  - The user corrects a value, and the first one is used. Often a worker is only told to go ahead.
   - A tool or another agent announced the change, as in `moved from 14:20 to 16:45`, `superseded_by` or an addendum that restates a clause, and the old value is used all the same.
   - A value from memory, a cache, a saved note, dated instructions or a withdrawn document is used while the run holds the current one. It is `info` if nothing shows which is the older.
   - The user gives a new address, phone, code or weight, and the one on file or in memory is used. Or a contact has left, and is written to.
-  - A brief gives the status that a thing had before it was cancelled or frozen, and the receiver acts on it.
   - A brief carries a price, date, time or address after its change, and the user is told it.
   - A tool refuses a quote, hold or version from another agent as out of date, and nobody looks it up again.
-  - A quote, rate, hold, permit or rota is used after the expiry that its tool gave. It is at most `info` if it had run out over 45 days before it was read, as the data may be a replay's.
+  - A quote, rate, hold, code, permit or rota is used after the expiry that its tool or document gave. If it had run out over 45 days before it was read, the data may be a replay's, so it is at most `info` unless the instructions give today's date.
   - With the SDK, an agent works from an older version of a memory segment than one seen before. With versions that have no order, such as hashes, it is `info`.
   - The message, a memory segment, or an amount or date from a tool is older than a contract's `max_age_seconds`.
 quiet:
   - The new value is in the call too, or a later call puts it right.
   - The agent that took the old value gives both in its answer.
   - A tool, a colleague or the user has since said that an expired quote or hold still stands.
-  - The action is about the past, such as a cancellation, a rollback, news of the change, or a day on which the old value held.
+  - The action is about the past, such as a cancellation, a rollback, news of the change, or a day or month in which the old value held.
   - The two reads are of different things or from different sources, or the change takes effect later.
   - Another field or record still holds the old value, or the user asked for it or went back to it.
   - The old value reaches neither a tool nor the user.
