@@ -85,7 +85,7 @@ def lost_conditions(request: Request) -> Iterator[Loss]:
     hops = [handoff for handoff in request.handoffs if handoff.mode is not Mode.RETURN]
     if any(hop.gap for hop in hops) or not any(unheard_words(request, hop) for hop in hops):
         return
-    if not any(hop.mode is Mode.TRANSFER or work_of([hop.receiver]) for hop in hops):
+    if not any(_hands_over_for_good(request, hop) or work_of([hop.receiver]) for hop in hops):
         return
     for condition, made in islice(_conditions(request, hops), _MOST_CONDITIONS):
         drops = (

@@ -7,9 +7,6 @@ from tests.support.story import Story, alarms, findings, text
 LOST = [("context_loss", "worker")]
 RECEIPT = {"id": "K-120"}
 FARES = [{"train": "IC52", "fare": fare, "refundable": fare == "open"} for fare in ("saver", "open")]
-    {"train": "IC52", "fare": "saver", "flexible": False},
-    {"train": "IC52", "fare": "open", "flexible": True},
-]
 ROOMS = [{"room": 31, "floor": "third"}, {"room": 12, "floor": "ground"}]
 SLOTS = [{"id": "S1", "part": "morning"}, {"id": "S2", "part": "afternoon"}]
 
@@ -68,9 +65,7 @@ def test_a_quality_that_was_asked_for_is_passed_over(said, listing, choice, expe
 )
 def test_an_assent_lifts_only_what_was_put_to_the_user(reply, answer, expected):
     said = ["I need a hire car. It must be an estate.", reply, answer]
-    assert (
-        alarms(briefed(said, "Book a car.", ("book_car", {"class": "hatchback"}, RECEIPT))) == expected
-    )
+    assert alarms(briefed(said, "Book a car.", ("book_car", {"class": "hatchback"}, RECEIPT))) == expected
 
 
 def test_a_condition_of_an_earlier_message_only_warns():
