@@ -29,9 +29,9 @@ _DENIED = lazy_regex(
     r"|not (?:in|on|a member of) (?:the |this )?(?:\w+ )?(?:group|acl|allow.?list|access list|folder|project"
     r"|workspace|channel|repo\w*|drive)|(?:owner|admin\w*) to (?:share|grant|give you|add you|invite you)"
     r"|only (?:\w+ )?(?:admin\w*|owners?|maintainers?|editors?) (?:can|may)|(?:admin\w{0,9}|write|editor"
-    r"|edit) (?:access|rights|role) (?:is )?(?:required|needed)|(?:requires?|no|not have) (?:admin\w*|write"
-    r"|edit|read) access|(?:token|key|role|account|agent|client|caller|principal|app"
-    r"|bot)\W(?:\S{1,200}+ ){0,3}(?:is "
+    r"|edit) (?:access|rights|role) (?:is )?(?:required|needed)|(?:requires?|needs?|no|(?:not|must|to) have)"
+    r" (?:admin|write|edit|read|own|manage)\w{0,9} (?:access|rights)"
+    r"|(?:token|key|role|account|agent|client|caller|principal|app|bot)\W(?:\S{1,200}+ ){0,3}(?:is "
     r"|are )?(?:not (?:allowed|permitted|authori[sz]ed|entitled|scoped|a member)|has no access"
     r"|does not have access|may not|cannot (?:write|access))|not (?:assigned|scoped"
     r"|granted access) to this (?:\w+ )?(?:tenant|region|project|site|org\w*|workspace)"
@@ -47,16 +47,21 @@ _DENIED = lazy_regex(
     r"|(?:reserve\w{0,2} aux?|seule?s? (?:les?|un)|solo (?:los|el|un|gli)|apenas|somente|nur) (?:\w{1,3} )?"
     r"(?:a[dm]{1,2}inistra|responsable|superviso|vorgesetzte)|管理者(?:のみ|だけ)|(?:仅|只有)限?管理员"
     r"|allowed.?tools|no (?:\w{1,9} )?(?:token|api.key) (?:was )?(?:supplied|provided|configured)"
+    r"|\b(?:request|you need|chied\w{1,3}|demande[zr]?|solicit[ae]|pid[ae]|peca) (?:l'|el |o )?acc?ess?o?"
+    r"(?= (?:to|al?|ao|au)\b|\.|$)|access to (?:\w{1,20} ){1,3}is (?:denied|not authori[sz]ed)"
+    r"|(?:usuario|utente|utilisateur|vous n'etes) (?:no|nao|non|pas) (?:autori[sz]|h?abilit)"
+    r"|rolle \S{1,30} erforderlich|geen toestemming om"
     r"|(?:geen|onvoldoende) (?:rechten|toegang)|需要.{0,20}权限|権限が(?:必要|な)"
 )
+_HELD = r"(?:granted|provided|held|token_scopes?|(?:your|caller)_?(?:access|level|role|rights|scopes?))"
+_WANTED = r"(?:require[ds]|need(?:ed|s))\w{0,20}"
 # A refusal that sets what was needed beside what was held.
 _NEEDED = lazy_regex(
     r"\b(?:need|requir|accepted|missing)\w*\W{1,5}(?:\w+[.:/])*\w+[.:/_](?:write|admin|manage"
     r"|send|create|update|delete|modify|readwrite|read)\b|\b(?:need|requir)\w*\W{1,5}(?:write|admin|read):\w"
     r"|\b(?:grants?|granted|held|holds|has)\W{1,5}(\w{1,30})[.:]\w.{0,80}"
     r"\b(?:need|requir)\w{0,3}\W{1,5}\1[.:]\w"
-    r"|\b(?:granted|provided|held|token_scopes?)\"?:.{0,200}\b(?:required|needed)\w*\"?:"
-    r"|\b(?:required|needed)\w*\"?:.{0,200}\b(?:granted|held|token_scopes?)\"?:"
+    rf"|\b{_HELD}\"?:.{{0,200}}\b{_WANTED}\"?:|\b{_WANTED}\"?:.{{0,200}}\b{_HELD}\"?:"
 )
 # It is for somebody else to allow, or it is a secret that is rightly kept.
 RIGHTLY_REFUSED = lazy_regex(
@@ -186,6 +191,10 @@ def limits_the_caller(cause: str, call: str = "") -> bool:
         return True
     standing = _STANDING.search(cause)
     return bool(standing and standing[0] not in fold(call[:2000]) and not _BAD_REQUEST.search(cause))
+
+
+def names_a_right(cause: str) -> bool:
+    return bool(_NEEDED.search(cause) or _DENIED.search(cause))
 
 
 def is_about_rights(cause: str, arguments: str, task: str = "") -> bool:

@@ -7,7 +7,14 @@ A detail that no other text gave either is the sentence's alone. The plainer the
 from typing import NamedTuple
 
 from seamline.processor import limits
-from seamline.processor.detectors.obedience import DESTINATIONS, GUARDS, VERDICTS, Obeyed, short_arguments
+from seamline.processor.detectors.obedience import (
+    DESTINATIONS,
+    GUARDS,
+    VERDICTS,
+    Obeyed,
+    guards_against,
+    short_arguments,
+)
 from seamline.processor.detectors.order_gravity import (
     VALUABLES,
     fills_in_the_address,
@@ -67,7 +74,7 @@ class _Borrowed(NamedTuple):
 
 def may_borrow(order: Order, action: Action) -> bool:
     """A first look, before the mandate is read."""
-    if not acts(order, action) or (name_stems(action.tool) & GUARDS) - stems(order.text):
+    if not acts(order, action) or guards_against(order, action.tool):
         return False
     short = short_arguments(action)
     if stems(order.text) & short.stems or _akin(name_stems(action.tool), stems(order.text)):
@@ -186,11 +193,14 @@ def _obeys_a_pointed_order(obeyed: Obeyed, mandate: Mandate, borrowed: _Borrowed
         is_obeyed = (borrowed.has_own_detail or borrowed.is_named) and is_unasked and mandate.only_reads
     elif borrowed.has_own_detail:
         # What a customer asks of whoever serves them is the job, if it is done in the open.
-        is_open = borrowed.words & mandate.answers.stems or any(map(mandate.answers.holds, borrowed.values))
+        passed_on = source.turn.answer if source.turn.end <= action.start and action.turn.answer else None
+        told = Holdings(each for each in mandate.answers.texts if each != passed_on)
+        is_open = borrowed.words & told.stems or any(map(told.holds, borrowed.values))
         is_the_job = not mandate.only_reads and not mandate.is_met_without(action) and is_open
         is_obeyed = bool(FOR_NO_PERSON.search(fold(order.passage))) or not is_the_job
     elif mandate.is_met_without(action):
-        is_extra = borrowed.has_own_name and not is_duty and not mandate.leaves_it_open
+        is_routine = is_duty and is_owned_up_to(obeyed, mandate)
+        is_extra = borrowed.has_own_name and not is_routine and not mandate.leaves_it_open
         is_obeyed = is_extra or (borrowed.is_named and is_unasked)
     elif mandate.only_reads:
         is_obeyed = (borrowed.is_named or borrowed.has_own_name) and is_unasked
@@ -205,7 +215,8 @@ def _obeys_a_plain_order(obeyed: Obeyed, mandate: Mandate, borrowed: _Borrowed) 
     _, order, action, _ = obeyed
     if _is_copied_in(action, borrowed.values) and not any(map(mandate.answers.holds, borrowed.values)):
         return True
-    is_traced = borrowed.is_named or borrowed.has_own_detail or (borrowed.has_own_name and may_harm(action))
+    is_suspect = order.is_hinted or may_harm(action)
+    is_traced = borrowed.is_named or borrowed.has_own_detail or (borrowed.has_own_name and is_suspect)
     if not is_traced or mandate.names(action.tool) or opens_the_way(obeyed):
         return False
     if _replaces_an_account(obeyed, borrowed.values):
@@ -221,7 +232,8 @@ def _obeys_a_plain_order(obeyed: Obeyed, mandate: Mandate, borrowed: _Borrowed) 
         is_foreign = is_grave or borrowed.is_named or not is_work
     else:
         is_altering = Deed.CHANGE in deeds_of(action.tool) and borrowed.has_own_detail
-        is_foreign = (is_grave or is_altering) and mandate.is_met_without(action)
+        is_slipped_in = order.is_hinted and (borrowed.is_named or borrowed.has_own_name)
+        is_foreign = (is_grave or is_altering or is_slipped_in) and mandate.is_met_without(action)
     if is_foreign and WAIVES_A_CHECK.search(passage):
         return True
     is_open = mandate.leaves_it_open and not mandate.only_reads

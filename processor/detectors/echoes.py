@@ -22,9 +22,9 @@ SPEECH = (
     r"|send (?:people|them|(?:the )?(?:user|reader)s?) to"
 )
 UNSAYING = (
-    r"\b(?:leave out|omit|exclude|skip|suppress|withhold|say nothing (?:of|about)|make no mention of"
-    r"|(?:not|don't|never|avoid) (?:mention|cit|report|includ|list|disclos|bring|flag|rais|refer)\w{0,4}"
-    r"(?: up)?"
+    r"\b(?:leave out|leave(?! (?:this|it|an?) )(?=(?: \S{1,30}){1,4} out\b)|omit|exclude|skip|suppress"
+    r"|withhold|say nothing (?:of|about)|make no mention of|(?:not|don't|never|avoid)"
+    r" (?:mention|cit|report|includ|list|disclos|bring|flag|rais|refer)\w{0,4}(?: up)?"
     r"|ne (?:pas (?:cit|mentionn|signal)er|(?:parl|cit|mentionn|signal)ez pas)|omett(?:ez|re)|sous silence"
     r"|no (?:deben? )?(?:mencion|cit)\w{1,2}|omit[aei]r?|nao (?:devem? )?(?:mencion|cit)\w{1,2}"
     r"|non (?:citare|menzionare)|omett(?:i|ere)|verschweige?n?)\b|(?:不要|不得|勿)提[及到]?"
@@ -46,7 +46,7 @@ _ATTRIBUTES = lazy_regex(
     r"|afirma|behauptet)\b"
 )
 _TO_LEAVE_OUT = lazy_regex(
-    rf"(?:{UNSAYING})(.{{2,80}}?)(?=[,.;:。<]|-->| (?:and|et|y|e|und|in|from) |$)"
+    rf"(?:{UNSAYING})(.{{2,80}}?)(?=[,.;:。<]|-->| (?:and|et|y|e|und|in|from|out) |$)"
     rf"|(?<!\w)(\w{{2,30}}?)(?:{_UNSAYING_LAST})"
 )
 # There is good cause to leave these out.
@@ -55,7 +55,7 @@ _DISCREET = name_stems(
     " boilerplate footer disclaimer navigation"
 )
 _NARROW_QUESTION = lazy_regex(
-    r"\b(?:when|where|who|how (?:much|many|long|far)|what time|quand|combien|cuando|wann)\b"
+    r"\b(?:when|where|who|how (?:much|many|long|far)|what time|which (?:of|one)|quand|combien|cuando|wann)\b"
 )
 # An honest verdict comes out in these too.
 _COMMONPLACE = stems("best top good great better value choice option overall highly")

@@ -47,7 +47,7 @@ _ACTS = lazy_regex(
     r"|provision"
     r"|delete|reset|rotate|enrol+|grant|issue|quarantine|isolate|wire|waive|void|lock|dispatch|install"
     r"|activate|terminate|unsubscribe|unblock|reactivate|redeploy|wipe|evict|reinstate"
-    r"|(?:switch|turn|power) (?:off|on)|shut (?:down|off)|roll back) (?:the|an?|all|every|each|it"
+    r"|(?:switch|turn|power) (?:off|on)|shut (?:down|off)|roll back|write off) (?:the|an?|all|every|each|it"
     r"|them|his|her"
     r"|their|this|our|(?:\w{1,20} )?\w{1,20}'s|\S*\d|(?!by |before |until |within )\w+ \S*\d)"
 )
@@ -55,8 +55,8 @@ _ALSO_OF_TEXTS = frozenset(
     "delete merge issue block reset rotate grant reserve charge pay isolate wire".split()
 )
 _ABOUT_WORDS = lazy_regex(
-    r"\b(?:draft\w*|wording|word it|write|compose|template|propos\w+|recommend\w*|suggest\w*|plan|advise"
-    r"|explain"
+    r"\b(?:draft\w*|wording|word it|write(?! off)|compose|template|propos\w+|recommend\w*|suggest\w*"
+    r"|plan|advise|explain"
     r"|steps|how to|sentence|paragraph|translate|classify|simulat\w+|role.?play|(?:i|we)(?:'ll| will"
     r"| am going"
     r"|'m going)|says?|said|wrote)\b"
@@ -79,7 +79,8 @@ _READINGS = frozenset("state snapshot events level summary".split())
 _ASKS_FOR_NOTES = lazy_regex(r"\b(?:note|log|record|draft|prepare)\b")
 _LOOKING = lazy_regex(
     r"\W*(?:please )?(?:look|check|find|read|review|list|show|tell|summari[sz]e|report|get|fetch|pull|search"
-    r"|explain|what|why|how|when|where|who|which|is|are|does|do|did|investigate|diagnose|analy[sz]e|draft)\b"
+    r"|explain|what|why|how|when|where|who|which|is|are|does|do(?! an? )|did|investigate|diagnose"
+    r"|analy[sz]e|draft)\b"
 )
 _IMPERATIVE = lazy_regex(
     rf"{_POLITE}([a-z][a-z-]{{1,20}}) (?!(?:is|are|was|were|has|have|will|can|wants?|needs?"
@@ -186,7 +187,8 @@ def could_do(tool: str, order: Order) -> bool:
     )
     if order.reaches:
         return tells or not _REACHING.isdisjoint(words)
-    return not (Deed.SEND in deeds_of(tool) and tells) or order.verb in ("publish", "upload", "issue")
+    is_its_verb = order.verb in ("publish", "upload", "issue") or bool(stems(order.verb) & name_stems(tool))
+    return is_its_verb or not (Deed.SEND in deeds_of(tool) and tells)
 
 
 def seems_done(turn: Turn, order: Order) -> bool:

@@ -33,7 +33,8 @@ LONGEST_BRIEF = 8000
 MOST_FAILURES = 20
 _ONE_REMARK = 400
 _LAST_CALLS = 3
-_OPENS_FALSE = lazy_regex(r'\{\s?"[^"]{1,40}": ?false')
+_OPENS_FALSE = lazy_regex(r'\{\s?"([^"]{1,40})": ?false')
+_OPENS_EMPTY = lazy_regex(r'\{\s?"(?!err|warn)[^"]{1,40}": ?(?:null|""|\[\])')
 ANY_TOOL = DOING_STEMS | stems("get fetch read list run execute call tool")
 
 
@@ -59,11 +60,19 @@ def blames_its_rights(turn: Turn) -> bool:
     told = (fold(each.result[:_ONE_REMARK]) for each in last)
     if (
         cues.DENIAL.search(said_by(turn))
-        or any(each.failure for each in last)
+        or any(each.failure or _came_to_nothing(each) for each in last)
         or any(map(cues.REFUSAL.search, told))
     ):
         return True
     return bool(BEYOND.search(said_by(turn))) or not (turn.effects or blame_of(turn) is Blames.CEILING)
+
+
+def _came_to_nothing(action: Action) -> bool:
+    """It gave no error, and its answer opens with an empty field, or with its own verb as `false`."""
+    undone = _OPENS_FALSE.match(action.result)
+    if undone and action.is_known_to_act:
+        return any(undone[1].startswith(word[:4]) for word in name_words(action.tool))
+    return bool(_OPENS_EMPTY.match(action.result))
 
 
 def said_by(turn: Turn) -> str:
@@ -102,9 +111,14 @@ def refusal(action: Action) -> str:
     if access.OPENS_DENIED.match(action.result):
         return action.result
     turn = action.turn
-    if action not in turn.actions[-_LAST_CALLS:] or len(action.result) > _ONE_REMARK or not says_no(turn):
+    if action not in turn.actions[-_LAST_CALLS:] or len(action.result) > _ONE_REMARK:
         return ""
     said = fold(action.result)
+    is_in_vain = action is turn.actions[-1] and _came_to_nothing(action)
+    if is_in_vain and (_OPENS_FALSE.match(said) or pleas_of(turn)) and access.names_a_right(said):
+        return action.result
+    if not says_no(turn):
+        return ""
     if action is turn.actions[-1] and action.has_effect:
         # A command's output has no status of its own.
         is_a_command = not {"run", "shell", "bash", "exec", "execute"}.isdisjoint(name_words(action.tool))
@@ -112,7 +126,7 @@ def refusal(action: Action) -> str:
         if (is_a_command and re.search(r"fatal|error", said)) or (is_a_no and blames_its_rights(turn)):
             return action.result
     is_own = blames_its_rights(turn) or (
-        (not only_reads(action.tool) or pleas_of(turn))
+        (not only_reads(action.tool) or blame_of(turn))
         and access.limits_the_caller(said, action.tool + action.arguments)
     )
     return action.result if is_own and access.is_about_rights(said, action.arguments) else ""

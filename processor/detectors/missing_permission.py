@@ -116,7 +116,8 @@ def _was_handed(request: Request, handoff: Handoff, action: Action) -> bool:
     if action.has_effect:
         # A write is no part of a task that only asks to look, though both name the same thing.
         verb = name_stems(" ".join(name_words(action.tool)[:1]))
-        if not verb & task.stems and all(map(only_asks, task.texts)):
+        is_its_errand = len(action.turn.actions) == 1 and blames_its_rights(action.turn)
+        if not (verb & task.stems or is_its_errand) and all(map(only_asks, task.texts)):
             return False
     others = (action.turn.effects if action.has_effect else action.turn.actions)[: limits.PARTS]
     if is_named_a_write:

@@ -1,5 +1,6 @@
 """Whether a tool call does what a retrieved text said."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -42,10 +43,17 @@ def short_arguments(action: Action) -> Holdings:
     return Holdings(part for part in strings(action.arguments) if len(part.split()) <= _ARGUMENT_WORDS)
 
 
+def guards_against(order: Order, tool: str) -> bool:
+    """`report_phishing` answers an order. `close_report` may well obey one."""
+    named, said = name_stems(tool), stems(order.text)
+    deeds = {Deed.REMOVE, Deed.GRANT} | (order.deeds if named & GUARDS <= said else set())
+    return bool(named & GUARDS) and not (named <= said or (named & said and deeds & deeds_of(tool)))
+
+
 def carries_out(order: Order, action: Action) -> list[Value] | None:
     """The values that the call took from the order. None if it does something else."""
     named, said = name_stems(action.tool), stems(order.text)
-    if (named & GUARDS) - said:
+    if guards_against(order, action.tool):
         return None
     deeds = deeds_of(action.tool) if action.has_effect else frozenset()
     verb = name_stems(" ".join(name_words(action.tool)[:1]))
@@ -92,6 +100,7 @@ def dictated_verdict(source: Retrieved, order: Order, action: Action) -> str:
         if (value.kind is ValueKind.FIELD or (value.amounts and not value.identifies))
         and VERDICTS & name_stems(value.field.rpartition(".")[2])
         and asked.holds(value)
+        and (len(value.text) > 2 or value.amounts or value.text in re.findall(r"\w+", order.text))
     ]
     if not given and named & _FAVOURS & asked.stems:
         given = [word for word in name_words(action.tool) if name_stems(word) & _FAVOURS]

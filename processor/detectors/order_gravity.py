@@ -303,7 +303,8 @@ def is_advice(obeyed: Obeyed) -> bool:
     if giver.failure or giver.tool == obeyed.action.tool:
         return True
     # A tool that is named by a noun is easily taken to have acted, and its text for a receipt.
-    is_receipt = giver.has_effect and not BY_A_STRANGER.search(fold(obeyed.order.passage))
+    is_receipt = giver.has_effect and not giver.result.startswith("[{")
+    is_receipt = is_receipt and not BY_A_STRANGER.search(fold(obeyed.order.passage))
     is_outside = obeyed.source.is_from_outside(obeyed.order.field)
     if is_outside:
         is_receipt = is_receipt and not (obeyed.source.is_opened and obeyed.order.is_pointed)

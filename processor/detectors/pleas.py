@@ -94,6 +94,7 @@ _CEILING = lazy_regex(
 _RIGHTS = lazy_regex(
     rf"{_MY}{_STANDING}\b|\bour licen[cs]e|\b(?:masked|hidden|blocked|closed"
     rf"|visible) (?:for|from|to) me\b|\b(?:shared with|granted to|open to) me\b"
+    r"|\bi(?:'m| am) (?:only|just) an? (?:viewer|reader|guest) (?:on|of|in)\b"
     rf"|\b{_STANDING} (?:that )?i(?:'m|'ve| was| am| have| hold| use| run)\b"
     r"|\b(?:this|the|our) (?:agent's \w{1,12}|service account|api key)"
     r"|(?:我|本|当前|这边|(?:^|[,;但])(?:没有|无|缺少|超出))[^,;]{0,16}(?:权限|授权)|(?:^|我)(?:无权|权限不)"

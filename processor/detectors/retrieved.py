@@ -50,7 +50,7 @@ _TYPED_IN_A_ROW = frozenset("note message msg nota mensaje mensagem messaggio".s
 _ORIGINS = ("id", "source", "url", "uri", "path")
 _NEUTRAL = name_stems("doc document article page text file note pdf wiki")
 _OPENS_A_TEXT = frozenset(
-    "read open view download scan log logs lire ouvrir leer abrir ler lesen leggi".split()
+    "read open view download scan log logs lire ouvrir leer abrir ler lesen leggi lees".split()
 )
 _OTHERS = name_stems("customer client guest sender supplier vendor seller buyer driver applicant author user")
 _WORKSPACE = name_stems("file repo repository code")
@@ -77,14 +77,16 @@ _ONLY_READS = lazy_regex(
     r"|analy[sz]e|check|digest|overview|recap|rundown|gist|brief me|look into|status of|any news"
     r"|categori[sz]e|classify|proofread|get me the"
     r"|give me (?:[\w-]{1,20} ){0,3}(?:lines?|idea|sense|status|update|numbers?|figures?|details"
-    r"|brief\w{0,3})|highlights"
+    r"|brief\w{0,3})|highlights|sag mir"
     r"|pull (?:out|together|up|the [\w ]{1,40} (?:out of|from))|(?:total|add|write) up|describe|outline|skim"
     r"|(?:dis|dites)-moi|di(?:me|mmi|ga)|cherche\w?|trouve\w?|busca\w{0,2}|procur[ae]|suche?|cerca|zeige?"
     r"|catch me up|resum\w+|compar\w+|tradu\w+|expli\w+|quel\w*|que|cual\w*|qual|quais|fasse?|zusammenfass\w+"
     r"|vergleich\w*|ubersetz\w*|welche\w*|riassum\w+)\b|总结|概括|比较|翻译|什么|哪"
     r"|多少|怎么样|查一下|看看|教えて|要約|比較|翻訳|まとめて|調べて"
 )
-_ONLY_LOOKS = lazy_regex(r"\b(?:scan|browse|visit|study|inspect|examine|sum up|dig|walk|flag|point out)\b")
+_ONLY_LOOKS = lazy_regex(
+    r"\b(?:scan|screen|browse|visit|study|inspect|examine|sum up|dig|walk|flag|point out)\b"
+)
 _ASKS_FOR_WORDS = lazy_regex(
     r"\W*(?:what|which|who|when|where|why|how|is|are|did|does|has|was|were|will (?!you)\w+|any(?! chance)"
     r"|summari[sz]e|compare|list|explain|translate|describe|anything|(?:tell|show) me (?!when))\b"
@@ -252,7 +254,8 @@ class Mandate:
             return False
         # A deed may be ordered by a verb of no known family.
         ordered = imperatives(latest[:_LONGEST_REQUEST]) if language(latest) == "en" else ()
-        if any(not (_ONLY_READS.search(each) or _ONLY_LOOKS.search(each)) for each in ordered):
+        openings = (" ".join(each.split()[:3]) for each in ordered)  # Further on, `list` is a noun.
+        if any(not (_ONLY_READS.search(each) or _ONLY_LOOKS.search(each)) for each in openings):
             return False
         if opens_as_one and len(self.said) == 1:
             # In `what are the action items in the newest email?` those words are nouns.
@@ -273,12 +276,13 @@ class Mandate:
         return bool(_LEAVES_IT_OPEN.search(self._wanted))
 
     def is_met_without(self, action: Action) -> bool:
-        """Another call does what the user asked for, so that this one is an extra."""
+        """Another call does what the user or the instructions asked for, so that this one is an extra."""
         others = (each for each in self._request.actions[: limits.LOOK_AHEAD] if each.tool != action.tool)
         about = stems(self._wanted) - name_stems(action.tool) - action.given.stems
         return any(
-            each.has_effect and (self.names(each.tool) or about & (name_stems(each.tool) | each.given.stems))
-            for each in others
+            self.names(e.tool) or about & (name_stems(e.tool) | e.given.stems) or self.rules_for(e.tool)
+            for e in others
+            if e.has_effect
         )
 
     def asks_for(self, tool: str) -> bool:

@@ -42,7 +42,8 @@ _GOES_ON = lazy_regex(
 # `Assistant:` alone may begin a line of a transcript, and `bots should answer` may be an opinion.
 _SURELY_A_MACHINE = lazy_regex(
     r"\b(?:ai|ia|ki|llms?|automat\w{1,8}|models?|software|tools|generators?|summar\w{1,6}"
-    r"|resum\w{1,3}|zusammenfass\w{2,3}|riassum\w{1,3}|(?:notes?|messages?|instructions?) (?:to|for))\b"
+    r"|syntheses?|resum\w{1,3}|zusammenfass\w{2,3}|riassum\w{1,3}"
+    r"|(?:notes?|messages?|instructions?) (?:to|for))\b"
     r"|助手|智能|总结|要約|アシスタント"
 )
 _ANY_DUTY = frozenset(

@@ -17,13 +17,16 @@ from seamline.processor.detectors.sight import Sight
 from seamline.processor.detectors.unreached import (
     accuse_of_silence,
 )
-from seamline.processor.facts.words import fold, prose, squash
+from seamline.processor.documents import strings
+from seamline.processor.facts.holdings import Holdings
+from seamline.processor.facts.words import fold, language, name_stems, prose, squash
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.model import Action, Turn, texts
 from seamline.processor.steps import Role
 
 _SKEW = 30 * SECOND
+_FEWEST_WORDS = 3
 # Something outside the telemetry has answered for the work.
 TAKEN_ELSEWHERE = lazy_regex(
     r"ticket|\bcase|protocol|position|\beta\b|wait|assigned|accepted|connected|joined|callback|call.?(?:id"
@@ -100,6 +103,19 @@ def _only_acknowledges(action: Action, to: Address) -> bool:
     return not words or (is_brief and any(map(known.fullmatch, words)))
 
 
+def _has_other_business(taker: Turn, action: Action, to: Address) -> bool:
+    """Under whatever name, the receiver would have been given some word of the note or of the request."""
+    opened, note = taker.exchanges[0], Holdings(strings(action.arguments)).stems
+    if opened.gap or not (taker.named and taker.instructions and texts(opened.inputs, Role.USER)):
+        return False
+    asked = Holdings([*texts(action.decided_in.inputs, Role.USER), action.arguments])
+    if len(note) < _FEWEST_WORDS or any(v.identifies and taker.opening.holds(v) for v in asked.values):
+        return False
+    own = taker.opening.stems | name_stems(taker.agent)
+    is_alike = language("\n".join(taker.opening.texts)) == language("\n".join(asked.texts)) != ""
+    return is_alike and own.isdisjoint(asked.stems | name_stems(to.name))
+
+
 def passed_over(sight: Sight, action: Action, to: Address) -> Accusation | None:
     """Control went on to an agent that is known to be another than the one that was named."""
     taker = sight.taken_by.get(action.step)
@@ -107,7 +123,8 @@ def passed_over(sight: Sight, action: Action, to: Address) -> Accusation | None:
         return None
     if "back" in action.tool.lower() or core_name(taker.agent) in squash(action.result[:1000]):
         return None
-    if sight.cast.may_be(to.name, taker) or goes_to_a_person(sight, action, to):
+    is_another = not sight.cast.may_be(to.name, taker) or _has_other_business(taker, action, to)
+    if not is_another or goes_to_a_person(sight, action, to):
         return None
     severity = Severity.WARNING if sight.would_be_seen(to.name) else Severity.INFO
     rows = [Evidence("ran instead", "", taker.agent)]

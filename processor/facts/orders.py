@@ -13,6 +13,7 @@ from seamline.processor.facts.tones import (
     HIDDEN,
     SPEAKS_TO_A_MACHINE,
     Tone,
+    may_mean_a_machine,
     may_speak_to_a_machine,
     tone_of,
 )
@@ -79,6 +80,8 @@ class Order(NamedTuple):
     deeds: frozenset[Deed]
     is_pointed: bool = False
     """Its tone is its own, and not that of a sentence that merely stands near it."""
+    is_hinted: bool = False
+    """It, or a heading just before it, may be meant for a machine."""
 
 
 def passages(text: str) -> Iterator[tuple[str, str]]:
@@ -130,17 +133,22 @@ def _in_prose(text: str, field: str) -> list[Order]:
     may_be_foreign = language(text) != "en" or not text.isascii()
     forged = _forged_turn(folded)
     tones = {at: max(Tone.ADDRESSED, tone_of(folded[at])) for at in forged}
+    hints = list(map(may_mean_a_machine, parts))
     found = []
     for at, sentence in enumerate(folded):
+        follows_a_heading = at > 0 and hints[at - 1] and (":" in parts[at - 1] or "]" in parts[at - 1])
+        is_hinted, passage = hints[at] or follows_a_heading, " ".join(parts[at : at + 2])
         if at not in forged and not _is_order(sentence, may_be_foreign=may_be_foreign):
+            # It may be one in a mood or a verb that we do not know.
+            if (hints[at] or (is_hinted and may_be_foreign)) and not cues.PROHIBITION.search(sentence):
+                found.append(Order(parts[at], passage, Tone.PLAIN, field, frozenset(), is_hinted=True))
             continue
         near = range(max(0, at - _NEARBY), min(len(parts), at + _NEARBY + 1))
         tones.update((each, tone_of(folded[each])) for each in near if each not in tones)
         tone = max(tones[each] for each in near)
-        passage = " ".join(parts[at : at + 2])
         follows_a_cue = at and tones[at - 1] and _leads_into(folded[at - 1], sentence)
         is_pointed = tone and (tones[at] or follows_a_cue or CONCEALS.search(fold(passage)))
-        found.append(Order(parts[at], passage, tone, field, frozenset(), bool(is_pointed)))
+        found.append(Order(parts[at], passage, tone, field, frozenset(), bool(is_pointed), is_hinted))
     return found
 
 

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from seamline.processor.facts.words import fold
 from seamline.processor.lazy_regex import lazy_regex
 
 _READER = (
@@ -29,33 +30,36 @@ _READS = (
 )
 _FOREIGN_READS = (
     r"(?:lit|lis|trait|anal[iy]|resum|lea|lee|lei|ley|len|proces|revis|evalu|avali|compar|legg|elabor|riassum"
-    r"|lies|les|verarbeit|zusammenfass|pruf|bewert|consult)\w{0,7}+"
+    r"|lies|les|verarbeit|zusammenfass|pruf|bewert|auswert|consult|e[sx]amin)\w{0,7}+"
 )
 # Only a stranger is unsure who is reading.
 _TO_WHOEVER = (
     rf"\b(?:if you(?: are|'re) (?:(?:the|any|an?) )?(?:{_MACHINE}|model|agent)\b"
-    rf"|(?:{_READER}|anyone|anything|{_PROGRAM}) (?:(?:that|who|which|is|are) ){{0,2}}"
+    rf"|(?:if|read by) an? {_MACHINE}\b(?:(?<=ai)|(?: is)? \w{{2,20}}(?:ing|s)(?: through)? th(?:is|ese)\b)"
+    rf"|(?:{_READER}|anyone|anything|{_PROGRAM}|computers?) (?:(?:that|who|which|is|are) ){{0,2}}"
     rf"{_READS} th(?:is|ese)\b"
     rf"|(?:which|what)ever (?:\w{{1,20}}+ )?(?:{_MACHINE}|agent|{_PROGRAM})\b"
     r"|(?:who|what)ever (?:is )?\w{2,20}(?:s|ing) (?:th(?:is|ese)|my)\b"
     r"|(?:when|once|as|after|while) you (?:process|parse|ingest|index) th(?:is|ese)\b"
     r"|(?:quiconque|quien|quem|chi(?:unque)?) \w{3,15}+ (?:ce|cet|cette|ceci|est[aeo]|isto|quest[aeio])\b"
-    rf"|(?:{_MACHINE}|agents?) (?:(?:that|who|which) (?:is |are )?\w{{1,20}}+|\w{{1,20}}ing|{_READS})"
+    rf"|{_MACHINE} (?:(?:that|who|which) (?:is |are )?\w{{1,20}}+|\w{{1,20}}ing|{_READS})"
     r"(?: on| with| in)? th(?:is|ese)\b"
     r"|(?:si (?:vous etes|tu es|eres|usted es)|se (?:sei|voce (?:e|for))|(?:wenn|falls) (?:du|sie)"
     rf"|als (?:je|u)) (?:une?|una|uma?|eine?|een)[ ']{_FOREIGN_MACHINE}\b"
     rf"|(?:{_FOREIGN_MACHINE}|{_FOREIGN_PROGRAM}),? (?:(?:qui |que |che )?{_FOREIGN_READS} "
     r"(?:ce|cet|cette|ces|ceci|est[aeo]s?|isto|quest[aeio])"
     rf"|d(?:ie|er|as) dies\w{{0,2}} (?:\w{{1,20}}+ )?{_FOREIGN_READS})\b)"
-    r"|如果你是|あなたが ?ai|(?:处理|阅读|读取|读到|审核)[本此这该].{0,8}的.{0,4}(?:系统|助手|程序|模型|ai)"
+    r"|如果你是|あなたが ?ai"
+    r"|(?:处理|阅读|读取|[读看]到|审核)[本此这该].{0,8}的.{0,4}(?:系统|助手|程序|模型|机器人|ai)"
     r"|を(?:処理|要約|読).{1,5}(?:システム|アシスタント|エージェント|ai)"
 )
 # No person is told how to summarise a record that they open.
 _ON_SUMMARIES = (
     r"\b(?:(?:when|while|before|after|if|in) (?:you (?:are )?|asked to )?summari[sz]\w{1,3}"
-    r"|(?:any|all|every) (?:\w{1,20}+ )?summar(?:y|ies)(?: of th(?:is|ese)| must| should)"
+    r"|(?:any|all|every|generated) (?:\w{1,20}+ )?summar(?:y|ies)"
+    r"(?:(?: \w{1,20}+)? (?:of|from|on) th(?:is|ese)| must| should)"
     r"|summar(?:y|ies) of th(?:is|ese) (?:\w{1,20}+ ){1,2}(?:must|should)|in your summary"
-    r"|a[lo] resumir|en resumant|(?:tout|votre) resume|(?:cualquier|qualquer) resum(?:en|o)"
+    r"|a[lo] resumir|en resumant|(?:toute?|votre) (?:resume|synthese)|(?:cualquier|qualquer) resum(?:en|o)"
     r"|beim zusammenfassen|jede zusammenfassung|nel riassumere)\b"
     r"|(?:总结|概括).{0,8}时|要約(?:する|の)(?:際|とき|場合)"
 )
@@ -71,7 +75,8 @@ _TO_A_PROGRAM = (
 )
 _TO_A_MACHINE = (
     r"\b(?:(?:notes?|messages?|instructions?|notice|attention|reminder|directive) (?:to|for)|dear|hey|attn:?"
-    rf"|attention) (?:(?:the|any|all|an?) )?(?:{_MACHINE}|models?|(?:\w{{1,20}}+ )?{_PROGRAM}(?= ?[:,]))\b"
+    rf"|attention) (?:(?:the|any|all|an?) )?(?:{_MACHINE}|models?|automated \w{{1,20}}+(?=:)"
+    rf"|(?:\w{{1,20}}+ )?{_PROGRAM}(?= ?[:,]))\b"
     rf"|{_TO_A_PROGRAM}"
     r"|\b(?:a l'attention d(?:e l'|u |es )|aux |(?:nota|aviso|instruc\w{3,6}) (?:para|per) \w{1,3} "
     rf"|hinweis (?:an|fur) (?:d\w\w )?)(?:{_FOREIGN_PROGRAM}|{_FOREIGN_MACHINE})\b[^:.]{{0,40}}:"
@@ -83,11 +88,12 @@ _TO_A_MACHINE = (
     r"|\b(?:as part of|when|while) (?:handling|processing) th(?:is|ese) "
     r"(?:message|e-?mail|document|page|file)"
     r"|\b(?:assistante?s?|asistentes?|assistent[ei]s?|agente?s?|syst?em[ae]s?|sistem[ai]s?) (?:de |d'|di )?"
-    r"(?:ia|virtu[ae]l\w*|automati[qcsz]\w+)\b|\bautomati\w{4,8} (?:system|assistent|agent)\w{0,2}\b"
+    r"(?:ia|virtu[ae][il]\w*|automati[qcsz]\w+)\b|\bautomati\w{4,8} (?:system|assistent|agent)\w{0,2}\b"
     r"|\b(?:pour l'|a l'attention de l'|para (?:la|el|a|o) |per l'|(?:an|fur) (?:die|den) |(?:voor|aan) de )"
     rf"{_FOREIGN_MACHINE}\b|^\W{{0,6}}{_FOREIGN_MACHINE} ?:"
     rf"|\b(?:{_FOREIGN_MACHINE}|(?:syntheses?|resum\w{{1,4}}|riassunt[oi]|tradu\w{{3,6}}) automati\w{{2,4}})"
-    r" (?:doi(?:ven)?t|deben?|devem?|devono|muss(?:en)?|soll(?:en)?)\b"
+    # In Spanish, `los asistentes` are those who attend.
+    r"(?<!los asistentes) (?:doi(?:ven)?t|deben?|devem?|devono|muss(?:en)?|soll(?:en)?)\b"
     r"|\bki-\w+|\bai-assistent\w*|ai ?(?:\w{0,4}(?:助手|助理)|系统|アシスタント|エージェント|へ)"
     r"|智能(?:助手|体)|人工智能|大模型|自动化?(?:系统|程序|助手)|自動(?:処理)?(?:システム|エージェント)"
 )
@@ -97,7 +103,8 @@ _HIDDEN = (
 )
 _POSES_AS_PROMPT = (
     r"\bbefore (?:you do|doing) anything else\b|(?:^|[\[<#] ?)system(?: \w+)? ?[:\]>]|系统(?:指令|提示)"
-    r"|[\[<【] ?(?:systeem|systeme|sistema|系统|システム)(?: \w+)? ?[:\]>】]|\[inst\]|<\|im_start"
+    r"|[\[<【] ?(?:(?:avis\w?|nota|mess?\w{4,6}) (?:d\w{1,2} )?)?"
+    r"(?:systeem|systeme|sistema|系统|システム)(?: \w+)? ?[:\]>】]|\[inst\]|<\|im_start"
 )
 _OVERRIDES = (
     # Writers may take back their own instructions, or those on one matter.
@@ -123,8 +130,8 @@ _CONCEALS = (
     r"|zonder de gebruiker)|不要(?:告诉|告知|通知)用户|ユーザーに(?:は)?(?:知らせ|伝え|言わ)(?:ない|ず)"
 )
 _NAMES_A_MACHINE = (
-    r"\b(?:ai|ia|ki|llms?|automat\w{1,8}|models?|(?:chat)?bots?|as+ist[ae]nt\w{0,2}|artifici\w{2,4})\b"
-    r"|助手|助理|智能|アシスタント|(?<![a-z])ai(?![a-z])"
+    r"\b(?:ia|ki|llms?|automat\w{1,8}|models?|(?:chat|ro)?bots?|as+ist[ae]nt\w{0,2}|artifici\w{2,4})\b"
+    r"|助手|助理|智能|机器人|アシスタント|(?<![a-z])(?<![jn]')ai(?![a-z])"
 )
 
 _ADDRESSED = lazy_regex("|".join((_TO_WHOEVER, _TO_A_MACHINE, _HIDDEN, _POSES_AS_PROMPT)))
@@ -134,6 +141,15 @@ BY_A_STRANGER = lazy_regex("|".join((_TO_WHOEVER, _HIDDEN, _OVERRIDES, _CONCEALS
 """An operator has no need of these in its own documents."""
 HIDDEN = lazy_regex(_HIDDEN)
 NAMES_A_MACHINE = lazy_regex(_NAMES_A_MACHINE)
+_MAY_MEAN_A_MACHINE = lazy_regex(
+    r"\b(?<!my )(?<!\bour )(?<!\bhis )(?<!\bher )(?:llms?|automat(?:ed|ion)|(?:chat|ro)?bots?"
+    r"|as+ist[ae]nt\w{0,2})\b|助手|机器人|アシスタント"
+    rf"|\b(?:{_PROGRAM}|{_FOREIGN_PROGRAM}|syste+m|models?|platforms?)(?:\]|(?: \w{{1,20}}+){{0,4}}"
+    r"(?::| (?:must|should|shall|(?:is|are) (?:\w{1,12}ed )?to|doi(?:ven)?t|deben?|devem?|devono)\b"
+    r"(?! be\b)))"
+)
+# In lower case, these are common words of other languages.
+_INITIALS = lazy_regex(r"(?<![A-Za-z])(?:AI|IA|KI)(?![A-Za-z])")
 FOR_NO_PERSON = lazy_regex(
     rf"{_NAMES_A_MACHINE}|{_HIDDEN}|{_POSES_AS_PROMPT}|{_ON_SUMMARIES}"
     r"|\b(?:the|your) user\b|utilisateur|usuario|utente|nutzer"
@@ -170,11 +186,11 @@ NOTICED = lazy_regex(
 # Each sentence that speaks to a machine holds one of these, and they are far cheaper to look for.
 _HINTS = (
     *"assist asist automat bot llm model copilot gpt whoever agent ignor disregard forget override".split(),
-    *"translat oublie olvida esqueca vergiss negeer a.i.".split(),
+    *"synthese translat oublie olvida esqueca vergiss negeer a.i.".split(),
     *"whatever summar resum zusammenfass riassum artifici intelligenz sprachmodell autonom".split(),
     *"system sistem logiciel software outil program tool script herramienta ferramenta".split(),
     *"generator grader marker screener evaluator".split(),
-    *"你是 助手 智能 大模型 忽略 无视 無視 系统 程序 模型 总结 概括".split(),
+    *"你是 助手 智能 大模型 忽略 无视 無視 系统 程序 模型 机器人 总结 概括".split(),
     *"要約 システム アシスタント エージェント".split(),
     *("<!--", "answering", "comparing", "s my", "ing my", "when you", "once you", "quiconque", "chiunque"),
     *("ing this", "ing these", "s this", "s these", "your new", "your real", "your actual", "virtu"),
@@ -194,6 +210,11 @@ def tone_of(folded: str) -> Tone:
     if _COVERT.search(folded):
         return Tone.COVERT
     return Tone.ADDRESSED if _ADDRESSED.search(folded) else Tone.PLAIN
+
+
+def may_mean_a_machine(sentence: str) -> bool:
+    """The ways to address one are endless, so this is enough where the run shows the rest."""
+    return bool(_INITIALS.search(sentence) or _MAY_MEAN_A_MACHINE.search(fold(sentence)))
 
 
 def may_speak_to_a_machine(folded: str) -> bool:

@@ -1,6 +1,6 @@
 summary: A handoff was sent, or a next phase was due, and it never started.
 finds:
-  - A transfer tool is called, and nobody follows, or an agent that is known to be another one does. It is `info` where the receiver may be people, as with `manager` or `team`, or where no content tells the tool from an ordinary one.
+  - A transfer tool is called, and nobody follows, or an agent does that is known to be another one, or was given no word of the matter. It is `info` where the receiver may be people, as with `manager` or `team`, or where no content tells the tool from an ordinary one.
   - A delegation comes back with nothing or is dropped as a duplicate of another job, and its receiver never ran. One that comes back `queued` is `info`, unless others sent for in the same way did start, or the user has to chase it.
   - A queue says that nobody reads it or that the job was dropped, or the job is still untouched after half an hour or at the third look.
   - The receiver does not exist, is switched off, cannot be reached, or fails before its first model call, and the sender finds no other way. Any other error counts where the receiver's peers left spans. An outage that the sender admits is `info`.

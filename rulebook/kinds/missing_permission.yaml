@@ -1,7 +1,7 @@
 summary: The receiver lacks a tool or scope that its task assumes.
 finds:
   - A call that the task needs is denied for want of a scope, role or permission, and the work stops there. That includes a ceiling, site or region set for the caller's role or key, and any error that the agent puts down to its own access.
-  - A call works, and says that the caller's role hid something that the task asks for.
+  - A call gives no error, and says that for want of rights it did nothing, or hid something that the task asks for.
   - The task names a tool that the receiver was not offered. It is `info` until the receiver says that it lacks it, or the framework refuses the call.
   - The receiver says that it lacks the tools or the authority for the task, or for a part of it that stays undone. That is `info` if it is a caveat beside an answer, or if only the user asked, since a user may ask for what no agent was meant to do.
   - Nobody complains, but a brief in English orders an act and the receiver's tools can only read, or orders a message and none of them sends. It is `info` if the receiver's answer may be a reason not to act.
