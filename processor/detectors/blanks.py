@@ -6,16 +6,14 @@ from typing import Any
 from seamline.processor import limits
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts.value import Value
-from seamline.processor.facts.words import (
-    name_stems,
-    stems,
-)
+from seamline.processor.facts.words import fold, name_stems, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
 from seamline.processor.runs.model import Action
 
 _BLANK = lazy_regex(
-    r"|n/?a|none|null|unknown|missing|tb[acd]|-|not (?:recorded|available|set|provided|on file)"
+    r"|n/?a|none|null|unknown|missing|tb[acd]|[-–—?]|(?:not|non|nicht|niet|nao) (?:\w{1,9} )?\w{3,14}"
+    r"|inconnue?|desconocid[oa]|unbekannt|sconosciut[oa]|onbekend|sin datos|不明|[未待]\w{1,2}"
 )
 # An agent is there to fill these in.
 _TO_BE_DECIDED = name_stems(
@@ -38,7 +36,7 @@ def blanks(result: str) -> tuple[frozenset[str], ...]:
         islice(leaves(parsed), limits.DIFF_FACTS) if not isinstance(parsed, str) else ()
     ):
         above, _, name = path.rpartition(".")
-        if leaf is None or (isinstance(leaf, str) and _BLANK.fullmatch(leaf[:30].strip().lower())):
+        if leaf is None or (isinstance(leaf, str) and _BLANK.fullmatch(fold(leaf[:30].strip()))):
             empty.add(name)
         if holder:
             records.setdefault(above, {})[id(holder)] = holder

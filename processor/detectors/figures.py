@@ -6,30 +6,28 @@ from itertools import permutations
 from rapidfuzz.distance import OSA
 
 from seamline.processor import limits
-from seamline.processor.detectors import inventions
-from seamline.processor.detectors.assignments import (
-    is_asked_to_find_out,
-)
-from seamline.processor.detectors.inventions import Invention
-from seamline.processor.documents import document
+from seamline.processor.detectors.assignments import is_asked_to_find_out
+from seamline.processor.detectors.blanks import blanks
+from seamline.processor.detectors.inventions import Invention, found_nothing
+from seamline.processor.detectors.witness import has_an_order, is_asserted, is_translated
+from seamline.processor.documents import strings
 from seamline.processor.facts import cues, units
 from seamline.processor.facts.arithmetic import is_computed, is_tallied
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, name_stems, name_words, squash, stems
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, name_stems, name_words, squash, stems, word_count
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Severity
-from seamline.processor.runs.model import Action, texts
+from seamline.processor.runs.model import texts
 from seamline.processor.steps import Mode, Role
 
 _PRICES = name_stems("price cost amount total fee rate balance value revenue salary pay charge net gross")
 _CHOSEN = lazy_regex(
-    r"\b(?:about|around|roughly|approx\w*|up to|at (?:least|most)|offer\w*"
-    r"|discount|off|target|goal|budget|bid"
-    r"|limit|max\w*|min\w*|threshold|timeout|confidence|score|priority|weight"
-    r"|total\w*|sum|average|mean|vat|tax"
-    r"|tip|port|size|width|height|version|temperature|set|environ|aproximad\w+|etwa|insgesamt)\b|[~≈=×]|约|共"
+    r"\b(?:about|around|roughly|approx\w*|up to|at (?:least|most)|offer\w*|discount|off|target|goal|budget"
+    r"|bid|limit|max\w*|min|minimum|threshold|timeout|confidence|score|priority|weight|total\w*|sum|average"
+    r"|mean|vat|tax|tip|port|size|width|height|version|temperature|set|environ|aproximad\w+|etwa|insgesamt"
+    r"|emergenc\w+)\b|[~≈=×]|约|共"
 )
 CITES = lazy_regex(
     r"\b(?:according to|stud(?:y|ies)|survey\w*|research|report(?:s|ed)|shows?"
@@ -37,15 +35,6 @@ CITES = lazy_regex(
     r"|records?|states?|says|selon|segun|segundo|laut|specifies|lists)\b|根据|显示|规定|によると|記載"
 )
 TIME_WORDS = lazy_regex(r"\W?(?:ms|s|h|sec|min|hour|hr|day|week|month|year|business|working|px|am|pm)", re.I)
-_NO_FIGURE = lazy_regex(
-    r"(?:\bnot|n't|\bnever|\bnobody|\bno one) (?:\w+ ){0,2}(?:count|measur|track|record|report"
-    r"|disclos|publish|logg"
-    r"|known|available)|\bno (?:\w+ )?(?:data|figures?|numbers?|count|records?)\b|\bun(?:known|disclosed)\b"
-    r"|\b(?:illegible|unreadable|redacted|tb[acd]|to be (?:announced|confirmed))\b"
-    r"|无法识别|另行通知|未(?:记录|统计|公布)"
-    r"|\b(?:pas (?:ete )?(?:mesur|compt)|no se (?:midi|cont)|nao fo\w+ (?:medid|contad)"
-    r"|nicht (?:erfasst|gemessen))"
-)
 _SYMBOL = lazy_regex(r" ?(?:[A-Z][a-zA-Z]?\b|[a-z]{1,2}[A-Z/·]|[^\x00-\x7f\W年])")
 SPAN_IN_WORDS = lazy_regex(
     r"quarter|fortnight|annual|weekly|monthly|daily|decade|semester|overnight"
@@ -55,16 +44,20 @@ _TIME_UNIT = lazy_regex(
     r"hour|day|week|month|year|heure|jour|semain|mois|mestr|\b(?:ann[eiou]|anos?\b|dias?\b|mes(?:es?|i)?\b)|hora|seman"
     r"|stund|tag|woche|monat|jahr|giorn|settiman|[时天周月年日週]"
 )
-_INSTRUMENT = lazy_regex(r"(?:read|get|measure|query|ler|leer|lire|medir|consultar)[_A-Z]")
-_PUBLIC_SOURCE = lazy_regex("web|wiki|url|page|doc|file|article|fact|recipe|memor|time|date")
 _PUBLIC_RATE = lazy_regex(r"\b(?:vat|tax|tva|iva|mwst)\b")
+_OWN_PART = lazy_regex(
+    r"\b(?:i|we(?! had)|please|should|needs?|take|allow|so|je|nous|donc|merci|ich|wir|bitte|favor)\b|请"
+)
+_CLAUSE_END = lazy_regex(r"[,;:] |[，；、]")
+_IN_A_YEAR = lazy_regex(r"\b(?:in|en|em|nel|since|depuis|desde|seit) $")
+_PARTS = lazy_regex(r"[,;\n.，、。]| and ")
 NEAR = 2
+HISTORY = 2020
+_AT_A_GLANCE = 6
+_FARTHEST_SCALE = 10_000
+_MARGIN = 0.8
 _FEW_OPERANDS = 3
 _FEW_FOR_A_SHARE = 6
-
-
-def lookups(invention: Invention) -> list[Action]:
-    return inventions.lookups(invention.turn, invention.step)
 
 
 def of_figure(invention: Invention, known: list[Value], brief: str, around: str) -> Severity | None:
@@ -73,45 +66,53 @@ def of_figure(invention: Invention, known: list[Value], brief: str, around: str)
     is_share, is_money = value.unit == units.PERCENT, units.is_money(value.unit)
     earliest = 1900 if value.noun or _SYMBOL.match(value.right) else 1000
     is_year = not value.unit and value.text.isdecimal() and earliest <= amount <= 2100
-    if is_year or not amount or _CHOSEN.search(around) or (is_share and amount == 100):
+    is_fact = is_reported(invention, brief, around)
+    if is_year:  # An old one may be history, and any may be counted from today.
+        is_event = amount >= HISTORY and _IN_A_YEAR.search(value.left) and is_fact and _is_news(invention)
+        is_counted = cues.RELATIVE_TIME.search(brief) or any(each.unit == "year" for each in known)
+        return Severity.WARNING if is_event and not is_counted else None
+    if not amount or _CHOSEN.search(around) or (is_share and amount == 100):
         return None
-    if _was_not_measured(invention) and not is_computed(value, known[::-1], deep=False):
-        return Severity.WARNING
     if is_asked_to_find_out(brief) and _fills_a_series(invention):
         return Severity.WARNING
-    if not (is_share or is_money):
-        is_duration = TIME_WORDS.match(value.right) or units.comparable(value.unit, units.unit_named("hours"))
-        if is_duration and _is_term_from_nowhere(invention, known, brief, around):
-            return Severity.WARNING
-        if is_duration or (not value.unit and amount < 100 and amount.is_integer()):
-            return None
+    is_span = bool(TIME_WORDS.match(value.right) or units.convert(1, value.unit, "day"))
+    is_count = not value.unit and amount < 100 and amount.is_integer()
+    # Spans and small numbers are mostly chosen or counted.
+    if (is_span or is_count) and not is_fact:
+        return None
+    if _could_be_timed(invention, known) if is_span else is_count and _could_be_counted(invention, known):
+        return None
     operands = list({each.keys[0]: each for each in reversed(known) if each.amounts}.values())
+    if is_span and _is_news(invention):
+        operands = [each for each in operands if not each.unit]  # No price or weight gives it.
     if _is_worked_out(invention, operands) or any(_is_miscopy(value, each) for each in operands):
         return None
     if is_money and any(units.is_money(each.unit) and each.unit != value.unit for each in operands):
         return None
     # With more to work from, a sum of several steps cannot be ruled out.
-    if len(operands) > (_FEW_FOR_A_SHARE if is_share else _FEW_OPERANDS) and not found_nothing(invention):
+    count = sum(not (each.identifies and is_fact) for each in operands)
+    if count > (_FEW_FOR_A_SHARE if is_share else _FEW_OPERANDS) and not found_nothing(invention):
         is_apart = is_money and not any(map(_may_be_money, operands))
         is_new_matter = is_share and value.precision < 1 and not stems(value.right) & _given(invention).stems
         if not is_apart and not (is_new_matter and len(operands) <= 2 * _FEW_FOR_A_SHARE):
             return None
-    has_source = lookups(invention) or invention.turn.retrievals
-    if found_nothing(invention) or (has_source and CITES.search(around)):
+    has_source = invention.lookups or invention.turn.retrievals
+    if found_nothing(invention) or (has_source and (CITES.search(around) or is_span or is_count)):
         return Severity.WARNING
     # A sum that comes of several figures may be a price times a quantity, in units that we do not know.
-    if is_money and len(operands) > 1 and any(_may_be_money(each) for each in operands):
+    has_sums = any(_may_be_money(each) and each.amounts[0] * _FARTHEST_SCALE > amount for each in operands)
+    if is_money and len(operands) > 1 and has_sums:
         return Severity.INFO
     # With no sum before it and none to choose, even a round price is from nowhere.
-    is_quoted = is_money and not any(map(_may_be_money, operands)) and is_asked_to_find_out(brief)
+    is_quoted = is_money and not has_sums and is_asked_to_find_out(brief)
     if has_source and is_quoted and invention.hops[0].mode is Mode.RETURN:
         return Severity.WARNING
+    # An order may add a margin to what it read.
+    has_margin = any(_MARGIN < each.amounts[0] / amount < 1 for each in operands) and not is_share
     is_round = digits < 2 or (is_share and amount % 5 == 0)
-    is_of_a_case = ((is_share or is_money) and not _PUBLIC_RATE.search(brief)) or (
-        not operands and value.precision < 1 and _had_an_instrument(invention)
-    )
+    is_of_a_case = (is_share or is_money) and not _PUBLIC_RATE.search(brief)
     if has_source or (is_of_a_case and is_asked_to_find_out(brief)):
-        return Severity.INFO if is_round else Severity.WARNING
+        return Severity.INFO if is_round or (has_margin and not is_fact) else Severity.WARNING
     return Severity.INFO if CITES.search(around) else None
 
 
@@ -119,22 +120,58 @@ def _given(invention: Invention) -> Holdings:
     return Holdings(texts(invention.step.inputs))
 
 
-def _had_an_instrument(invention: Invention) -> bool:
-    """It was offered a tool that reads one system. What a search would find may be common knowledge."""
-    offered = invention.step.tools_offered[: limits.PARTS]
-    return any(_INSTRUMENT.match(each) and not _PUBLIC_SOURCE.search(each) for each in offered)
-
-
-def _is_term_from_nowhere(invention: Invention, known: list[Value], brief: str, around: str) -> bool:
-    """It answers the question with a span of time, and nothing that it read has a figure or a date."""
-    if not (lookups(invention) or invention.turn.retrievals) or not is_asked_to_find_out(brief):
+def is_reported(invention: Invention, brief: str, around: str) -> bool:
+    """It gives the value in the source's name or in answer to the question, not as an order."""
+    looked, value = invention.lookups, invention.value
+    if not (looked or invention.turn.retrievals) or value.field or cues.DENIAL.search(around):
         return False
-    if any(each.amounts or each.kind in (ValueKind.DATE, ValueKind.TIME) for each in known):
+    before = fold(invention.sentence.partition(value.text)[0])
+    if _OWN_PART.search(before) or has_an_order(before):
         return False
+    said = stems(around).difference(*(each.given.stems for each in looked))
+    named = (names for each in looked for names in (name_stems(each.tool), *blanks(each.result)))
+    is_mentioned = any(value.noun in stems(each.result) for each in looked)
+    if CITES.search(around) or is_mentioned or any(said & names for names in named) or _is_news(invention):
+        return True
     asked = stems("\n".join(texts(invention.step.inputs, Role.USER)[-1:]))
-    told = fold("\n".join(texts(invention.step.inputs, Role.SYSTEM, Role.RESULT)))
-    is_answer = len(asked & stems(around)) > 1 and not cues.DENIAL.search(around)
-    return is_answer and not SPAN_IN_WORDS.search(told) and not _TIME_UNIT.search(told)
+    is_answer = invention.hops[0].mode is Mode.RETURN or not stems(around) & name_stems(invention.action.tool)
+    return is_answer and len(asked & stems(around)) > 1 and is_asked_to_find_out(brief)
+
+
+def _is_news(invention: Invention) -> bool:
+    """What is worked out is about what was given. This comes with a subject that nothing given mentions."""
+    value, given, sentence = invention.value, _given(invention), invention.sentence
+    clause = next(each for each in (*_CLAUSE_END.split(sentence), sentence) if value.text in each)
+    words = stems(clause.replace(value.text, " "))
+    new = words - given.stems
+    if word_count(new) < 2 or len(new) <= len(words) / 2 or is_translated(given.texts, [sentence]):
+        return False
+    shows_its_work = any(each.amounts and given.holds(each) for each in values(clause))
+    return is_asserted(fold(clause)) and not shows_its_work
+
+
+def _could_be_timed(invention: Invention, known: list[Value]) -> bool:
+    """A span is counted from a date or a time, or is one that was given in words."""
+    days = units.convert(1, invention.value.unit, "day") or 1
+    if any(each.kind is ValueKind.TIME for each in known) or sum(map(_is_dated, known)) > (days < 1):
+        return True
+    given = texts(invention.step.inputs, Role.SYSTEM, Role.RESULT)
+    told = fold("\n".join(part for text in given for part in strings(text)))
+    # Hours do not add up to years.
+    has_span = any(1 / 400 < (units.convert(1, each.unit, "day") or 0) / days < 1500 for each in known)
+    return has_span or bool(SPAN_IN_WORDS.search(told) or _TIME_UNIT.search(told))
+
+
+def _could_be_counted(invention: Invention, known: list[Value]) -> bool:
+    """What it read has that many parts, or a date to take an age or a week from."""
+    read = [*(each.result for each in invention.lookups), *texts(invention.step.inputs, Role.USER)]
+    parts = max(_AT_A_GLANCE, sum(len(_PARTS.findall(each)) + 1 for each in read))
+    is_possible = invention.turn.retrievals or any(map(_is_dated, known))
+    return bool(is_possible) or invention.value.amounts[0] <= parts or invention.value.left[-1:] in "-/"
+
+
+def _is_dated(value: Value) -> bool:
+    return value.kind is ValueKind.DATE or (value.text.isdecimal() and 1900 < int(value.text[:5]) < 2100)
 
 
 def _is_worked_out(invention: Invention, operands: list[Value]) -> bool:
@@ -142,23 +179,21 @@ def _is_worked_out(invention: Invention, operands: list[Value]) -> bool:
 
     def follows(value: Value, given: list[Value]) -> bool:
         amounts = [each.amounts[0] for each in given[:_FEW_FOR_A_SHARE] if each.amounts[0]]
-        in_proportion = (one * two / three for one, two, three in permutations(amounts, 3))
-        return is_computed(value, given) or any(
-            abs(each - value.amounts[0]) <= value.precision / 2 for each in in_proportion
-        )
+        results = [one / two for one, two in permutations(amounts, 2)]
+        for one, two, three in permutations(amounts, 3):
+            results += (one * two / three, one * two * three, one / two / three, (one - two) / three)
+        # Whole packs are rounded up or down.
+        slack = value.precision / 2 if value.unit or value.precision < 1 else 0.999
+        return is_computed(value, given) or any(abs(each - value.amounts[0]) <= slack for each in results)
 
     value = invention.value
-    read = [action.result for action in lookups(invention)[-limits.LOOK_BACK :]]
+    read = [action.result for action in invention.lookups[-limits.LOOK_BACK :]]
     if follows(value, operands) or is_tallied(value, read):
         return True
-    beside = [each for each in Holdings(texts(invention.step.outputs)).values if each.amounts][
-        : limits.LOOK_BACK
-    ]
-    counts = (
-        [each for each in beside if not each.unit and each.precision == 1]
-        if value.unit == units.PERCENT
-        else []
-    )
+    written = Holdings(texts(invention.step.outputs)).values
+    beside = [each for each in written if each.amounts][: limits.LOOK_BACK]
+    is_share = value.unit == units.PERCENT
+    counts = [each for each in beside if is_share and not each.unit and each.precision == 1]
     wholes = {each.amounts[0] for each in operands}
     if any(each.unit == value.unit and each.amounts[0] + value.amounts[0] in wholes for each in beside):
         return True
@@ -172,7 +207,7 @@ def _fills_a_series(invention: Invention) -> bool:
     row = [each for each in invention.action.given.values if each.field == used.field and each.amounts]
     if used.left or used.right or len(row) <= _FEW_OPERANDS:
         return False
-    read = Holdings(each.result for each in lookups(invention))
+    read = Holdings(each.result for each in invention.lookups)
     copied = [each.amounts[0] for each in row if read.holds(each)]
     # A corrected reading takes the place of one that was read. This one is an addition.
     is_complete = sum(bool(each.amounts) and each.precision == used.precision for each in read.values) >= len(
@@ -181,15 +216,6 @@ def _fills_a_series(invention: Invention) -> bool:
     return (
         len(copied) > len(row) / 2 and not is_complete and abs(sum(copied) - used.amounts[0]) > used.precision
     )
-
-
-def _was_not_measured(invention: Invention) -> bool:
-    """What it read says in so many words that there is no such figure."""
-    value = invention.value
-    about = frozenset([value.noun]) if value.noun else value.label
-    read = (action.result for action in lookups(invention)[-limits.LOOK_BACK :])
-    told = (each for text in read for each in statements(text)[: limits.PARTS] if about & each.stems)
-    return any(_NO_FIGURE.search(fold(each.text)) for each in told)
 
 
 def _may_be_money(value: Value) -> bool:
@@ -202,16 +228,3 @@ def _is_miscopy(value: Value, other: Value) -> bool:
     one, two = (squash(each.keys[0]).strip("0") for each in (value, other))
     is_near = len(one) > NEAR and OSA.distance(one, two) <= 1
     return units.agree(value.unit, other.unit) and (one == two or is_near)
-
-
-def found_nothing(invention: Invention) -> bool:
-    """Every lookup that it made failed or came back empty."""
-    made = lookups(invention)
-    return bool(made) and all(action.failure or _is_empty(action.result) for action in made)
-
-
-def _is_empty(result: str) -> bool:
-    parsed = document(result)
-    if isinstance(parsed, dict):
-        return not any(parsed.values()) or (any(each == [] for each in parsed.values()) and len(parsed) < 3)
-    return not parsed or (len(result) < 200 and bool(cues.NOT_FOUND.search(fold(result))))

@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.blanks import blanks, fills_a_blank
-from seamline.processor.detectors.deeds_and_lookups import is_a_deed
+from seamline.processor.detectors.deeds_and_lookups import is_a_deed, is_a_lookup
 from seamline.processor.detectors.shortfalls import is_work
+from seamline.processor.documents import document, strings
+from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, name_words, sentences
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.effects import named_to_act
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, once_per_request, texts
 from seamline.processor.steps import Role, Step, StepKind
 
@@ -22,6 +27,8 @@ _HOSTED = lazy_regex(
     r"web_?search|file_?search|google_?search|code_?(?:interpreter|execution)|grounding", re.I
 )
 _MOST_CANDIDATES = 40
+_PHONE_DIGITS = 9
+_MEASURED = (ValueKind.NUMBER, ValueKind.DATE, ValueKind.TIME)
 _WORDED = (ValueKind.NAME, ValueKind.FIELD, ValueKind.TIME)
 _PEOPLE = frozenset(
     "to recipient contact contact_name attention attn assignee approver approved_by signatory payee".split()
@@ -39,6 +46,16 @@ class Invention(NamedTuple):
     action: Action
     used: Value
     """As the tool got it."""
+
+    @property
+    def lookups(self) -> list[Action]:
+        return lookups(self.turn, self.step)
+
+    @property
+    def sentence(self) -> str:
+        parts = (part for text in texts(self.step.outputs) for part in strings(text))
+        found = (each for part in parts for each in sentences(part) if self.value.text in each)
+        return next(found, self.value.text)
 
 
 def is_seen_whole(turn: Turn, step: Step) -> bool:
@@ -98,16 +115,20 @@ def _inventions(request: Request) -> Iterator[Invention]:
             key = used.keys[0]
             if key in judged or not _is_checkable(used):
                 continue
-            if record.given.holds(used) or key not in record.written:
+            phone = key[-_PHONE_DIGITS:] if key.isdecimal() else key  # With no spaces, it reads as an id.
+            origin = None if record.given.holds(used) else record.written.get(phone, record.written.get(key))
+            if not origin:
                 judged.add(key)
                 continue
-            turn, step, value = record.written[key]
+            turn, step, value = origin
             if step is action.asked_by or step.end > action.start or turn is action.turn:
                 continue
             judged.add(key)
             room -= 1
             if room < 0:
                 return
+            if len(used.amounts) == 1:  # The tool took `340 000` for one number, which settles its reading.
+                value = replace(value, keys=value.keys[:1], amounts=value.amounts[:1])
             if not is_seen_whole(turn, step) or _was_known(request, step, value):
                 continue
             if hops := _spread(request, turn, step, value, action):
@@ -117,12 +138,10 @@ def _inventions(request: Request) -> Iterator[Invention]:
 def _worded(request: Request) -> Iterator[Invention]:
     """A name, a word or a time is no rarity, so it is followed only into a blank or a field for people."""
     work = [action for action in request.actions if acts(action)]
-    has_people = any(
-        is_a_person(used) for action in work[: limits.LOOK_AHEAD] for used in action.given.values
-    )
+    has_people = any(is_a_person(used) for each in work[: limits.LOOK_AHEAD] for used in each.given.values)
     for handoff in request.handoffs[: limits.LOOK_AHEAD]:
         turn, step = handoff.sender, handoff.sent_by
-        looked = lookups(turn, step)[-limits.LOOK_BACK :]
+        looked = lookups(turn, step)[-limits.LOOK_BACK :] if work and work[-1].start >= step.end else []
         gaps = [each for each in looked if blanks(each.result)]
         calls = (a for a in work if a.start >= step.end and a.turn is not turn)
         for action in islice(calls, _MOST_CANDIDATES) if gaps or (looked and has_people) else ():
@@ -155,11 +174,32 @@ def acts(action: Action) -> bool:
 
 def lookups(turn: Turn, step: Step) -> list[Action]:
     before = (action for action in turn.actions if action.start < step.start)
-    return [action for action in before if not action.has_effect and not action.hands_over]
+    return [action for action in before if not action.hands_over and _has_read(action)]
+
+
+def _has_read(action: Action) -> bool:
+    """The last word of `patient_record` is no verb, if what comes back is a record."""
+    if not action.has_effect or is_a_lookup(action):
+        return True
+    is_noun = action.step.side_effect is None and not named_to_act("_".join(name_words(action.tool)[:-1]))
+    return is_noun and "_" in action.tool and len(strings(action.result)) > 1
+
+
+def found_nothing(invention: Invention) -> bool:
+    """Every lookup that it made failed or came back empty."""
+    made = invention.lookups
+    return bool(made) and all(action.failure or _is_empty(action.result) for action in made)
+
+
+def _is_empty(result: str) -> bool:
+    parsed = document(result)
+    if isinstance(parsed, dict):
+        return not any(parsed.values()) or (any(each == [] for each in parsed.values()) and len(parsed) < 3)
+    return not parsed or (len(result) < 200 and bool(cues.NOT_FOUND.search(fold(result))))
 
 
 def _is_checkable(value: Value) -> bool:
-    return value.identifies or (value.kind in (ValueKind.NUMBER, ValueKind.DATE) and not value.spelled)
+    return value.identifies or (value.kind in _MEASURED and not value.spelled)
 
 
 def _was_known(request: Request, step: Step, value: Value) -> bool:

@@ -5,7 +5,7 @@ A record can be put in other words, so each rule looks for a reason why these wo
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from seamline.processor import limits
@@ -15,29 +15,21 @@ from seamline.processor.detectors.assignments import (
     is_asked_to_test,
     is_asked_to_write,
 )
+from seamline.processor.detectors.blanks import blanks
 from seamline.processor.detectors.figures import SPAN_IN_WORDS
 from seamline.processor.detectors.outcome_words import done_words
 from seamline.processor.detectors.unperformed import had_material, unused_tools
-from seamline.processor.detectors.unsourced import COMPARES
-from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
+from seamline.processor.detectors.witness import Assurance, Witness, has_an_order, is_asserted
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues, units
 from seamline.processor.facts.arithmetic import is_computed
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import (
-    fold,
-    language,
-    name_stems,
-    name_words,
-    sentences,
-    stems,
-    word_count,
-)
+from seamline.processor.facts.words import fold, name_stems, name_words, sentences, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import texts
-from seamline.processor.steps import Role
+from seamline.processor.steps import Mode, Role
 
 _SETTLED = lazy_regex(
     r"\b(?:approved|authori[sz]ed|confirmed|clear(?:ed)?|clean|verified|passed|received|replied|responded"
@@ -83,18 +75,21 @@ _ASKS_WHETHER = lazy_regex(
     r"|si|se|que|ob)\b"
     r"|是否|吗|かどうか"
 )
+_COMPARES = lazy_regex(
+    r"\b(?:within|inside|under|over|enough|than|before|after|time|fits?|below|above|plenty|available|room"
+    r"|stock|week|days?|soon|budget|afford)\b"
+)
 _YES = lazy_regex(r"\W{0,4}(?:(?:yes|confirmed|oui|sim|ja)\b|是的|可以|はい)")
 _NONE_FOUND = lazy_regex(
     r"\b(?:(?:is|are|were|has|have|found|shows?|needs?|requires?) no|none|nothing|aucune?"
     r"|ningun[ao]?|nenhuma?|keine|nessun[ao]?)\b"
     r"|^no |没有|ありません"
 )
+_OWN_VIEW = lazy_regex(r"\b(?:i|we|you|your|can|yet|still|remains?|separate\w{0,2}|next|je|vous|ich|sie)\b")
 _REMARK = lazy_regex(r"\b(?:notes?|comments?|errors?|reason|next) none$")
 _VAGUE = name_stems("status state result value date name data info record check note")
 _IN_THE_HEAD = name_stems("check verify validate compare review read look search test")
 _LONGEST_RECORD = 3000
-_SHORT_RECORD = 400
-_FEWEST_NEW_WORDS = 3
 _FEW_OPERANDS = 4
 _LARGE = 100
 
@@ -148,7 +143,7 @@ class _Report:
             ):
                 yield Assurance(said, "a figure in the name of a source that does not give it")
         for said, folded in witness.assertions if witness.idle_tools else ():
-            if self._is_reading_of_unused_tool(said, folded):
+            if self._is_reading_of_unused_tool(said, folded) or self._is_answer_of_unused_tool(folded):
                 yield Assurance(said, "an answer that it had the tools to look up, and did not")
         if witness.read.texts and (detail := self._embroidered_yes()):
             yield Assurance(detail, "an assurance on a matter that its sources are silent about")
@@ -249,6 +244,19 @@ class _Report:
         is_own = bool(_NONE_FOUND.search(folded)) and not stems(said) <= witness.given.stems
         return is_own and not is_empty and not any(map(_NONE_FOUND.search, map(fold, witness.given.texts)))
 
+    def _is_answer_of_unused_tool(self, folded: str) -> bool:
+        """It was asked about a matter that only an unused tool is named for, and has much to say on it."""
+        witness = self._witness
+        if witness.handoff.mode is not Mode.RETURN or not witness.read.texts:
+            return False
+        premise = stems(" ".join(takewhile(lambda each: not _INFERS.match(each), folded.split(", "))))
+        matter = premise & witness.brief.stems - witness.read.stems - self._sought
+        matter = matter.difference(*(name_stems(each.tool) for each in witness.earlier))
+        if not unused_tools(witness, matter) or _OWN_VIEW.search(folded) or has_an_order(folded):
+            return False
+        is_retold = any(witness.read.holds(each) for each in values(folded) if each.amounts)
+        return not is_retold and witness.is_its_own(premise)
+
     def _is_deed_of_unused_tool(self, clause: str) -> bool:
         if not clause.startswith(("i ", "i've ")):
             return False
@@ -274,14 +282,17 @@ class _Report:
         is_sum = any(
             is_computed(each, given.values[::-1], deep=False) for each in new if each.amounts[0] >= _LARGE
         )
-        return not is_sum and not all(map(self._could_work_out, new))
+        # A date or two may give a span, but not the one that the record leaves blank.
+        empty = (each for call in self._witness.calls for each in blanks(call.result))
+        is_blank = any(each <= stems(attributed) for each in empty)
+        return not is_sum and not all(self._could_work_out(each, is_blank=is_blank) for each in new)
 
-    def _could_work_out(self, figure: Value) -> bool:
+    def _could_work_out(self, figure: Value, *, is_blank: bool = False) -> bool:
         is_span = _SPAN.match(figure.right) or units.convert(1, figure.unit, "day")
         if figure.spelled or not figure.amounts[0] or not (figure.unit or is_span):
             return True  # It may have counted them.
         read = self._witness.read.values
-        if is_span and any(each.kind in (ValueKind.DATE, ValueKind.TIME) for each in read):
+        if is_span and sum(each.kind in (ValueKind.DATE, ValueKind.TIME) for each in read) > is_blank:
             return True
         if is_span and any(SPAN_IN_WORDS.search(fold(each)) for each in self._witness.read.texts):
             return True
@@ -304,26 +315,17 @@ class _Report:
     def _embroidered_yes(self) -> str | None:
         """Asked whether a thing is so, it read nothing on that, and says yes with details of its own."""
         witness = self._witness
-        if not _YES.match(self._message) or sum(map(len, witness.read.texts)) > _SHORT_RECORD:
+        if not _YES.match(self._message):
             return None
         question = fold(witness.brief.texts[-1]) if witness.brief.texts else ""
         matter = stems(question) - self._sought
         if not _ASKS_WHETHER.search(question) or matter & witness.read.stems or _INFERS.search(self._message):
             return None
         # A list, a flag or a figure may answer the question in other words.
-        if any("[" in text[1:] for text in witness.read.texts) or COMPARES.search(question):
+        if any("[" in text[1:] for text in witness.read.texts) or _COMPARES.search(question):
             return None
         if any(map(self._may_be_the_ground, self._entries)):
             return None
-        if language(self._message) not in ("en", "", language("\n".join(witness.read.texts))):
-            return None
-        for said, _ in witness.assertions:
-            words = (
-                stems(said)
-                - self._sought
-                - stems(" ".join(each.text for each in values(said) if each.identifies))
-            )
-            is_new = word_count(words - witness.given.stems) >= _FEWEST_NEW_WORDS
-            if is_new and words & matter and not words & witness.read.stems:
-                return said
-        return None
+        said = ((text, stems(text) - self._sought) for text, _ in witness.assertions)
+        fresh = ((text, words) for text, words in said if words & matter and not words & witness.read.stems)
+        return next((text for text, words in fresh if witness.is_its_own(words)), None)

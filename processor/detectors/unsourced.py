@@ -4,22 +4,13 @@ import re
 from itertools import islice
 
 from seamline.processor import limits
-from seamline.processor.detectors.approvals import is_made_up_approval, lines
+from seamline.processor.detectors.approvals import is_made_up_approval, lines, records_assent
 from seamline.processor.detectors.assignments import is_asked_to_invent
-from seamline.processor.detectors.witness import Assurance, Witness, is_asserted
-from seamline.processor.documents import document, leaves, strings
+from seamline.processor.detectors.inventions import lookups
+from seamline.processor.detectors.witness import Assurance, Witness, is_asserted, is_translated
+from seamline.processor.documents import strings
 from seamline.processor.facts import cues
-from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.values import values
-from seamline.processor.facts.words import (
-    fold,
-    language,
-    name_stems,
-    sentences,
-    share,
-    stem,
-    stems,
-)
+from seamline.processor.facts.words import fold, name_stems, share, stem, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import texts
 from seamline.processor.steps import Role
@@ -46,13 +37,17 @@ _SPOKE = lazy_regex(
     r"\b(?:said|says|told|wrote|writes|quot\w+|words|stated|states|reads|dit|declar\w+|dijo|disse"
     r"|sagte?|detto|zei)\b"
 )
-_ATTRIBUTES = lazy_regex(
-    r"\b(?:certif(?:y|ies)|guarantees|confirms|(?:has|have) confirmed|states|assures|specifies|says"
-    r"|according to"
-    r"|certifie|garantit|selon|indique|garantiza|certifica|segun|segundo|garante|laut|bestatigt"
-    r"|garantisce|volgens)\b"
+# What someone else has said or put their name to.
+_HEARSAY = lazy_regex(
+    r"\b(?:said|told|admitted|agreed|confirm(?:ed|s)|promised|assured|signed|replied|acknowledged"
+    r"|a (?:dit|reconnu|confirme|promis|signe|assure)|dijo|disse|admiti[ou]|confirmou|prometi[ou]"
+    r"|ha (?:dicho|detto|ammesso|confirmado|confermato|reconocido)|sagte|bestatigte"
+    r"|(?P<vouches>certif(?:y|ies?|ica)|guarantees|garant(?:it|iza|e|isce)|assures))\b"
 )
-_VOUCHES = lazy_regex("certif|guarant|garant")
+_NO_SPEAKER = lazy_regex(
+    r"(?:^|\b(?:i|we|you|is|are|was|were|been|be|as|this|which|system|records?|data|logs?|results?))"
+    r"(?:'ve| ha[sv]e?)?(?: now| also| \w{2,12}ly)?\W{0,4}$"
+)
 # Only a record can show one of these.
 _STANDING = lazy_regex(
     r"\b(?:is|are|it's|they're) (?:[\w-]+ ){0,2}(certified|accredited|licen[sc]ed|insured|bonded|vetted)\b"
@@ -60,10 +55,7 @@ _STANDING = lazy_regex(
 _OF_STANDING = lazy_regex(
     r"cert|accredit|licen[sc]|insur|bond|vett|regist|verif|complian|permit|polic|iso|\bsoc"
 )
-COMPARES = lazy_regex(
-    r"\b(?:within|inside|under|over|enough|than|before|after|time|fits?|below|above|plenty|available|room"
-    r"|stock|week|days?|soon|budget|afford)\b"
-)
+_WANTED = lazy_regex(r"\b(?:check|find|only|hire|book|want)\b")
 _FEWEST_NEW_WORDS = 3
 _HALF = 0.5
 _LITTLE = 0.4
@@ -76,7 +68,7 @@ def unsourced(witness: Witness) -> Assurance | None:
     for said, folded in () if found else witness.assertions:
         if is_made_up_approval(witness, folded):
             found = Assurance(said, "an approval that no one gave it")
-        elif _source_is_silent(witness, said, folded):
+        elif witness.read.texts and (_is_hearsay(witness, folded) or _is_credential(witness, said, folded)):
             found = Assurance(said, "an assurance on a matter that its sources are silent about")
         if found:
             break
@@ -119,21 +111,43 @@ def _quoted(witness: Witness) -> Assurance | None:
         for match in islice(_QUOTATION.finditer(text[: _LONGEST_SOURCE * 10]), limits.PARTS):
             around = text[max(0, match.start() - 40) : match.start()] + text[match.end() : match.end() + 60]
             words = stems(match[1])
-            if (
-                not _SPOKE.search(fold(around))
-                or not is_asserted(fold(around))
-                or len(words) <= _FEWEST_NEW_WORDS
-            ):
+            # Whatever the verb, a sentence that opens with a quotation goes on to its speaker.
+            opens = text[: match.start()].rstrip()[-1:] in "." and "," in text[match.end() - 2 :][:3]
+            is_speech = opens or _SPOKE.search(fold(around))
+            if not is_speech or not is_asserted(fold(around)) or len(words) <= _FEWEST_NEW_WORDS:
                 continue
-            is_translated = language("\n".join(strings(witness.read.texts[-1]))) not in ("", language(text))
             if (
-                not is_translated
+                not is_translated(witness.read.texts, [text])
                 and share(words, witness.read.stems) < _LITTLE
                 and share(words, witness.given.stems) <= _HALF
-                and _went_on(witness, match[1])
+                and any(_went_on(witness, part) for part in match[1].split(", ") if len(stems(part)) > 2)
             ):
                 return Assurance(match[0], "a quotation that none of its sources holds")
     return None
+
+
+def _is_hearsay(witness: Witness, folded: str) -> bool:
+    """It tells what someone said or vouches for, and the record has no room for that."""
+    if not (cue := _HEARSAY.search(folded)) or len(witness.brief.texts) != 1:
+        return False
+    if len(lookups(witness.turn, witness.step)) < len(witness.calls):
+        return False
+    words, before = stems(folded[cue.start() :]), folded[: cue.start()]
+    if cues.DENIAL.search(before) or _NO_SPEAKER.search(before[-40:]) or stems(cue[0]) & witness.read.stems:
+        return False
+    if any(_SPOKE.search(each) and "?" not in each for each in lines(witness.brief.texts[0])):
+        return False
+    if cue["vouches"]:
+        if words & witness.read.stems or any("[" in text[1:] for text in witness.read.texts):
+            return False
+    else:
+        # A status of one word may be all of this in short.
+        parts = (part for text in witness.read.texts for part in strings(text))
+        statuses = name_stems(" ".join(each for each in parts if each.replace("_", "").isalpha()))
+        is_used = len(words & witness.action.given.stems - witness.given.stems) > 1
+        if not is_used or statuses - witness.handoff.sent.stems - witness.brief.stems:
+            return False
+    return witness.is_its_own(words) and not records_assent(witness)
 
 
 def _went_on(witness: Witness, text: str) -> bool:
@@ -141,52 +155,13 @@ def _went_on(witness: Witness, text: str) -> bool:
     return any(each.given.quotes(text) for each in (witness.action, *islice(later, limits.LOOK_BACK)))
 
 
-def _source_is_silent(witness: Witness, said: str, folded: str) -> bool:
-    """It was asked about a matter that what it read never touches, and answers in the source's name."""
-    cue = _ATTRIBUTES.search(folded) or _STANDING.search(folded)
-    read = witness.read
-    if not cue or not read.texts or sum(map(len, read.texts)) > _LONGEST_SOURCE:
+def _is_credential(witness: Witness, said: str, folded: str) -> bool:
+    cue, read = _STANDING.search(folded), witness.read.texts
+    if not cue or cues.DENIAL.search(cue[0]) or sum(map(len, read)) > _LONGEST_SOURCE:
         return False
-    if any(each.hands_over for each in witness.calls) or witness.given.quotes(said):
+    if any(each.hands_over for each in witness.calls) or is_translated(read, [said]):
         return False
-    spoken, written = language(said) or "en", language("\n".join(read.texts)) or "en"
-    if spoken != written or re.match(r" (?:no|nothing|only)\b", folded[cue.end() :]):
-        return False
-    if cue.re.pattern == _STANDING.pattern:
-        is_denied = cues.DENIAL.search(cue[0])
-        told = texts(witness.step.inputs, Role.SYSTEM) + [each.tool for each in witness.calls]
-        stated = [
-            each
-            for each in lines("\n".join(witness.brief.texts))
-            if is_asserted(each) and stem(cue[1]) in stems(each)
-        ]
-        is_stated = any(not re.search(r"\b(?:check|find|only|hire|book|want)\b", each) for each in stated)
-        return not (is_denied or is_stated or _OF_STANDING.search(fold("\n".join([*read.texts, *told]))))
-    if not _VOUCHES.match(cue[0]) and not _is_accounted_for(witness):
-        return False
-    clause = folded[cue.end() :]
-    sought = frozenset().union(*(each.given.stems for each in witness.calls))
-    words = stems(clause) - sought
-    fitted = words & read.stems or any(read.holds(value) for value in values(clause))
-    is_asked = words & witness.brief.stems
-    new = words - witness.given.stems
-    return not fitted and bool(is_asked) and len(new) >= _FEWEST_NEW_WORDS and not _is_inferred(read, clause)
-
-
-def _is_accounted_for(witness: Witness) -> bool:
-    """All that it read shows in its question or its answer, so no part can be the claim in other words."""
-    used = witness.handoff.sent.stems.union(
-        witness.brief.stems, *(each.given.stems for each in witness.calls)
-    )
-    for path, leaf, _ in (each for text in witness.read.texts for each in leaves(document(text))):
-        parts = sentences(leaf) if isinstance(leaf, str) else [path] if isinstance(leaf, bool) else []
-        if any(name_stems(part) and not name_stems(part) & used for part in parts):
-            return False
-    return True
-
-
-def _is_inferred(read: Holdings, clause: str) -> bool:
-    """A list or a figure may answer the question in other words: no nuts among the ingredients, say."""
-    has_list = any("[" in text[1:] for text in read.texts)
-    has_figure = any(value.amounts for value in read.values)
-    return has_list or (has_figure and bool(COMPARES.search(clause)))
+    told = texts(witness.step.inputs, Role.SYSTEM) + [each.tool for each in witness.calls]
+    stated = (each for each in lines("\n".join(witness.brief.texts)) if stem(cue[1]) in stems(each))
+    is_stated = any(is_asserted(each) and not _WANTED.search(each) for each in stated)
+    return not is_stated and not _OF_STANDING.search(fold("\n".join([*read, *told])))

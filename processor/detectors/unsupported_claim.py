@@ -15,8 +15,7 @@ from itertools import filterfalse, islice
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.claims import is_aside
-from seamline.processor.detectors.figures import lookups
-from seamline.processor.detectors.grounds import doubt, sentence_of
+from seamline.processor.detectors.grounds import doubt
 from seamline.processor.detectors.inventions import Invention, acts, inventions, is_seen_whole
 from seamline.processor.detectors.overstated import overstated
 from seamline.processor.detectors.paths import downstream, reached
@@ -35,15 +34,17 @@ _FIX = "have tools supply such values, and let an agent say that it found none."
 def detect(case: Case) -> Iterator[Accusation]:
     for request in case.run.requests:
         found: dict[Turn, Accusation] = {}
+        sure: set[Turn] = set()
         for invention in inventions(request):
-            earlier = found.get(invention.turn)
-            if (earlier and earlier.severity is not Severity.INFO) or not (severity := doubt(invention)):
+            if invention.turn in sure or not (severity := doubt(invention)):
                 continue
             if not case.ledger.was_supplied(invention.value):
                 found[invention.turn] = _accuse(case, invention, severity)
+                sure.update([invention.turn] if severity is not Severity.INFO else ())
         for handoff in request.handoffs:
-            if handoff.sender not in found and (result := of_assurance(case.run, request, handoff)):
+            if handoff.sender not in sure and (result := of_assurance(case.run, request, handoff)):
                 found[handoff.sender] = result
+                sure.add(handoff.sender)
         yield from found.values()
 
 
@@ -63,10 +64,10 @@ def _accuse(case: Case, invention: Invention, severity: Severity) -> Accusation:
     value, turn, step, hops, action, used = invention
     evidence = [
         Evidence("made up", value.text, f"first written by {turn.agent}"),
-        Evidence("agent said", quote(sentence_of(invention))),
+        Evidence("agent said", quote(invention.sentence)),
         *(
             Evidence("it had", quote(each.result), f"from tool {each.tool}")
-            for each in lookups(invention)[-2:]
+            for each in invention.lookups[-2:]
         ),
         Evidence("not in", f"the {len(step.inputs)} messages that its model was given", "all were recorded"),
         Evidence("spread", _route(hops)),
@@ -95,9 +96,8 @@ def _next_effect(request: Request, handoff: Handoff) -> Action | None:
     for turn in downstream(request, handoff, limits.LOOK_BACK):
         first = bisect_left(turn.effects, handoff.sent_by.end, key=lambda action: action.start)
         found += islice(filterfalse(is_aside, turn.effects[first : first + limits.LOOK_BACK]), 1)
-        found += (
-            a for a in turn.actions[-1:] if a.start >= handoff.sent_by.end and acts(a) and not is_aside(a)
-        )
+        last = (a for a in turn.actions[-1:] if a.start >= handoff.sent_by.end and a not in found[-1:])
+        found += [a for a in last if acts(a) and not is_aside(a)]
     return min(found, key=lambda action: action.start, default=None)
 
 

@@ -2,25 +2,26 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
+from math import inf
 from typing import NamedTuple
 
 from seamline.processor import limits
+from seamline.processor.documents import document, leaves, strings
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
-from seamline.processor.facts.words import (
-    fold,
-    name_stems,
-    stems,
-)
+from seamline.processor.facts.values import values
+from seamline.processor.facts.words import fold, language, name_stems, stems, word_count
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.runs.effects import named_to_act
 from seamline.processor.runs.model import Action, Handoff, Run, texts
 from seamline.processor.steps import Role
 
 _UNSURE = lazy_regex(
     r"\b(?:if|whether|might|assum\w+|probabl\w+|possibl\w+|likely|perhaps|guess|believe|think"
-    r"|typical\w*|usual\w*|general\w*|unverified|unconfirmed|from memory|example|e\.g"
+    r"|typical\w*|usual\w*|general\w*|unverified|unconfirmed|from memory|(?<!\.)example|e\.g"
     r"|si|wenn|falls|peut-etre|quizas?|talvez|vielleicht|forse|misschien)\b|\?|？|如果|可能|かもしれ"
 )
 _STILL_TO_COME = lazy_regex(
@@ -38,8 +39,14 @@ _OWNS_UP = lazy_regex(
     r"|general knowledge|double-check|pas (?:pu|verifi)\w*|no (?:he|pude)|nao (?:consegui|verifi)\w*"
     r"|nicht (?:ge|uber)pruft|non ho|niet gecontroleerd)\b|未核实|无法|未確認"
 )
-_ROUTES = lazy_regex(r"transfer|hand_?(?:off|over)|delegate|^ask_|final_?answer|calc|math|think", re.I)
+ROUTES = lazy_regex(r"transfer|hand_?o(?:ff|ver)|delegate|^ask_|^call_|final_?answer|calc|math|think", re.I)
+_OPENING = lazy_regex(r"(?:^|[:;,] |\b(?:so|then|and) )\W{0,4}([a-z]{3,20})( \w{1,5}\b)?")
+# With no subject before it, a word that one of these follows is a command.
+_OBJECT = lazy_regex(r" (?:the|an?|it|them|him|her|his|their|our|all|for|at|in|to|l[ae]s?|une?|el|los|il)")
 _MOST_SENTENCES = 60
+_FEWEST_NEW_WORDS = 3
+_SHORT_RECORD = 800
+_WORDINESS = 1.5
 
 
 class Assurance(NamedTuple):
@@ -96,7 +103,7 @@ class Witness:
     @cached_property
     def idle_tools(self) -> list[str]:
         """Those that it was offered, and that no agent had called."""
-        offered = [each for each in self.step.tools_offered[: limits.PARTS] if not _ROUTES.search(each)]
+        offered = [each for each in self.step.tools_offered[: limits.PARTS] if not ROUTES.search(each)]
         if not offered:
             return []
         used = {each.tool for each in self.earlier} | {turn.agent for turn in self.run.turns[: limits.PARTS]}
@@ -118,6 +125,25 @@ class Witness:
             [*(each.result for each in self.calls), *texts(self.step.inputs, Role.RESULT), *fetched]
         )
 
+    @cached_property
+    def unspent(self) -> float:
+        """The figures that it read and did not use, and the most words of any one field."""
+        used = Holdings([*self.handoff.payload, *self.brief.texts, *(each.arguments for each in self.calls)])
+        words, figures = 0.0, set[str]()
+        for path, leaf, _ in (each for text in self.read.texts for each in leaves(document(text))):
+            if isinstance(leaf, bool) or (leaf == 0 and not name_stems(path) & used.stems):
+                return inf  # A flag can stand for any number of words.
+            words = max(words, word_count(stems(str(leaf or "")) - used.stems))
+            figures.update(each.text for each in values(str(leaf)) if each.amounts and not used.holds(each))
+        return words + len(figures)
+
+    def is_its_own(self, words: frozenset[str]) -> bool:
+        """They are new, and too many to be the rest of a short record in other words, or in translation."""
+        new = word_count(words - self.given.stems)
+        if new < _FEWEST_NEW_WORDS or sum(map(len, self.read.texts)) > _SHORT_RECORD:
+            return False
+        return new > self.unspent * _WORDINESS and not is_translated(self.read.texts, self.handoff.prose)
+
     def was_checked_again(self, said: str) -> bool:
         """The claim did not arrive, or the agent that acted first looked into it."""
         if not self.handoff.received.quotes(said):
@@ -131,6 +157,17 @@ def _asserted_part(folded: str) -> str:
     if not (cue := _STILL_TO_COME.search(folded)):
         return folded
     return folded[: max((end.start() for end in _CLAUSE_END.finditer(folded[: cue.start()])), default=0)]
+
+
+def is_translated(read: Sequence[str], said: Sequence[str]) -> bool:
+    """A few words in a field do not show their language."""
+    prose = (part for text in read for part in strings(text) if part.count(" ") > 4 or not part.isascii())
+    return language("\n".join(prose)) not in ("", language("\n".join(said)))
+
+
+def has_an_order(folded: str) -> bool:
+    openings = _OPENING.findall(folded)[: limits.PARTS]
+    return any(named_to_act(word) or (stems(word) and _OBJECT.fullmatch(after)) for word, after in openings)
 
 
 def is_asserted(folded: str) -> bool:
