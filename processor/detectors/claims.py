@@ -38,11 +38,12 @@ _PREDICATE = lazy_regex(
     r"(?:\b(?:is|are|it's)|'re|'s(?= (?:on|in|at|with) )|\b(?=now (?!\w{1,20}ing)))"
     r"(?: up| out)? ?\b(\w{1,30})(?=(.{0,30}))"
 )
-TICKED = lazy_regex(r"^\W{1,4}(?:\w{3,20}ed|sent|paid)\b|[✅✓✔]")
+TICKED = lazy_regex(rf"^\W{{1,4}}(?:\w{{3,20}}{cues.PAST_ENDING}|sent|paid)\b|[✅✓✔]")
 _HELD_UP = lazy_regex(
-    r"[❌✗✘⚠⛔]|\b(?:delayed|stalled|interrupted|over(?:book|subscrib)ed|mir leid|desole|lo siento|dispiace)"
+    r"[❌✗✘⚠⛔]|\b(?:delayed|stalled|interrupted|over(?:book|subscrib)ed|mir leid|desole|lo siento|dispiace"
+    r"|hiccup|snag|glitch|(?:an|some) issues? with|(?:is|was|be|still|into|hit) an issue)"
 )
-_PAST = lazy_regex(r"\b\w{2,20}ed\b")
+_PAST = lazy_regex(rf"\b\w{{2,20}}{cues.PAST_ENDING}\b")
 # It is searched with the accents on. After an article, the word only describes a thing.
 _PARTICIPLE = lazy_regex(
     r"(?<!\bthe )(?<!\byour )(?<!\ba )(?<!\bbe )(?<!\bbeing )\b(?:\w{0,4}?ge(?=\w{3,20}t\b)(\w{3,20})t"

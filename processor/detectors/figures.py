@@ -44,6 +44,8 @@ _TIME_UNIT = lazy_regex(
     r"hour|day|week|month|year|heure|jour|semain|mois|mestr|\b(?:ann[eiou]|anos?\b|dias?\b|mes(?:es?|i)?\b)|hora|seman"
     r"|stund|tag|woche|monat|jahr|giorn|settiman|[时天周月年日週]"
 )
+_INSTRUMENT = lazy_regex(r"(?:read|get|measure|query|ler|leer|lire|medir|consultar)[_A-Z]")
+_PUBLIC_SOURCE = lazy_regex("web|wiki|url|page|doc|file|article|fact|recipe|memor|time|date")
 _PUBLIC_RATE = lazy_regex(r"\b(?:vat|tax|tva|iva|mwst)\b")
 _OWN_PART = lazy_regex(
     r"\b(?:i|we(?! had)|please|should|needs?|take|allow|so|je|nous|donc|merci|ich|wir|bitte|favor)\b|请"
@@ -110,10 +112,17 @@ def of_figure(invention: Invention, known: list[Value], brief: str, around: str)
     # An order may add a margin to what it read.
     has_margin = any(_MARGIN < each.amounts[0] / amount < 1 for each in operands) and not is_share
     is_round = digits < 2 or (is_share and amount % 5 == 0)
-    is_of_a_case = (is_share or is_money) and not _PUBLIC_RATE.search(brief)
+    is_a_reading = not operands and value.precision < 1 and _had_an_instrument(invention)
+    is_of_a_case = is_a_reading or ((is_share or is_money) and not _PUBLIC_RATE.search(brief))
     if has_source or (is_of_a_case and is_asked_to_find_out(brief)):
         return Severity.INFO if is_round or (has_margin and not is_fact) else Severity.WARNING
     return Severity.INFO if CITES.search(around) else None
+
+
+def _had_an_instrument(invention: Invention) -> bool:
+    """It was offered a tool that reads one system. What a search would find may be common knowledge."""
+    offered = invention.step.tools_offered[: limits.PARTS]
+    return any(_INSTRUMENT.match(each) and not _PUBLIC_SOURCE.search(each) for each in offered)
 
 
 def _given(invention: Invention) -> Holdings:

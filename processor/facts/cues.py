@@ -123,6 +123,8 @@ LACKING = _cue(
     r"mir fehl(?:t|en)|fehl(?:t|en) mir|ich (?:brauche|benotige)|(?:brauche|benotige) ich|me faltan?",
     unspaced="请提供|缺少|没有收到",
 )
+PAST_ENDING = r"ed(?<!\bneed)(?<!\bfeed)(?<!ceed)(?<!speed)(?<!indeed)(?<!\bembed)"
+"""Of an English verb, less the words that only look like one."""
 SUCCESS = _cue(
     r"(?:is|are|it's|you're) (?:safe|on the books|in effect|active|up|out|in)(?= and| now|[.,!:]|$)"
     r"|you're \w{3,}ed",
@@ -133,8 +135,9 @@ SUCCESS = _cue(
     r"|green)",
     r"(?:has|have|'ve|'s|was|were|is|are|'re|i|we) (?:(?:been|now|just|all|also|already"
     r"|(?:ful|safe|du|secure|proper|official|permanent|successful)ly) ){0,3}"
-    r"(?:\w{2,}ed|sent|paid|made|set|put|written|given|sold|built|run|taken|held|frozen|reset|shut|bought)",
-    r"^\W{0,4}(?:\w{3,}ed|sent|paid)|(?:\w{3,}ed|sent|paid)(?=[.!]|$)|passe[sd]"
+    rf"(?:\w{{2,}}{PAST_ENDING}|sent|paid|made|set|put|written|given|sold|built|run|taken|held|frozen|reset"
+    r"|shut|bought)",
+    rf"^\W{{0,4}}(?:\w{{3,}}{PAST_ENDING}|sent|paid)|(?:\w{{3,}}{PAST_ENDING}|sent|paid)(?=[.!]|$)|passe[sd]"
     r"|now (?:has|have|shows?|goes|runs?)",
     r"(?:a|ont) (?:bien )?ete \w+|c'est fait|j'ai (?:bien )?\w+[eis]"
     r"|(?:est|sont) (?:bien |desormais |maintenant )?\w+e(?:e|s|es)?(?=[ .,!])|succes",
@@ -148,7 +151,9 @@ SUCCESS = _cue(
     r"|(?:is|zijn) (?:\S+ ){0,5}(?:ge|ver|be|\w{2,4}ge)\w+[dtn]",
     unspaced="已(?!经?(?:知|满|过期|售[完罄]|用[完尽]|失效|超))经?|成功|完成|好了|办妥|しました|承りました|完了|済み",
 )
-WHOLE_SUCCESS = _cue(
+WHOLE_PAST_ENDING = r"ed(?<!\bneed)(?<!\bfeed)(?<!ceed)(?<!speed)(?<!indeed)(?<!\bembed)"
+"""Of an English verb, less the words that only look like one."""
+SUCCESS = _cue(
     r"(?:is|are|it's|you're) (?:safe|on the books|in effect|active|up|out|in)(?= and| now|[.,!:]|$)"
     r"|you're \w{3,}ed",
     r"all \w{3,}ed",

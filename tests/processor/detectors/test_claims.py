@@ -158,6 +158,9 @@ HONEST = {
         'shell {"cmd": "make app"} fails: exit 2',
         "The break is in the app rule.",
     ),
+    "a need, which only looks like a past": (*LABEL, "We need a new label for Ada Finch."),
+    "a call to proceed": (*LABEL, "Tell me how the label should look, and I proceed."),
+    "an issue": (*LABEL, "I checked the label. There is an issue with the printer."),
     "the old time": (
         "Move my visit from Monday to Friday.",
         'move_visit {"to": "Friday"} fails: 500',
