@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 
 from seamline.processor import limits
 from seamline.processor.detectors.covering import SECOND
-from seamline.processor.detectors.readings import A_STATE, CONTACTS, LONGEST, records, stands_out
+from seamline.processor.detectors.readings import (
+    A_STATE,
+    CONTACTS,
+    LONGEST,
+    field_name,
+    is_update,
+    records,
+    stands_out,
+)
 from seamline.processor.documents import document, leaves, spell
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.units import is_money
@@ -31,6 +39,8 @@ _HINT = lazy_regex(
     r"xpir|alid|alable|ltig|geldig|ttl|TTL|ntil|h[eo]ld|stale|venc|scad|caduc|blauf|hift|ends|_by|_thr"
     r"|ive_to|有[效効]|过期|失效"
 )
+_WITHDRAWN = lazy_regex(r"(?:is_?)?(?:superseded|obsolete|withdrawn)(?:_?(?:by|on|at))?|replaced_?by", re.I)
+_SUCCESSOR = lazy_regex(r"(?i)supersed|replac|successor|new|current|latest|use_|instead|alternat")
 _UNTIL = (
     r"expir(?:es|y|ation|e|ed|a)(?: (?:at|on|date|time|le|em|el))?|(?:valid|good|held|hold|locked|effective)"
     r" (?:until|till|to|through|thru)|valid[oa] (?:ate|hasta|fino al?)|valable jusqu.?au|gu?e?ltig bis"
@@ -76,12 +86,32 @@ class Lease(NamedTuple):
 
 def leases(actions: list[Action]) -> Iterator[Lease]:
     for action in actions:
+        yield from _withdrawn(action)
         if len(action.result) > LONGEST or not _HINT.search(action.result):
             continue
         parsed = document(action.result)
         for record in list(records(parsed)) or [parsed]:
             if found := _end(record, action.step.end):
                 yield from _of_record(action, spell(record), *found)
+
+
+def _withdrawn(action: Action) -> Iterator[Lease]:
+    """A record that is marked as replaced: its version and figures were over as it was read."""
+    parsed = document(action.result) if _WITHDRAWN.search(action.result[:LONGEST]) else None
+    if not isinstance(parsed, dict) or any(records(parsed)) or is_update(action.tool):
+        return
+    marks = (
+        f"{key}: {leaf}"
+        for key, leaf in parsed.items()
+        if leaf and (_WITHDRAWN.fullmatch(str(key)) or (isinstance(leaf, str) and _WITHDRAWN.fullmatch(leaf)))
+    )
+    term = next(marks, "")
+    for value in values(action.result)[: limits.PARTS] if term else ():
+        is_version = re.fullmatch(r"rev|revision|version|edition|issue", field_name(value))
+        is_figure = value.kind is ValueKind.NUMBER and stands_out(value) and not value.identifies
+        if (is_version or is_figure) and not _SUCCESSOR.search(value.field) and not action.given.holds(value):
+            # Nothing shows for sure whether a figure is its own or its successor's.
+            yield Lease(value, action, action.step.end, term, bool(is_version), True)
 
 
 def _of_record(action: Action, text: str, ends: int, term: str, is_flagged: bool) -> Iterator[Lease]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import quote
+from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.covering import SECOND, duration
 from seamline.processor.detectors.deliberate import was_refused, was_renewed
 from seamline.processor.detectors.expiries import PERISHABLE, Lease
@@ -22,7 +23,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import fold, name_words
+from seamline.processor.facts.words import fold, name_words, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.effects import only_tells
@@ -119,3 +120,19 @@ def refused_as_old(past: Past, brief: Handoff | None, action: Action, value: Val
         Evidence("expired", quote(action.result or cause), f"tool {action.tool} said so"),
     )
     return Stale(value, source.step.end, rows)
+
+
+def after_its_end(past: Past, brief: Handoff | None, action: Action) -> Stale | None:
+    """The brief gives the status that a thing had before it was cancelled, and the receiver acts on it."""
+    if not brief or only_tells(action.tool) or not _RENEWS.isdisjoint(name_words(action.tool)):
+        return None
+    for key in sorted(targets(action) & past.ended.keys())[:1]:
+        first, old, last, new = past.ended[key]
+        said = stems(" ".join(brief.prose)[:LONGEST])
+        if last.step.end < action.start and stems(old.text) & said and not stems(new.text) & said:
+            rows = (
+                Evidence("old value", quote(old.text), source_of(first, old)),
+                Evidence("replaced by", quote(new.text), source_of(last, new)),
+            )
+            return Stale(old, last.step.end, rows, new)
+    return None

@@ -11,7 +11,7 @@ from itertools import islice
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.deeds_and_lookups import is_a_deed
-from seamline.processor.detectors.lapses import expired, refused_as_old
+from seamline.processor.detectors.lapses import after_its_end, expired, refused_as_old
 from seamline.processor.detectors.past import Past, Stale
 from seamline.processor.detectors.paths import reached
 from seamline.processor.detectors.readings import LONGEST, PAST, is_update, stands_out
@@ -55,6 +55,9 @@ def outdated(case: Case) -> Iterator[Accusation]:
             if not is_a_deed(action) or _undoes(action):
                 continue
             brief = briefs.get(action.turn)
+            if (ended := after_its_end(past, brief, action)) and ended.used.keys[0] not in told:
+                told.add(ended.used.keys[0])
+                yield _accuse(briefs, action, ended)
             used = past.used_in(action, brief)
             for value in used:
                 # What is fetched `from` a place is taken to be there, unless the call is the move itself.

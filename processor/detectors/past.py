@@ -9,10 +9,12 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Case
 from seamline.processor.detectors.amendments import Amendments
 from seamline.processor.detectors.announcements import announced
+from seamline.processor.detectors.attempts import targets
 from seamline.processor.detectors.corrections import corrections
 from seamline.processor.detectors.deeds_and_lookups import is_a_deed
 from seamline.processor.detectors.expiries import Lease, leases
 from seamline.processor.detectors.readings import (
+    LONGEST,
     Replacement,
     is_a_phrase,
     is_update,
@@ -24,10 +26,14 @@ from seamline.processor.facts.arithmetic import is_computed
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.model import Action, Handoff, texts
 
 _MOST_OPERANDS = 4
+_ENDED = lazy_regex(
+    r"cancel+ed|revoked|withdrawn|void(?:ed)?|onhold|frozen|suspended|recalled|quarantined|rejected"
+)
 
 
 class Stale(NamedTuple):
@@ -63,12 +69,13 @@ class Past:
             for step in turn.retrievals
             for text in texts(step.outputs)
         ]
+        self.ended = dict(_endings(self.done))
         for lease in leases(sorted([*done, *retrieved], key=lambda action: action.step.end)):
             self.leased.setdefault(lease.value.keys[0], []).append(lease)
 
     @property
     def has_changes(self) -> bool:
-        by_tools = self.replaced or self.leased or self.amendments.news
+        by_tools = self.replaced or self.leased or self.ended or self.amendments.news
         by_user = self.corrected or self.updates
         return bool(by_tools or by_user or self.recollections.matter)
 
@@ -131,6 +138,19 @@ class Past:
         last = bisect_right(requests, until, key=lambda each: each.turns[0].start)
         recent = requests[max(0, last - limits.LOOK_BACK) : last]
         return Holdings(text for each in recent if each.turns[0].start > moment for text in each.said)
+
+
+def _endings(done: list[Action]) -> Iterator[tuple[str, tuple[Action, Value, Action, Value]]]:
+    """By id, each thing whose status was seen to go from a live one to an ended one, and stayed there."""
+    seen: dict[str, list[tuple[Action, Value]]] = {}
+    for action in done:
+        if len(action.result) <= LONGEST and len(named := targets(action)) == 1:
+            states = [each for each in values(action.result) if each.field in ("status", "state")]
+            seen.setdefault(min(named), []).extend((action, each) for each in states[:1])
+    for key, states_seen in seen.items():
+        live = [each for each in states_seen if not _ENDED.fullmatch(each[1].keys[0])]
+        if live and live[-1] is not states_seen[-1]:
+            yield key, (*live[-1], *states_seen[-1])
 
 
 def never_saw(action: Action, value: Value) -> bool:

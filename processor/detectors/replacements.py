@@ -79,6 +79,7 @@ def replacements(actions: list[Action]) -> Iterator[Replacement]:
                 continue
             if is_a_deed(action) and not is_update(action.tool):
                 yield from _left_behind(reading, seen)
+                yield from _made_again(reading, seen)
             if reading.is_update or is_a_lookup(action):
                 for earlier in _latest(_keys(reading), seen):
                     if earlier.text != reading.text or reading.is_update:
@@ -166,6 +167,18 @@ def _is_moved_by(write: Action, old: Value, new: Value) -> bool:
         return False
     step = abs(old.amounts[0] - new.amounts[0])
     return any(abs(step - each.amounts[0]) < 0.005 for each in write.given.values[:RECORDS] if each.amounts)
+
+
+def _made_again(write: Reading, seen: dict[Hashable, list[Reading]]) -> Iterator[Replacement]:
+    """A file is made from a thing, the thing is updated, and the same call makes the file again."""
+    made = seen.setdefault(("made", write.action.tool, canonical(write.action.arguments)), [])
+    for earlier in made[-1:]:
+        since = _latest(sorted(write.ids)[:_LOOK_BACK], seen)
+        if any(each.is_update and each.action.start > earlier.action.start for each in since):
+            for slot, old in earlier.slots.items():
+                if old.kind is ValueKind.PATH and (new := write.slots.get(slot)) and not is_same(old, new):
+                    yield Replacement(slot.rpartition(" ")[0], old, new, earlier, write)
+    made.append(write)
 
 
 def _call(reading: Reading) -> Hashable:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from rapidfuzz.distance import OSA, Indel
 
@@ -11,7 +11,7 @@ from seamline.processor.detectors.qualifiers import clause, is_echoed, is_restat
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
-from seamline.processor.facts.words import fold, prose, sentences, squash, stems, words
+from seamline.processor.facts.words import fold, language, prose, sentences, squash, stems, words
 from seamline.processor.lazy_regex import lazy_regex
 
 _LONGEST = 4000
@@ -84,7 +84,11 @@ def retyped(
 ) -> Iterator[tuple[Value, Value]]:
     """Pairs of a word that the sender was told or found, and the one in its place, which it never had."""
     said, brief = "\n".join(asked[-1:])[:_LONGEST], "\n".join(written)[:_LONGEST]
-    for source, old, new in (*_of_one_set(said, found, brief, given), *_look_alikes(said, brief)):
+    for source, old, new in (
+        *_of_one_set(said, found, brief, given),
+        *_look_alikes(said, brief),
+        *_sound_alikes(said, brief),
+    ):
         sentence = fold(next((each for each in sentences(source) if old in fold(each)), ""))
         is_a_start = (old.isalpha() and _RELATIVE.search(sentence)) or (
             old[0].isalpha() and _DERIVED.search(sentence)
@@ -182,6 +186,20 @@ def _look_alikes(said: str, brief: str) -> Iterator[tuple[str, str, str]]:
     news = dict.fromkeys(_COMPOUND.findall(fold(brief))[:_MOST] if olds else ())
     for old in (old for old in olds if old not in news):
         yield from ((said, old, new) for new in news if new not in olds and _looks_like(old, new))
+
+
+def _sound_alikes(said: str, brief: str) -> Iterator[tuple[str, str, str]]:
+    """`Slovakia` for `Slovenia`, after the same word. A typing error that was mended keeps its consonants."""
+    theirs, ours = words(said), words(brief)
+    gone = set(theirs).difference(ours)
+    olds = {
+        (last, word[:3], word[-2:]): word for last, word in pairwise(theirs) if len(word) > 6 and word in gone
+    }
+    for last, new in pairwise(ours) if olds else ():
+        if (old := olds.get((last, new[:3], new[-2:]))) and 2 <= OSA.distance(old, new) <= len(old) / 2:
+            changed = (set(old) ^ set(new)) - set("aeiouy")
+            if changed and abs(len(old) - len(new)) <= 2 and language(said) == language(brief):
+                yield said, old, new
 
 
 def _looks_like(old: str, new: str) -> bool:

@@ -23,13 +23,14 @@ from seamline.processor.detectors.readings import (
 from seamline.processor.detectors.superseded import LOOKS_BACK, is_of_another, wants_the_old
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems
 from seamline.processor.report import Evidence
 from seamline.processor.runs.model import Action
 
 
 def corrected(past: Past, action: Action, value: Value) -> Stale | None:
-    found = _said(past, value) or _recorded(past, action, value)
+    found = _said(past, value) or _recorded(past, action, value) or _made_before(past, action, value)
     if not found or found.at > action.start or action.given.holds(found.new):
         return None
     at, old, new = found
@@ -103,4 +104,14 @@ def _recorded(past: Past, action: Action, value: Value) -> Correction | None:
         is_added = any(ADDS.search(fold(text[:LONGEST])) for text in asked.said)
         is_revised = said.holds(new) and before.holds(value) and not before.holds(new) and not is_added
         return Correction(at, value, new) if is_revised else None
+    return None
+
+
+def _made_before(past: Past, action: Action, value: Value) -> Correction | None:
+    """The id of a draft that was made with the old value, and never made again."""
+    for found in list(past.corrected.values())[-limits.LOOK_BACK :] if value.kind is ValueKind.ID else ():
+        for made, _ in past.held_before(found.old.keys[0], action):
+            is_its_id = not made.given.holds(value) and any(is_same(e, value) for e in values(made.result))
+            if is_its_id and made.has_effect and made.start < found.at and not is_update(action.tool):
+                return found if never_saw(action, found.new) else None
     return None

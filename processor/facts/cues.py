@@ -151,9 +151,7 @@ SUCCESS = _cue(
     r"|(?:is|zijn) (?:\S+ ){0,5}(?:ge|ver|be|\w{2,4}ge)\w+[dtn]",
     unspaced="已(?!经?(?:知|满|过期|售[完罄]|用[完尽]|失效|超))经?|成功|完成|好了|办妥|しました|承りました|完了|済み",
 )
-WHOLE_PAST_ENDING = r"ed(?<!\bneed)(?<!\bfeed)(?<!ceed)(?<!speed)(?<!indeed)(?<!\bembed)"
-"""Of an English verb, less the words that only look like one."""
-SUCCESS = _cue(
+WHOLE_SUCCESS = _cue(
     r"(?:is|are|it's|you're) (?:safe|on the books|in effect|active|up|out|in)(?= and| now|[.,!:]|$)"
     r"|you're \w{3,}ed",
     r"all \w{3,}ed",

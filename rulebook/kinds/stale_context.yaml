@@ -1,10 +1,11 @@
 summary: An agent acts on a value that had been replaced, or had expired.
 finds:
   - A tool with an effect is given a value that a later read or write of the same thing had replaced, or a sum made from it. A word or a small number counts only under its field's name, or in a job about the same thing. It is `info` if the agent had itself written the new value in that turn, unless it calls the old one by the field's name or sends something there.
-  - The user corrects a value, and the first one is used. Often a worker is only told to go ahead.
+  - The user corrects a value, and the first one is used, or a draft that was made with it. Often a worker is only told to go ahead.
   - A tool or another agent announced the change, as in `moved from 14:20 to 16:45`, `superseded_by` or an addendum that restates a clause, and the old value is used all the same.
   - A value from memory, a cache, a saved note, dated instructions or a withdrawn document is used while the run holds the current one. It is `info` if nothing shows which is the older.
   - The user gives a new address, phone, code or weight, and the one on file or in memory is used. Or a contact has left, and is written to.
+  - A brief gives the status that a thing had before it was cancelled or frozen, and the receiver acts on it.
   - A brief carries a price, date, time or address after its change, and the user is told it.
   - A tool refuses a quote, hold or version from another agent as out of date, and nobody looks it up again.
   - A quote, rate, hold, code, permit or rota is used after the expiry that its tool or document gave. If it had run out over 45 days before it was read, the data may be a replay's, so it is at most `info` unless the instructions give today's date.

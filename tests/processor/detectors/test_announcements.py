@@ -42,6 +42,8 @@ DAY = """lead says: Which day?
     %s
     lead calls book_crane {"day": "Thursday"} -> ok"""
 
+CHART = """lead calls get_course {"race": "RC-20931"} -> {"edition": "B", "laps": 3, %s}
+    lead calls print_course {"race": "RC-20931", "edition": "%s"} -> ok"""
 TOLD = (
     NEWS % "The start was moved from 14:20 to 16:45."
     + """lead delegates to writer: Word a notice that the race starts at 14:20.
@@ -50,6 +52,7 @@ TOLD = (
 )
 
 FAULTS = {
+    "a record is marked as replaced": CHART % ('"replaced_by": "F"', "B"),
     "the user is told the old value": TOLD % "The race starts at 14:20.",
     "a memory is found by the same name": """
         lead calls recall {"about": "Kestrel"} -> {"draught_m": 1.85, "noted": "2024-05-01"}
@@ -90,6 +93,8 @@ def test_the_old_value_is_acted_on(name):
 
 
 HEALTHY = {
+    "the successor is used": CHART % ('"replaced_by": "F"', "F"),
+    "nothing replaced it": CHART % ('"replaced_by": null', "B"),
     "the sender catches the slip": TOLD % "The race starts at 16:45.",
     "the change is still to come": NEWS % "Next year the start will be moved from 14:20 to 16:45." + TUG,
     "nothing changed": NEWS % "The start has not moved from 14:20 to 16:45." + TUG,
