@@ -17,7 +17,14 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from seamline.processor.offline import analyse
 
 _ids = itertools.count(1)
-_clock = itertools.count(1_800_000_000 * 10**9, 10**8)
+
+
+def new_clock():
+    """It starts on 2027-01-15 at 08:00 UTC, and each reading is a tenth of a second later."""
+    return itertools.count(1_800_000_000 * 10**9, 10**8)
+
+
+clock = new_clock()
 
 
 def spelled(value):
@@ -58,12 +65,12 @@ class Story:
             trace_id=self.trace_id,
             span_id=next(_ids).to_bytes(8),
             parent_span_id=parent.span_id if parent is not None else b"",
-            start_time_unix_nano=next(_clock),
+            start_time_unix_nano=next(clock),
         )
         set_attributes(span, dict(attributes))
         self.spans.append(span)
         self.parents[span.span_id] = parent
-        now, above = next(_clock), span
+        now, above = next(clock), span
         while above is not None:
             above.end_time_unix_nano, above = now, self.parents[above.span_id]
         return span
