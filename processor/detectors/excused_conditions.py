@@ -58,6 +58,7 @@ def is_excused(
         or _was_the_senders_to_keep(condition, handoff, path)
         or _may_be_reworded(condition, handoff, outcome)
         or _belongs_elsewhere(condition, request, path, done)
+        or _was_set_on_other_work(condition, request, handoff)
         or _only_pays_for_a_need(condition, done)
     )
 
@@ -238,9 +239,9 @@ def _may_be_reworded(condition: Condition, handoff: Handoff, outcome: Holdings) 
         for each in written
         if each.text != condition.statement.text or handoff.received.quotes(each.text)
     ]
-    told = [
-        each for text in known.texts for each in statements(text) if each.text != condition.statement.text
-    ]
+    # Long instructions have a rule on nearly everything, so they explain nothing.
+    heard = texts(handoff.sent_by.inputs, Role.USER, Role.ASSISTANT, Role.CALL, Role.RESULT)
+    told = [each for text in heard for each in statements(text) if each.text != condition.statement.text]
     others = [each for each in told if each.demand]
     demanded = Holdings(each.demand for each in others)
     novel = frozenset().union(*(each.stems for each in brief)) - known.stems - _OFFICE_WORDS - DOING_STEMS
@@ -277,3 +278,15 @@ def _belongs_elsewhere(condition: Condition, request: Request, path: list[Turn],
     about = frozenset().union(*(name_stems(value.field) for action in done for value in action.given.values))
     beside = [turn for turn in holders if turn.caller is not None and turn is not path[0].caller]
     return bool(beside) and not condition.statement.subject & about
+
+
+def _was_set_on_other_work(condition: Condition, request: Request, handoff: Handoff) -> bool:
+    """The work was split, and its sentence is as much about another part, whose brief may reword it."""
+    about = condition.statement.stems
+    ours = len(about & handoff.sent.stems)
+    others = (
+        hop
+        for hop in request.handoffs[: limits.LOOK_AHEAD]
+        if hop.sender is handoff.sender and hop.receiver.agent != handoff.receiver.agent
+    )
+    return any(len(about & hop.sent.stems) >= max(ours, 1) for hop in others if hop.mode is not Mode.RETURN)

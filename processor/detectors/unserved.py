@@ -7,6 +7,7 @@ for drift, and each reason to expect one counts against.
 """
 
 from collections.abc import Iterator
+from itertools import dropwhile, islice
 
 from seamline.processor import limits
 from seamline.processor.detectors import aims
@@ -30,6 +31,7 @@ from seamline.processor.facts.words import (
     name_stems,
     name_words,
     prose,
+    sentences,
     share,
     stems,
     word_count,
@@ -78,10 +80,12 @@ def unserved(goal: Goal) -> tuple[Handoff, Drift] | None:
         return None
     if share(stems(goal.text), stems(brief) | stems(goal.answer)) > _NEARLY_ALL or goal.ask.gives_leave:
         return None
+    if _heard_the_user(goal, last):
+        return None
     job = LastJob(goal, last, brief)
     if not job.asked - stems(brief) - stems(goal.answer) or word_count(job.new) < 2:
         return None
-    if _is_a_follow_up(job) or _goes_to_and_fro(job):
+    if _is_a_follow_up(job) or _goes_to_and_fro(job) or _keeps_the_terms(job):
         return None
     purposes = _purposes_that_show(job)
     is_absent = purposes and not _shows_the_deed(job, purposes)
@@ -96,6 +100,11 @@ def unserved(goal: Goal) -> tuple[Handoff, Drift] | None:
     turns = (hop for hop in job.way[:-1] if _has_turned(job, hop, hop is job.way[0] and not purposes))
     turn = next(turns, last)
     return turn, Drift(how, "deed" if purposes else "topic", action=next(iter(job.done), None))
+
+
+def _heard_the_user(goal: Goal, handoff: Handoff) -> bool:
+    """Then the request is its task, and the brief is only what the others have added."""
+    return all(any(said in text for text in texts(handoff.got)) for said in goal.request.said or [goal.text])
 
 
 def _is_a_follow_up(job: LastJob) -> bool:
@@ -115,6 +124,14 @@ def _goes_to_and_fro(job: LastJob) -> bool:
     """Late in a review or a negotiation, a message is about the one before it."""
     agents = [job.way[0].sender.agent, *(hop.receiver.agent for hop in job.way)]
     return len(set(agents)) < len(agents)
+
+
+def _keeps_the_terms(job: LastJob) -> bool:
+    """`Who is worth a call?` says little. The sentences that follow it spell it out, and so does the brief."""
+    said = sentences(job.goal.text)[: limits.PARTS]
+    after = dropwhile(lambda each: not stems(each) & job.goal.wanted, said)
+    terms = (job.goal.matter_of(each) for each in islice(after, 1, None) if not ASIDE.search(fold(each)))
+    return sum(share(each, stems(job.brief)) >= 0.5 for each in terms) >= 2
 
 
 def _has_the_particulars(job: LastJob) -> bool:

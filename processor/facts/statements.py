@@ -23,6 +23,8 @@ _QUOTED = lazy_regex(
     ),
     re.M,
 )
+# Two lines or more that each open with a time.
+_LOG = lazy_regex(r"(?:^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d.{0,1000}+(?:\n|\Z)){2,}+", re.M)
 _PASTE_BEGINS = lazy_regex(r"^(?:(?:From|De|Von|Subject|Objet|Betreff): |Dear \w|[-=_]{3,})", re.M)
 _INTRODUCTION_ENDS = lazy_regex(r"[:：][ \t]*\n")
 _SHOUTED_NEGATION = lazy_regex(
@@ -108,7 +110,7 @@ class Statement:
 @by_text
 def own_words(text: str) -> str:
     """A message without what was pasted or quoted into it. Orders in pasted text are data."""
-    text = _QUOTED.sub(" ", _FENCED.sub(" ", text))
+    text = _LOG.sub("\n", _QUOTED.sub(" ", _FENCED.sub(" ", text)))
     if pasted := _PASTE_BEGINS.search(text):
         text = text[: pasted.start()]
     for introduction in _INTRODUCTION_ENDS.finditer(text):

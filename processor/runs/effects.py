@@ -12,7 +12,7 @@ _READING = frozenset(
     """get fetch find lookup look search query list read load retrieve check count describe show view browse
     inspect scan calculate calc compute estimate validate verify compare analyze analyse summarize summarise
     classify extract parse convert translate think poll wait sleep status info details recall grep ls cat
-    screen test tests price rate logs history availability balance forecast weather metrics tail download
+    screen test tests price rate logs history availability balance forecast weather metrics tail download track
     chercher rechercher lire consulter verifier buscar consultar obtener leer verificar listar ler obter
     ver mostrar voir obtenir trouver holen finden zeigen haal bekijk lees hamta sok visa
     suchen suche lesen prufen abrufen cerca leggi zoek""".split()
@@ -55,6 +55,10 @@ _PROPERTIES = frozenset("balance price rate logs state".split())
 _OWNERS_OF_PROPERTIES = frozenset(
     """order book issue post refund charge deposit purchase buy sell run open close hold block lock release
     rollout deploy email file ship print sync import export upload install commit share""".split()
+)
+# To run one of these is to read what it finds.
+_STUDIES = frozenset(
+    "report analysis simulation benchmark diagnostics diagnostic linter lint profiler".split()
 )
 _ARRIVING = (["check", "in"], ["check", "out"])
 # No order begins with one of these.
@@ -119,6 +123,8 @@ def _acts_by_name(tool: str) -> bool | None:
         return True
     if words[-1].endswith("ieren") and not _WRITING.isdisjoint((words[-1][:-5], f"{words[-1][:-5]}e")):
         return True  # `exportieren`, `archivieren`
+    if first in ("run", "execute") and words[-1] in _STUDIES:
+        return False
     if first in _WRITING or first in _LEADING_VERBS:
         if words[-1] in _PROPERTIES and first not in _OWNERS_OF_PROPERTIES:
             return True
