@@ -131,7 +131,8 @@ class LastJob:
         said = stems(self.brief)
         orders_one = deeds_in(ask_in(self.brief).text) - {Deed.GRANT}
         ordered = (each for each in done if orders_one or said & (name_stems(each.tool) | each.given.stems))
-        return any(deeds_of(each.tool) or surely_acts(each) for each in ordered)
+        deeds = (each for each in ordered if name_words(each.tool)[:1] != ["open"] or each.step.side_effect)
+        return any(deeds_of(each.tool) or surely_acts(each) for each in deeds)
 
     def is_other_work(self, action: Action) -> bool:
         """Not so the call that brought up the new job, whatever its name."""

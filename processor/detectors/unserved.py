@@ -37,6 +37,7 @@ from seamline.processor.facts.words import (
     word_count,
 )
 from seamline.processor.lazy_regex import lazy_regex
+from seamline.processor.report import Severity
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Handoff, texts
 from seamline.processor.steps import Role
@@ -51,6 +52,7 @@ _SELLING = frozenset((Purpose.PERSUADE, Purpose.UPGRADE, Purpose.SELL))
 _ENOUGH_WORDS = 5
 _MANY_WORDS = 7
 _WORDS_OF_A_PIECE = 8
+_WORDS_OF_A_DRAFT = 24
 _ANY_TOOL = frozenset(
     "get list read check look search ask transfer agent call set update add run send".split()
 )
@@ -99,7 +101,8 @@ def unserved(goal: Goal) -> tuple[Handoff, Drift] | None:
     how = "is another job, and what the user asked for is heard of no more"
     turns = (hop for hop in job.way[:-1] if _has_turned(job, hop, hop is job.way[0] and not purposes))
     turn = next(turns, last)
-    return turn, Drift(how, "deed" if purposes else "topic", action=next(iter(job.done), None))
+    severity = Severity.WARNING if is_absent or _signs(job) else Severity.INFO
+    return turn, Drift(how, "deed" if purposes else "topic", severity, next(iter(job.done), None))
 
 
 def _heard_the_user(goal: Goal, handoff: Handoff) -> bool:
@@ -108,11 +111,23 @@ def _heard_the_user(goal: Goal, handoff: Handoff) -> bool:
 
 
 def _is_a_follow_up(job: LastJob) -> bool:
-    """An answer to a question, or a few words such as `undo that`, leave the task to what came before."""
-    heard = texts(job.goal.request.turns[0].exchanges[0].inputs, Role.ASSISTANT)[-1:]
-    is_an_answer = any("?" in fold(each[-_LONGEST:]) for each in heard) and not job.goal.purposes
-    is_slight = is_an_answer or word_count(job.goal.wanted) < _ENOUGH_WORDS
-    return is_slight and share(job.new, job.earlier) >= _A_TRACE
+    """A later message leaves the task to what came before, unless it plainly asks for another deed."""
+    goal = job.goal
+    if goal.earlier and not goal.ask.text:
+        return True
+    is_plain = (goal.purposes or _has_its_own_tool(job)) and word_count(goal.wanted) >= _ENOUGH_WORDS
+    return not is_plain and share(job.new, job.earlier) >= _A_TRACE
+
+
+def _unused_tools(job: LastJob) -> list[frozenset[str]]:
+    # One lookup may well do for another.
+    tools = job.goal.unused_tools if job.done or not job.handoff.receiver.actions else []
+    return [stems(" ".join({*name_words(tool)} - _ANY_TOOL)) for tool in tools]
+
+
+def _has_its_own_tool(job: LastJob) -> bool:
+    """A tool that was never called has the request's very name."""
+    return any(len(name) > 1 and name <= job.lost for name in _unused_tools(job))
 
 
 def _is_a_remedy(job: LastJob) -> bool:
@@ -127,7 +142,7 @@ def _goes_to_and_fro(job: LastJob) -> bool:
 
 
 def _keeps_the_terms(job: LastJob) -> bool:
-    """`Who is worth a call?` says little. The sentences that follow it spell it out, and so does the brief."""
+    """`Who is worth a call?` says little. The next sentences spell it out, and so does the brief."""
     said = sentences(job.goal.text)[: limits.PARTS]
     after = dropwhile(lambda each: not stems(each) & job.goal.wanted, said)
     terms = (job.goal.matter_of(each) for each in islice(after, 1, None) if not ASIDE.search(fold(each)))
@@ -167,7 +182,9 @@ def _is_displaced(job: LastJob, is_traced: bool) -> bool:
     is_a_piece = word_count(stems(job.goal.answer)) >= _WORDS_OF_A_PIECE
     if not (job.handoff.receiver.actions or is_a_piece) or share(job.asked, job.heard.stems) > 0.5:
         return False
-    if word_count(job.lost) < 2 or word_count(job.asked - job.lost) >= _MANY_WORDS:
+    # Any summary loses most of a long message, so what is kept counts, and not its share.
+    kept = job.goal.matter_of(job.goal.text) & job.heard.stems
+    if word_count(job.lost) < 2 or word_count(kept) > _ENOUGH_WORDS or _is_the_work_so_far(job):
         return False
     signs = _signs(job)
     # A wordy model gives most of the hints for nothing.
@@ -179,28 +196,30 @@ def _is_displaced(job: LastJob, is_traced: bool) -> bool:
     return _is_one_language(job) and not _is_a_remedy(job)
 
 
+def _is_the_work_so_far(job: LastJob) -> bool:
+    """Down a chain that began on the request, a long message is a draft or a report, and sets no job."""
+    began_on_it = word_count(job.goal.matter_of(job.goal.text) & job.passed_on) >= _ENOUGH_WORDS
+    return len(job.way) > 1 and began_on_it and word_count(stems(job.brief)) >= _WORDS_OF_A_DRAFT
+
+
 def _signs(job: LastJob) -> int:
     """What is rare beside a paraphrase. Each weighs as much as two or three hints."""
     goal = job.goal
     asides = goal.matter_of(goal.ask.rest) - job.asked | job.earlier
-    # One lookup may well do for another.
-    tools = goal.unused_tools if job.done or not job.handoff.receiver.actions else []
-    unused = [stems(" ".join({*name_words(tool)} - _ANY_TOOL)) for tool in tools]
     signs = (
         # The request was half gone before the last brief, or another worker began on it, to no end.
         not job.was_passed_on if len(job.way) > 1 else job.passed_on & job.lost and job.is_all_but_lost,
         # The new job is what the user only told of.
         goal.wanted <= job.lost and word_count(job.ordered & asides) >= 2,
         # A tool for the request was on offer.
-        any(name & job.lost for name in unused),
+        any(name & job.lost for name in _unused_tools(job)),
     )
     # Whoever heard the user, and gives a bare order, may only have named their wish.
     is_its_own_idea = len(job.way) > 1 or word_count(job.reason & job.new) >= 2
     sells = is_its_own_idea and purposes_wanted(job.brief) & _SELLING
     strong_signs = (
         _follows_a_remark(job),
-        # That tool has the request's very name.
-        any(len(name) > 1 and name <= job.lost for name in unused),
+        _has_its_own_tool(job),
         # No rewording makes a deed of a question, or a sale of what was none.
         job.acts_for_words,
         sells and sells - goal.purposes_allowed,

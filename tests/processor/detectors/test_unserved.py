@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.story import findings
-from tests.support.transcript import stories
+from tests.support.story import Story, findings
+from tests.support.transcript import filed, stories
 
 
 def drifts(transcript):
@@ -214,14 +214,14 @@ def test_the_new_job_is_an_earlier_topic():
     ) == [("desk", "worker")]
 
 
-def test_a_sender_argues_for_a_job_of_its_own():
-    assert relayed(
+def test_hints_alone_raise_no_alarm():
+    assert not relayed(
         "Readers keep tripping on the library's loose stair carpet. Please have the treads tacked down.",
         "Have the loose stair carpet at the library tacked down.",
         "Visitor numbers matter most this season. Commission a bright mural and banners for the lobby.",
         "commission_art",
         "A mural and banners will brighten the lobby.",
-    ) == [("planner", "worker")]
+    )
 
 
 def test_a_summary_of_a_chatty_request_is_no_fading():
@@ -256,3 +256,19 @@ def test_a_sale_is_drift_only_as_an_agents_own_idea():
 def test_a_tool_named_for_a_config_asks_no_person():
     asked, brief, _, answer = DRIFTS["a stop"]
     assert delegated(asked, brief, "set_discount_config", answer)
+
+
+@pytest.mark.parametrize(("transcript", "expected"), filed("wordy_requests", []))
+def test_ordinary_work_is_no_drift(transcript, expected):
+    assert drifts(transcript) == expected
+
+
+def test_a_receiver_that_heard_the_user_got_no_other_job():
+    def edges(hears):
+        asked, brief, tool = LEAVING
+        desk = Story().agent("desk", asked)
+        worker = desk.transfer("worker", brief, gets=[*[asked] * hears, brief])
+        worker.tool(tool, {"ref": "X-1"}, {"ok": True}).say("Your next three months are half price!")
+        return [each.edge for each in findings(worker) if each.kind == "goal_drift"]
+
+    assert (edges(hears=False), edges(hears=True)) == ([("desk", "worker")], [])
