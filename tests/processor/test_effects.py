@@ -39,3 +39,9 @@ def test_advice_does_not_trust_a_name_that_reads_both_ways():
 )
 def test_a_call_can_be_named_to_act_to_read_or_neither(tool, arguments, acts, reads):
     assert (named_to_act(tool, arguments), named_to_read(tool, arguments)) == (acts, reads)
+
+
+@pytest.mark.parametrize("tool", ["run_report", "execute_simulation", "track_parcel"])
+def test_a_study_or_a_trace_reads(tool):
+    assert named_to_read(tool)
+    assert named_to_act("run_payroll")

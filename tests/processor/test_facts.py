@@ -1,7 +1,7 @@
 import pytest
 
 from seamline.processor.facts.holdings import Holdings
-from seamline.processor.facts.statements import conditions
+from seamline.processor.facts.statements import conditions, own_words
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import ends_as_a_question
 
@@ -98,3 +98,11 @@ def test_a_name_that_fills_its_field_keeps_its_first_word():
 def test_a_question_ends_as_one_in_any_script_or_emphasis(text):
     assert ends_as_a_question(text)
     assert not ends_as_a_question(f"{text} Friday.")
+
+
+def test_a_pasted_log_is_not_the_users_words():
+    log = "06:02 left the depot\n09:15 (no data)\n"
+    assert own_words(f"The portal shows\n{log}It must come today.").split() == (
+        "The portal shows It must come today.".split()
+    )
+    assert own_words("09:15 suits me, but no phone calls.") == "09:15 suits me, but no phone calls."
