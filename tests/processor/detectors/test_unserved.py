@@ -258,7 +258,7 @@ def test_a_tool_named_for_a_config_asks_no_person():
     assert delegated(asked, brief, "set_discount_config", answer)
 
 
-@pytest.mark.parametrize(("transcript", "expected"), filed("wordy_requests", []))
+@pytest.mark.parametrize(("transcript", "expected"), list(filed("wordy_requests", [])))
 def test_ordinary_work_is_no_drift(transcript, expected):
     assert drifts(transcript) == expected
 
