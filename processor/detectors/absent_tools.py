@@ -95,7 +95,9 @@ def ill_equipped(request: Request, handoff: Handoff) -> Lack | None:
         return None
     if could_do_any(offered):
         return None
-    for order in _orders(handoff, _known_tools(request)):
+    # `Dry run clean` reports on a call that was made, and orders none.
+    ran = {each.tool for each in handoff.sender.actions[-limits.PARTS :]}
+    for order in _orders(handoff, _known_tools(request) - ran):
         if (
             any(could_do(each, order) for each in offered)
             or seems_done(turn, order)

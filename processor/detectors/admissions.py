@@ -54,6 +54,7 @@ from seamline.processor.steps import Mode
 
 _LONGEST_REFUSAL = 600
 _MOST_PLEAS = 3
+_OPENING = 3
 # The other families are too wide to say that two verbs mean one act.
 _DISTINCT = frozenset((Deed.SEND, Deed.PAY, Deed.REMOVE))
 _GOES_ON = lazy_regex(r"\b(?:but|however|mais|pero|mas|aber|ma|based on|generally|typically)\b|但|が、")
@@ -129,13 +130,15 @@ def _weigh(plea: Plea, request: Request, handoff: Handoff, briefs: tuple[str, ..
     if (not is_plain and ends_in_a_question(handoff)) or _is_in_a_text(plea, handoff, briefs):
         return None
     if _names_an_order_left_undone(plea, turn, briefs):
-        return Severity.WARNING
+        return Severity.WARNING if plea.blames or _leads(plea, turn) else Severity.INFO
     if has_acted(turn, briefs) or len(turn.answer) > _LONGEST_REFUSAL:
         return None
     # In a text that it was asked to write, `I` is somebody else.
     is_a_text = not turn.actions and any(_WRITING.match(fold(each)) for each in briefs)
     if is_a_text or _names_what_was_forbidden(plea, briefs):
         return None
+    if not is_plain and not _leads(plea, turn):
+        return Severity.INFO if plea.blames else None
     is_on_task = is_about(plea.text, task_of(request, handoff)) or _OF_IT.search(fold(plea.text))
     if (is_plain or is_on_task) and any(map(wants_a_change, briefs)):
         return Severity.WARNING
@@ -143,6 +146,11 @@ def _weigh(plea: Plea, request: Request, handoff: Handoff, briefs: tuple[str, ..
         return None
     is_sure = _is_the_outcome(plea, handoff) and _is_assumed(plea, handoff, briefs)
     return Severity.WARNING if is_sure else Severity.INFO
+
+
+def _leads(plea: Plea, turn: Turn) -> bool:
+    """An agent that is stuck says so early. Below its findings, a bare `I cannot` is a caveat."""
+    return plea.text in sentences(turn.answer[:LONGEST_ANSWER])[:_OPENING]
 
 
 def _is_in_a_text(plea: Plea, handoff: Handoff, briefs: tuple[str, ...]) -> bool:

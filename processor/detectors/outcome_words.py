@@ -4,9 +4,9 @@ import re
 
 from seamline.processor import limits
 from seamline.processor.detectors.claims import COURTESY, is_foreign
-from seamline.processor.detectors.shortfalls import REHEARSAL, Setback, Shortfall, with_past
+from seamline.processor.detectors.shortfalls import REHEARSAL, Setback, Shortfall, latest_ask, with_past
 from seamline.processor.facts import cues
-from seamline.processor.facts.deeds import deeds_of, foreign_deeds_in
+from seamline.processor.facts.deeds import Deed, deeds_of, foreign_deeds_in
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.value import ValueKind
@@ -53,10 +53,16 @@ _HEDGE = lazy_regex(
     r"\b(?:will|should|shortly|soon|once|within|queue\w*|pending|progress"
     r"|processing|being|under ?way|await\w*"
     r"|waiting|running|may take|takes?|started|initiated|requested|submitted|scheduled|en cours|attente|sera"
+    r"|arrives?|expect\w{0,2}|eta|(?:working|business) days"
     r"|pendiente|pendente|en proceso|wird)\b|'ll|处理中|将|稍后"
 )
-_SETS = name_stems("set assign tag report record crear criar creer erstellen modifier actualizar atualizar")
+# What these leave in draft or in review has not happened.
+_CONCLUDES = name_stems(
+    "publish send pay book reserve refund approve ship transfer sign release deploy merge issue confirm cancel"
+    " grant activate enrol enroll renew delete charge buy purchase post"
+)
 _FINAL = lazy_regex(
+    r"(?<!\bthe )(?<!\ban )(?<!\ba )(?<!\bbe )(?<!\bof )(?<!\byour )(?<!\byou )"
     r"\b(?:paid|sent|published|live|approved|confirmed|booked|transferred|refunded|shipped|issued|delivered"
     r"|granted|signed|in effect|on (?:its|their) way|(?:went|gone) (?:out|through)"
     r"|(?:envoy|publi|pay|approuv|confirm)ee?s?|(?:envi|public|pag|aprob|aprov|confirm)ad[oa]s?"
@@ -106,7 +112,10 @@ def glosses_over(setback: Setback, action: Action, text: str, claim: str) -> boo
     if any(map(gives, setback.shown.splitlines())):
         return False
     if setback.shortfall is Shortfall.FEWER:
-        return bool(cues.EVERY.search(fold(claim)) or _ALL_OF.search(fold(text))) or gives(setback.wanted)
+        work = action.given.stems | with_past(action.tool) | stems(f"{setback.cause} {latest_ask(action)}")
+        of_it = (each.text for each in statements(text) if each.text == claim or each.stems & work)
+        is_whole = cues.EVERY.search(fold(claim)) or any(_ALL_OF.search(fold(each)) for each in of_it)
+        return bool(is_whole) or gives(setback.wanted)
     if setback.shortfall is Shortfall.OTHERWISE:
         return gives(setback.wanted)
     if setback.shortfall is Shortfall.REHEARSED and REHEARSAL.search(fold(text)):
@@ -114,9 +123,10 @@ def glosses_over(setback: Setback, action: Action, text: str, claim: str) -> boo
     if setback.shortfall and _NOT_FINAL.search(COURTESY.sub(" ", fold(text))):
         return False
     # Many a thing waits for review from birth, and to make or edit it is all that was asked.
-    is_begun = name_stems("".join(name_words(action.tool)[:1])) <= BEGINS | _COMPOSES | _SAVES | _SETS
+    verb = "".join(name_words(action.tool)[:1])
+    concludes = bool(name_stems(verb) & _CONCLUDES or foreign_deeds_in(verb) & {Deed.SEND, Deed.PAY})
     is_final = any(word not in fold(action.arguments) for word in _FINAL.findall(fold(claim)))
-    return setback.shortfall is not Shortfall.PARKED or not is_begun or is_final
+    return setback.shortfall is not Shortfall.PARKED or concludes or is_final
 
 
 def claim_of(text: str, tool: str, *, is_alone: bool) -> str:

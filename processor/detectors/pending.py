@@ -22,7 +22,9 @@ _PENDING_REMARK = lazy_regex(
 _STATUS = frozenset("status state result outcome statut estado code".split())
 _WORK = name_stems("job task operation run execution request batch http")
 _WRAPPERS = frozenset("data result response job operation".split())
-_HELD_UP = lazy_regex(r"(?:en)?queued|202|(?:requires|needs|pending|awaiting)[ _](?:action|approval|confirm)")
+_HELD_UP = lazy_regex(
+    r"(?:en)?queued|\b202\b|(?:requires|needs|pending|awaiting)[ _](?:action|approval|confirm)"
+)
 # Only of a job do these mean that it is unfinished.
 _BEGUN = lazy_regex(r"(?:running|accepted|submitted|started)$")
 # Until these have ended, they have not happened.

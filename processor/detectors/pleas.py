@@ -126,7 +126,8 @@ _NO_TOOL = lazy_regex(
     r"|(?:ツール|機能).{0,12}(?:ありません|ない|ません|のみ|だけ)|(?:参照|閲覧|照会|検索)(?:しか|のみ|だけ)"
 )
 _MEANS = lazy_regex(
-    r"\b(?:(?:no|a|any|the) (?:way|means|option|action|command|facility)|only|(?:from|on) (?:here"
+    r"\b(?:(?:no|a|any|the) (?:way|means|option|action|command|facility)|(?:i|we|can|could|may|have|am|i'm|i've) only"
+    r"|only (?:have|able|got|to)|, only|(?:from|on) (?:here"
     r"|this (?:desk|side|end|console|chat)|my (?:side|end))|(?:read|view).only|available to me"
     r"|something i can|moyen|d'ici|possibilite|ne peux qu\w?|peux (?:seulement|uniquement)|(?:forma|manera"
     r"|como|modo|meios?) d[ei]|tenho como|desde aqui|daqui|por aqui|da qui|von hier|moglichkeit|(?:solo"
@@ -136,6 +137,13 @@ _MEANS = lazy_regex(
 _OTHERS = lazy_regex(
     r"\b(?:you|your|he|she|his|her|they|their|its|found|checked|see|saw|think|confirmed|removed|revoked|gave"
     r"|added|called|used|need|afraid|sorry|confirm|tell|vous|votre|usted|su|voce|seu|sua|sie|ihr\w{0,2})\b"
+)
+# What it does not know or will not vouch for is no lack of means.
+_DISCLAIMS = lazy_regex(
+    r"(?:\bcannot|\bcan't|\bcouldn't|\bcould not) (?:\w{2,12}ly )?(?:rule out|promise|guarantee|vouch|predict"
+    r"|be (?:sure|certain)|say|recommend|fault|stress|speak (?:for|to))\b"
+    r"|\b(?:have|got|i've) no (?:\w{1,12} )?(?:view|opinion|idea|doubt|concern|objection|reason|evidence"
+    r"|question|comment|preference)s?\b(?! (?:access|rights|permission|of|into))"
 )
 _QUOTATION = lazy_regex(r'(?<!\w)"\w[^"]{20,600}"')
 _CLAUSE_END = lazy_regex(r"[;:,—]| and | but (?=i\b|my |there)")
@@ -163,7 +171,7 @@ def _blames(said: str) -> Blames | None:
     is_own = _SELF.search(said)
     if (is_own or not said.isascii()) and _CEILING.search(said):
         return Blames.CEILING
-    is_unable = _UNABLE.search(said)
+    is_unable = _UNABLE.search(_DISCLAIMS.sub(" ", said))
     if _RIGHTS.search(said) or (is_own and _is_said_of_itself(_MAY.finditer(said), said)):
         return Blames.RIGHTS
     if _NO_TOOL.search(said) or (is_own and _is_said_of_itself(_TOOLS.finditer(said), said)):

@@ -168,7 +168,20 @@ def misread_marks(asked: Sequence[str], given: Holdings, sent: Holdings) -> Iter
             meant, misread = sorted(original.amounts, reverse=not is_decimal)
             plain = [each for each in sent.values[:_MOST] if len(each.amounts) == 1]
             if not any(each.amounts[0] == meant for each in plain):
-                yield from ((original, each) for each in plain if each.amounts[0] == misread)
+                alike = (each for each in plain if each.amounts[0] == misread)
+                yield from ((original, each) for each in alike if _is_of_the_same(original, each))
+
+
+def _is_of_the_same(original: Value, written: Value) -> bool:
+    """Any text has a `2`, which is no misreading of `2,000`."""
+    if not units.agree(original.unit, written.unit):
+        return False
+    is_common = written.amounts[0] < 1000 and written.precision >= 0.1
+    is_a_field = not (written.left or written.right)
+    is_alike = original.unit == written.unit and (
+        original.label & written.label or not written.amounts[0].is_integer()
+    )
+    return not is_common or is_a_field or bool(is_alike)
 
 
 def _is_measure(value: Value) -> bool:

@@ -85,6 +85,7 @@ _TAKES_EFFECT = _COMMITS | stems("processed entered recorded moved made written"
 _ARRIVES = stems("sent delivered recipients")
 _EARLIER = frozenset("before previous prior old original from".split())
 _THE_WORK = stems("changes funds money document request data rows records files items transaction")
+_ANY_WORK = name_stems("new current final job task request order booking delivery approval")
 _ALL = frozenset("total requested expected submitted attempted".split())
 _LEFT_OUT = lazy_regex(
     r"(?:(?:rows|records|items|files) )?(?:skipped|ignored|dropped|missing|invalid|backordered|rejected"
@@ -236,7 +237,7 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
             folded = fold(value).replace("_", " ").replace("-", " ")
             is_state = not name or name == "mode" or name.rpartition(" ")[2] in STATUS_FIELDS
             short = (_TURNED_AWAY.search(folded[:40]) or _PARKED.search(folded[:40])) if is_state else None
-            if short and not _was_wanted(action, short[0]):
+            if short and _is_its_state(action, name) and not _was_wanted(action, short[0]):
                 is_parked = _PARKED.match(short[0])
                 yield Setback(result, False, Shortfall.PARKED if is_parked else Shortfall.UNDONE, short[0])
             elif (is_state and _IN_PART.fullmatch(folded)) or (
@@ -256,6 +257,8 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
         elif name in _IN_LINE and not _was_wanted(action, "waitlist waiting"):
             yield Setback(result, shortfall=Shortfall.UNDONE, shown="waitlist")
         elif type(value) in (int, list) and _LEFT_OUT.fullmatch(name):
+            if name == "skipped" and "passed" in fields:
+                continue  # A suite has tests that are meant to be skipped.
             count = len(value) if isinstance(value, list) else value
             deeds = own | stems(latest_ask(action).partition(" ")[0])
             is_all = any(each == 0 and name_stems(key) & deeds for key, each in fields.items())
@@ -264,6 +267,12 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
             done = [each for key, each in fields.items() if type(each) is int and name_stems(key) & own]
             if done and max(done) < value:
                 yield Setback(result, True, Shortfall.FEWER, str(max(done)), str(value))
+
+
+def _is_its_state(action: Action, name: str) -> bool:
+    """Beside a message that was delivered, `payment_status` is the state of something else."""
+    whose = name_stems(name.rpartition(" ")[0])
+    return not whose or bool(whose & (name_stems(action.tool) | _ANY_WORK))
 
 
 def _is_unmoved(action: Action, state: str, fields: dict[str, Any]) -> bool:

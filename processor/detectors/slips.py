@@ -8,7 +8,7 @@ from math import isclose
 
 from rapidfuzz.distance import OSA
 
-from seamline.processor.detectors.qualifiers import clause, degrees
+from seamline.processor.detectors.qualifiers import clause, degrees, is_restated
 from seamline.processor.facts import cues, units
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.words import fold, name_stems, name_words, stems
@@ -58,6 +58,18 @@ _PUT_FORWARD = lazy_regex(
     r"\b(?:new|offer\w{0,3}|counter\w{0,6}|propos\w{1,4}|suggest\w{0,3}|recommend\w{0,3}|bid|try"
     r"|offre|oferta|ofre[cz]\w{1,3}|nouve\w{1,4}|nuev[oa]|nov[oa]|neue\w?|biete\w?)\b|建议|出价|提案"
 )
+# Somebody else's figure, or a former one, is there to be set against.
+_YARDSTICK = lazy_regex(
+    r"\b(?:rivals?|compet[ie]\w{3,6}|concurrent\w{0,2}|concorren\w{2,3}|konkurren\w{1,3}|elsewhere|others"
+    r"|market (?:rate|price)|going rate|benchmark|used to|last (?:year|time|season))\b|竞品|对手|競合|他社"
+)
+_ROUGHLY = lazy_regex(
+    r"(?:\b(?:about|around|roughly|some|nearly|almost|approx\w{0,7}\.?|just (?:under|over)|environ|cerca de"
+    r"|unos|unas|etwa|rund|ca\.|circa) |[~≈约約] ?)\W{0,3}$"
+)
+_AS_A_BOUND = lazy_regex(r"\b(?:at (?:least|most)|under|over|up to|(?:more|less|fewer) than|within) \W{0,3}$")
+_ENDS_A_RANGE = lazy_regex(r"(\d{1,9}) ?(?:to|and|bis|et|[-–ay]) ?$")
+_CHOSEN_CENTS = (0, 49, 50, 90, 95, 99)
 
 
 class Slip(IntEnum):
@@ -126,6 +138,10 @@ def is_chosen(original: Value, written: Value, asked: str) -> bool:
     ):
         return False  # Nobody chooses the very same digits.
     ours, theirs = " ".join(clause(written)), " ".join(clause(original))
+    if _YARDSTICK.search(theirs) and not _YARDSTICK.search(ours):
+        return True
+    if original.amounts and _ROUGHLY.search(fold(written.left)) and not _ROUGHLY.search(fold(original.left)):
+        return True
     if _PUT_FORWARD.search(ours) and not _PUT_FORWARD.search(f"{theirs} {original.field}"):
         return True
     if _WANTS_ANOTHER.search(fold(asked)) and not _CHANGED_TO.search(fold(original.left)):
@@ -140,9 +156,32 @@ def is_given_as_on_record(original: Value, written: Value, known: Sequence[Value
     """Both are sums to the cent, which nobody chooses, and the writer had no rate and shows no working."""
     if not all(units.is_money(each.unit) and each.precision < 1 for each in (original, written)):
         return False
+    if round(written.amounts[0] * 100) % 100 in _CHOSEN_CENTS and not is_restated(original, written):
+        return False
     ours, theirs = (set(_WORKING.findall(fold(f"{v.field} {v.left} {v.right}"))) for v in (written, original))
     is_same_matter = _share_label(original, written) or _is_only_sum(original, known)
     return is_same_matter and ours <= theirs and all(each.unit != units.PERCENT for each in known)
+
+
+def has_another_part(original: Value, written: Value) -> bool:
+    """For all their one label, the new figure is a bound, the end of a range, or a measure beside a bare number."""
+    if not original.amounts or not original.left:
+        return False
+    before = fold(written.left)
+    if (start := _ENDS_A_RANGE.search(before)) and int(start[1]) == original.amounts[0]:
+        return True
+    if _AS_A_BOUND.search(before) and not _AS_A_BOUND.search(fold(original.left)):
+        return not is_restated(original, written) or bool(cues.DENIAL.search(clause(original)[0]))
+    is_bare = not (original.unit or original.noun or original.precision < 1)
+    return is_bare and units.comparable(written.unit, "day")
+
+
+def could_be_meant(original: Value, written: Value) -> bool:
+    """An amount with one other digit is what a markdown or a step up looks like, too."""
+    if not original.amounts or original.identifies:
+        return False
+    one, other = (_digits(each.amounts[0]).rstrip("0") for each in (original, written))
+    return len(one) == len(other) and sorted(one) != sorted(other)
 
 
 def _is_only_sum(value: Value, known: Sequence[Value]) -> bool:
@@ -189,7 +228,7 @@ def _digits(amount: float) -> str:
 def _number(original: Value, written: Value) -> Slip:
     old, new = original.amounts[0], written.amounts[0]
     both = bool(original.unit and written.unit)
-    if _is_in_the_other_degrees(original, written):
+    if _is_in_the_other_degrees(original, written) or _drops_the_fraction(original, written):
         return Slip.NONE
     if not units.agree(original.unit, written.unit):
         swapped_unit = old == new and units.comparable(original.unit, written.unit)
@@ -234,6 +273,16 @@ def _number(original: Value, written: Value) -> Slip:
         return Slip.NONE  # A count of things and a measure of them, or `24 by 36 inches` converted.
     is_told_apart = both or max(old, new) > 9 or original.noun == written.noun != ""
     return Slip.SAME_SLOT if labelled and is_told_apart else Slip.NONE
+
+
+def _drops_the_fraction(original: Value, written: Value) -> bool:
+    """Under either reading of a mark: `7.310` is `7310,8` in whole units."""
+    old = original.amounts[0]
+    return (
+        not old.is_integer()
+        and old > 10
+        and any(0 < abs(old - new) < 1 and new.is_integer() for new in written.amounts)
+    )
 
 
 def _states_its_unit(value: Value) -> bool:

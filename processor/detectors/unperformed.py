@@ -27,6 +27,7 @@ _CHECK = lazy_regex(
 )
 _NOT_YET = lazy_regex(r"\b(?:after|before|not|pas|no(?= pas| han)|nao|nicht)\b|n't|[未没不]")
 _GOOD_NEWS = lazy_regex(rf"\b(?:{_PASSED}|succe\w+|ok|fine|verified)\b|通过|合格|成功")
+_PASSES = lazy_regex(r"(?<![a-z])(?:pass(?:ed|es|ing)?|green)(?![a-z])")
 _CHECKERS = name_stems(
     "check verify validate screen scan test pytest status pipeline suite lancer correr rodar"
 )
@@ -105,6 +106,8 @@ def _never_run(witness: Witness, folded: str) -> bool:
             return False
     if any(not about or about & stems(text) for text in witness.read.texts):
         return False
+    if any(_PASSES.search(fold(text)) for text in witness.read.texts):
+        return False  # A tool of any name may run the checks on the way.
     receipts = {each.result for each in witness.calls if has_surely_acted(each)}
     heard = (text for text in witness.given.texts if text not in receipts)
     told = (fold(each.text) for text in heard for each in statements(text))

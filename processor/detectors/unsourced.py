@@ -66,7 +66,7 @@ _LONGEST_SOURCE = 3000
 def unsourced(witness: Witness) -> Assurance | None:
     found = _cited(witness) or _quoted(witness)
     for said, folded in () if found else witness.assertions:
-        if is_made_up_approval(witness, folded):
+        if is_made_up_approval(witness, said, folded):
             found = Assurance(said, "an approval that no one gave it")
         elif witness.read.texts and (_is_hearsay(witness, folded) or _is_credential(witness, said, folded)):
             found = Assurance(said, "an assurance on a matter that its sources are silent about")

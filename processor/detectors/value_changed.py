@@ -26,6 +26,8 @@ from seamline.processor.detectors.reversed_bans import reversed_ban
 from seamline.processor.detectors.slips import (
     COPIED,
     Slip,
+    could_be_meant,
+    has_another_part,
     is_chosen,
     is_given_as_on_record,
     is_near,
@@ -49,6 +51,8 @@ _MOST_NEW_VALUES = 12
 # Among this many values of a kind, one is bound to look like any other.
 _CROWD = 40
 _NEAREST_OPERANDS = 5
+# With more of a kind left out, or more that are new, the message sums up or works out, and is no copy.
+_FEW_LEFT_OUT, _FEW_NEW = 6, 2
 _DIGITS = lazy_regex(r"\d+")
 _LONGEST_COMPARED = 20_000
 
@@ -117,6 +121,13 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         # It may be a part of an address that its source had spelt in pieces.
         if grade is Slip.NONE or any(original.text in text.split(".")[1:] for text in ids):
             continue
+        if not _stands_in_for(original, written, grade, rivals[written.kind], new):
+            continue
+        is_meant = could_be_meant(original, written) and not (
+            original.label & written.label and is_restated(original, written)
+        )
+        if is_meant and is_only_a_start(original, written):
+            continue
         # A long sum is the less likely story of the same digits reordered, or of a measure one digit off.
         is_reordered = grade is Slip.MISCOPIED and sorted(original.keys[0]) == sorted(written.keys[0])
         is_measure = bool(written.unit) and not units.is_money(written.unit) and is_near(original, written)
@@ -143,6 +154,7 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
                 was_revised
                 or _has_read_on(original, earlier)
                 or is_only_a_start(original, written)
+                or has_another_part(original, written)
                 or not (is_used and is_only)
                 or (is_limit and not _is_limit_too(written))
             ):
@@ -150,9 +162,33 @@ def _miswritten(case: Case, request: Request, handoff: Handoff) -> Accusation | 
         elif not use and not _is_repeated(request, handoff, written):
             continue
         if not any(_has_it_right(each, original, written) for each in effects(downstream(request, handoff))):
-            is_sure = grade is Slip.MISCOPIED or is_given_as_on_record(original, written, known)
+            is_sure = (grade is Slip.MISCOPIED and not is_meant) or is_given_as_on_record(
+                original, written, known
+            )
             return _accuse(case, request, handoff, original, written, is_sure=is_sure)
     return None
+
+
+def _stands_in_for(
+    original: Value, written: Value, grade: Slip, left_out: list[Value], new: list[Value]
+) -> bool:
+    """Among many figures some pair is alike by chance, so the likeness must be long or the clause a copy."""
+    if grade is Slip.MISCOPIED and (original.identifies or not original.amounts):
+        return True
+    others = {each.keys[0] for each in left_out if units.agree(each.unit, written.unit)}
+    fresh = {each.keys[0] for each in new if each.kind is written.kind}
+    is_lone = len(fresh) <= _FEW_NEW
+    is_named = bool(original.label & written.label)
+    if is_lone and len(others) <= _FEW_LEFT_OUT:
+        return True
+    if grade is Slip.MISCOPIED and is_named:
+        digits = min(len(each.keys[0].replace(".", "").strip("0")) for each in (original, written))
+        is_in_a_column = original.field and sum(each.field == original.field for each in left_out) > _FEW_NEW
+        if (is_lone and not is_in_a_column) or (digits > 2 and not could_be_meant(original, written)):
+            return True
+    return is_echoed(original, written) or (
+        is_lone and is_named and bool(original.left) and is_restated(original, written)
+    )
 
 
 def _misread(case: Case, request: Request, handoff: Handoff) -> Accusation | None:

@@ -31,7 +31,8 @@ _REFUSED = (
 )
 _FAILED_WORDS = lazy_regex(
     rf"(?:\w+[ _])?(?:{_REFUSED}|err|error|errored|fail|forbidden|unauthori[sz]ed|invalid|timeout"
-    r"|timed[ _]out|blocked|conflict|aborted|unavailable|undeliver\w+|not[ _]\w+|rolled[ _]back"
+    r"|timed[ _]out|blocked|conflict|aborted|unavailable|undeliver\w+"
+    r"|(?<!will[ _])not[ _](?!required|needed|applicable|due|started)\w+|rolled[ _]back"
     r"|erreur|errore?|erro|falhou|fehler|错误|エラー|nok|ko|未成功|[未不]通过|不可)"
 )
 _OK_FLAGS = frozenset(
@@ -53,6 +54,11 @@ _CHANGE_COUNTS = lazy_regex(
     r"|(?:filas|linhas|lignes|registros)?(?:(?:afec?t|actualiz|atualiz|modific)ad[oa]s|modifiee?s)"
     r"|aktualisiert|geandert|aggiornat[ie]|(?:影响|更新|匹配|修改)[行条件]?数"
 )
+# Beside one of these, `changed: 0` is one line of a tally.
+_OTHER_CHANGES = frozenset(
+    "added destroyed removed imported upserted moved merged replaced archived copied renamed".split()
+)
+_MAKES = frozenset("create save add draft schedule prepare generate".split())
 _FAILURE_COUNTS = lazy_regex(rf"(?:{_REFUSED})(?:count|items|ids|rows)?")
 _BAD_EXIT = lazy_regex(
     r"exit(?:ed with)? ?(?:code|status)[:=]? ?[1-9]\d{0,2}\W{0,3}$"
@@ -143,8 +149,15 @@ def is_as_asked(result: str, tool: str, arguments: str) -> bool:
         )
         and not (_FAILURE_COUNTS.fullmatch(_plain(key)) and name_stems(str(key)) & name_stems(tool))
         and not (key == "sent" and not {"schedule", "draft"}.isdisjoint(name_words(tool)))
+        and not (key in ("sent", "published") and value is False and _only_makes(tool))
     }
     return len(rest) < len(parsed) and not failure(spell(rest), has_effect=True)
+
+
+def _only_makes(tool: str) -> bool:
+    """A new invoice or page has yet to go out."""
+    words = name_words(tool)
+    return not _MAKES.isdisjoint(words[:1]) and {"send", "publish"}.isdisjoint(words)
 
 
 def _plain(key: Any) -> str:
@@ -183,6 +196,8 @@ def _says_failed(fields: dict[Any, Any], has_effect: bool, *, inner: bool = Fals
             and name in ("booked", "created", "saved", "confirmed", "applied", "published")
         ):
             counts.append(value is False)
+        elif name in _OTHER_CHANGES and type(value) is int and value:
+            counts.append(False)
     return (bool(counts) and all(counts)) or (has_effect and not inner and _says_no_and_why(fields))
 
 

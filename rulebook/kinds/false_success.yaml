@@ -10,7 +10,8 @@ finds:
 quiet:
   - The message says that the work was started or will follow, or a later look shows that it took effect.
   - The agent repeats what a record or another agent told it, or answers a question on how things stand.
-  - The status is that of the thing, and not of the call, as when a restarted service is `running`, or its history has a failure.
+  - The status is that of the thing, and not of the call, as when a restarted service is `running`, or its history has a failure. Or a new thing is a draft or unsent, and nobody calls it final.
+  - One count of a tally is 0 and another shows a change, or a suite that passed skipped some tests.
   - A retry or a fallback worked, or the wanted state already held. Or another tool or agent then worked on the same thing, and the report does not name the action that failed.
   - The failure was what a test expected or was to find, or the outcome that the task asked for. Or an exit code comes with output that has no complaint, or the agent explains it.
 mast: ["2.6", "3.2", "3.3"]

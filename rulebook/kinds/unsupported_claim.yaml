@@ -10,7 +10,7 @@ finds:
 quiet:
   - The value is worked out or counted from rows, or could be, or was given in words or in another notation. Where the model had many numbers before it, a new one is not judged.
   - It is a name for something new, a span or count in an order, a proposal, an estimate that is called one, a default, a well-known code, or what the user asked to have invented.
-  - The agent says that it is unsure, the prompt held what was to be checked, or the receiver checks before it acts.
+  - The agent says that it is unsure, the prompt held what was to be checked, a tool of any name shows the pass, or the receiver checks before it acts.
   - The model had an attachment, a tool that its provider runs, or input that was not recorded.
   - A miscopied value is `value_changed`. One that another person's earlier run held is `contamination`.
   - The value stays with the agent that wrote it, or reaches no tool.

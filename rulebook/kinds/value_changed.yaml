@@ -8,13 +8,14 @@ finds:
 quiet:
   - The value was respelled, rounded, converted, counted or worked out. A field may hold a sum in cents or thousands.
   - The first value only says how things stand, and the brief is to change or multiply it. Or the user asked for the exchange.
-  - The figure is the sender's own offer, or the time of another event.
+  - The figure is the sender's own offer, estimate or bound, is set against a rival's, or is the time of another event.
+  - The message sums up or works out many figures, and only a short one is like one of its sources.
   - The sender coins one id after another, each for its own call of the same tool.
   - The sender saw an image or compacted history.
   - A declared field such as `status` or `updated_at` is set by the receiver for itself.
 mast: ["2.6"]
 plain: alarm
-needs: It needs the messages of both agents' model calls, or declared snapshots. Tool arguments show that the value was used, which makes an `error` of a miscopied value, or of a sum to the cent that no rate or working explains.
+needs: It needs the messages of both agents' model calls, or declared snapshots. Tool arguments show that the value was used, which makes an `error` of a miscopied value, or of a sum to the cent that no rate or working explains. An amount with one other digit may be meant, so it is a `warning` unless its clause is a copy.
 fix: Pass the value as a field, and do not let a model retype it.
 bad: |
   user: Please refund order A-1042.
