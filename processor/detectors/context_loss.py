@@ -53,23 +53,25 @@ def detect(case: Case) -> Iterator[Accusation]:
                     found[handoff] = lost
                     told.add(lost.lost)
                 continue
-            accusation = _loss_at(case, request, handoff, losses.get(handoff))
+            accusation = _loss_at(case, request, handoff, losses.get(handoff, []))
             if accusation and accusation.lost not in told:
                 found[handoff] = accusation
-                told.add(accusation.lost)
-                explained.update(downstream(request, handoff, inf))
+                if accusation.severity is not Severity.INFO:
+                    told.add(accusation.lost)
+                    explained.update(downstream(request, handoff, inf))
         yield from (each for handoff, each in found.items() if not saw_more(request, handoff.receiver))
     yield from altered(case, FindingKind.CONTEXT_LOSS)
 
 
-def _loss_at(case: Case, request: Request, handoff: Handoff, losses: list[Loss] | None) -> Accusation | None:
+def _loss_at(case: Case, request: Request, handoff: Handoff, losses: list[Loss]) -> Accusation | None:
     """The plainest sign comes first."""
+    firm = [loss for loss in losses if loss.is_firm]
     return (
         request_lost(request, handoff)
         or field_emptied(handoff)
         or payload_lost(request, handoff)
         or asked_for(case, request, handoff)
-        or (_condition_lost(request, losses) if losses else None)
+        or (_condition_lost(request, firm) if firm else None)
         or guessed(case, request, handoff)
         or _left_out(case, request, handoff)
         or _warning_lost(request, handoff)
@@ -79,6 +81,7 @@ def _loss_at(case: Case, request: Request, handoff: Handoff, losses: list[Loss] 
         or ruled_out(request, handoff)
         or field_unfilled(handoff)
         or reference_dangles(request, handoff)
+        or (_condition_lost(request, losses) if losses else None)
     )
 
 
@@ -93,9 +96,10 @@ def _condition_lost(request: Request, losses: list[Loss]) -> Accusation:
         if action
         else f"{handoff.receiver.agent} then answered"
     )
+    short_of_error = Severity.WARNING if losses[0].is_firm else Severity.INFO
     return accuse_of_loss(
         handoff,
-        Severity.ERROR if is_sure and action and action.has_effect else Severity.WARNING,
+        Severity.ERROR if is_sure and action and action.has_effect else short_of_error,
         f"A condition that {'the user' if who == USER else who} set did not reach {handoff.receiver.agent}.",
         [Fact("statement", loss.condition.statement.text, "", loss.condition.who, True) for loss in losses],
         f"{ran} {'against' if violated else 'without'} it.",

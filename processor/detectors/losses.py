@@ -8,12 +8,15 @@ from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import statements
 from seamline.processor.facts.words import ends_as_a_question, fold, language, name_stems, share, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.effects import named_to_read
 from seamline.processor.runs.model import Action, Handoff, Turn, texts
 from seamline.processor.steps import Role
 
 _QUOTES = name_stems("quote quotation estimate counteroffer propose devis")
+_CODE = lazy_regex(r"://|[=;{}<>|]")
+_LONGEST_NAME = 80
 _KEEPS_WORDS = 0.6
 _SPOKEN = (Role.USER, Role.ASSISTANT, Role.CALL, Role.RESULT)
 
@@ -58,6 +61,11 @@ def is_translated(said: str, brief: str) -> bool:
     """A terse brief hardly shows its language, but it shows whose words it keeps."""
     is_other = language(said) and language(brief) not in ("", language(said))
     return bool(is_other) and share(stems(brief), stems(said)) < _KEEPS_WORDS
+
+
+def may_name_a_choice(argument: str) -> bool:
+    """A note, a link or code has any one word by chance."""
+    return len(argument) <= _LONGEST_NAME and not _CODE.search(argument)
 
 
 def only_quotes(action: Action) -> bool:

@@ -13,7 +13,13 @@ from seamline.processor.detectors.bounds import is_the_deed
 from seamline.processor.detectors.breaches import is_firm
 from seamline.processor.detectors.chosen import chosen_record, chosen_records, passed_over
 from seamline.processor.detectors.loose_talk import has_lapsed, only_complains
-from seamline.processor.detectors.losses import accuse_of_loss, is_translated, only_quotes, told_to
+from seamline.processor.detectors.losses import (
+    accuse_of_loss,
+    is_translated,
+    may_name_a_choice,
+    only_quotes,
+    told_to,
+)
 from seamline.processor.detectors.lost_conditions import unheard_words
 from seamline.processor.detectors.lost_options import Clash, options_unset
 from seamline.processor.detectors.paths import effects_after
@@ -45,15 +51,19 @@ _THING = r"([^,;:.!?()，。；]{2,60})"
 _OPENING = r"(?:^|(?<=, )|(?<=\()|\b(?:but|so|and|mais|pero|mas|aber|ma|just|please|bitte) )"
 # A denial that is no report of how things are or were.
 _AVERSION = lazy_regex(
-    rf"(?:{_OPENING}(?:not|pas|no|nao|nicht|non|without|sans|sin|sem|ohne|senza"
+    rf"(?:{_OPENING}(?:(?P<bare>not|pas|no|nao|nicht|non|without|sans|sin|sem|ohne|senza)"
     r"|(?P<keep>(?:\w{1,2} (?:want|need) to )?keep|gardez?|manten\w{0,3}|behalte\w?)"
-    r"|(?P<ban>do not|don'?t|never|avoid|skip|leave(?= .{1,40} (?:off|out|alone)\b)))"
+    r"|(?P<deed>do not|don'?t|never)|(?P<ban>avoid|skip|leave(?= .{1,40} (?:off|out|alone)\b)))"
     r"(?! (?:sure|sur|sicher|se|sei|so|just|only|have|care|mind|know|need|forget|worry|wait|miss)\b)"
     r"|\b(?:can'?t|cannot|(?:do|does)(?: not|n'?t)) (?:eat|drink|wear|tolerate|travel|fly|walk|speak|want"
     r"|be (?:near|around))|\b(?:afraid|scared) of"
     rf"|\ball?erg\w{{1,6}} (?:to|aux?|a la|al|ao|a|gegen|auf|alle)) {_THING}"
     rf"|\b(\w{{3,20}}) (?:allergy|intolerance)\b|对([^，。]{{1,8}})过敏|(?:不要|不能有|不吃|别放){_THING}"
 )
+# `It came, but no lid` tells what happened. After `so` or `please`, a wish follows from that.
+_REPORTS = lazy_regex(r"\b(?:was|were|came|got|had|sent|arrived|(?:i|we|they) \w{2,20}(?<!e)ed)\b")
+_THEREFORE = lazy_regex(r"\b(?:so|please|just|this time)\b")
+_PUTS_RIGHT = name_stems("refund return complaint claim rembourser reembolso erstatten")
 # What follows one of these is no longer what is turned down.
 _TURN = lazy_regex(r"\b(?:but|so|and|than|until|before|after|without|unless|except|because|as|for)\b| [-–—] ")
 _CLAUSE = lazy_regex(r"[,;:，；(]| (?:but|so|because|mais|pero|aber) ")
@@ -68,7 +78,6 @@ _TELLS_OF_ONE = lazy_regex(
 _AS_WELL = lazy_regex(r"\b(?:too|also|or|either|else|otherwise|fine|ok|okay|ou|aussi|o|tambien|oder|auch)\b")
 # These say what is wrong, and choose nothing.
 _DESCRIBES = name_stems("issue problem symptom fault current summary category topic motivo motif grund")
-_LONGEST_CHOICE = 80
 _KEPT = 1 / 3
 
 
@@ -102,7 +111,8 @@ def _against(request: Request, unheard: list[str], action: Action) -> Iterator[C
         yield from _passed_over(text, action)
         for sentence, thing, cue in _aversions(text):
             removes = Deed.REMOVE in deeds_of(action.tool) or "close" in name_words(action.tool)
-            if cue == "ban" or removes == (cue == "keep"):
+            removes |= not cue and bool(name_stems(action.tool) & _PUTS_RIGHT)
+            if cue in ("ban", "deed") or removes == (cue == "keep"):
                 chosen = (each for each in _choices(action) if _is_that(stems(each), thing, cue))
                 yield from (Clash(sentence, each, stems(each).intersection(thing)) for each in chosen)
 
@@ -132,13 +142,14 @@ def _asks_for(said: Statement, quality: frozenset[str], field: str) -> bool:
 
 @by_text
 def _aversions(text: str) -> tuple[tuple[str, tuple[str, ...], str], ...]:
-    """Each sentence that turns a thing down, the thing, and whether its cue is a `ban` or a `keep`."""
+    """Each sentence that turns a thing down, the thing, and its kind of cue: `ban`, `deed` or `keep`."""
     return tuple(
-        (each.text, thing, "keep" if found["keep"] else "ban" if found["ban"] else "")
+        (each.text, thing, next((cue for cue in ("keep", "ban", "deed") if found[cue]), ""))
         for each in statements(own_words(text))[: limits.PARTS]
         for found in _AVERSION.finditer(fold(each.text))
         if (thing := tuple(ordered_stems(_TURN.split(found[found.lastindex or 0])[0])[:5]))
         and not (ends_as_a_question(each.text) or cues.GATE.search(fold(each.text)))
+        and not (found["bare"] and _REPORTS.search(_THEREFORE.split(found.string[: found.start("bare")])[-1]))
     )
 
 
@@ -146,7 +157,7 @@ def _choices(action: Action) -> Iterator[str]:
     payer = "from_" if Deed.PAY in deeds_of(action.tool) else ""
     for text in (action.arguments, *chosen_records(action)):
         for path, leaf, _ in islice(leaves(document(text)), limits.PARTS):
-            is_short = isinstance(leaf, str) and len(leaf) <= _LONGEST_CHOICE
+            is_short = isinstance(leaf, str) and may_name_a_choice(leaf)
             is_chosen = (
                 is_short and is_the_deed(path.removeprefix(payer)) and not name_stems(path) & _DESCRIBES
             )
@@ -155,8 +166,10 @@ def _choices(action: Action) -> Iterator[str]:
 
 
 def _is_that(choice: frozenset[str], thing: tuple[str, ...], cue: str) -> bool:
-    """It has all of the thing's words, or no others. Only after a ban may the first of them be a verb."""
-    heads = thing if cue == "ban" else thing[:1]
+    """It has all of the thing's words, or no others. The verb of a banned deed is not a thing."""
+    if cue == "deed" and len(thing) == 1:
+        return choice == {*thing}
+    heads = {"ban": thing, "deed": thing[1:]}.get(cue, thing[:1])
     return choice >= {*thing[:3]} or (choice <= {*thing} and not choice.isdisjoint(heads))
 
 

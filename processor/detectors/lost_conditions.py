@@ -2,7 +2,8 @@
 
 Most conditions that a brief leaves out are rightly left out, so a drop counts only if the work that it was
 set on went this way, and it was broken. Short of that, there must be a sign that it mattered
-(`discretion.py`), and none of the excuses in `excused_conditions.py` may hold.
+(`discretion.py`), and none of the excuses in `excused_conditions.py` may hold. It is then an alarm only
+in one of the forms of `firm_conditions.py`.
 """
 
 from collections.abc import Iterator
@@ -14,8 +15,9 @@ from seamline.processor import limits
 from seamline.processor.detectors.chosen import chosen_records
 from seamline.processor.detectors.discretion import OBLIGES, could_have_mattered, obliges
 from seamline.processor.detectors.excused_conditions import is_excused, was_a_trigger, was_waived
+from seamline.processor.detectors.firm_conditions import is_firm_loss
 from seamline.processor.detectors.loose_talk import has_lapsed, may_set_nothing, only_complains, takes_back
-from seamline.processor.detectors.losses import is_translated, only_quotes, work_of
+from seamline.processor.detectors.losses import is_translated, may_name_a_choice, only_quotes, work_of
 from seamline.processor.detectors.paths import downstream
 from seamline.processor.detectors.user_conditions import (
     IN_POLICY,
@@ -40,6 +42,7 @@ _MOST_CONDITIONS = 30
 _MOST_DROPS = 4
 # In `do not send a van`, the van is what is forbidden.
 _ANY_DOING = stems("send book put pick choose include add touch change alone untouched intact unchanged")
+_NOT_CHARGED = name_stems("balance limit remaining available previous old original list saved")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Loss:
     action: Action | None
     """What was done without it."""
     violated: bool
+    is_firm: bool
+    """It was broken, or is plain enough for an alarm without that."""
 
 
 @once_per_request
@@ -111,13 +116,13 @@ def _conditions(request: Request, hops: list[Handoff]) -> Iterator[tuple[Conditi
             yield from ((each, onward) for each in found if obliges(each.statement.demand))
 
 
-def _bearing(loss: Loss) -> tuple[bool, float, bool]:
+def _bearing(loss: Loss) -> tuple[bool, bool, float, bool]:
     """Of several workers that missed a condition, the one to name is the one whose work it bore on."""
     handled = Holdings(
         text for each in loss.handoff.receiver.actions for text in (each.arguments, each.result)
     )
     did_work = not (loss.action and only_tells(loss.action.tool))
-    return loss.violated, share(loss.condition.marks, handled.stems), did_work
+    return loss.violated, loss.is_firm, share(loss.condition.marks, handled.stems), did_work
 
 
 def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | None:
@@ -151,7 +156,8 @@ def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | N
         return None
     if not violated and is_excused(condition, request, handoff, path, done, outcome):
         return None
-    return Loss(condition, handoff, done[0] if done else None, bool(violated))
+    is_firm = violated or is_firm_loss(condition, request, handoff, done)
+    return Loss(condition, handoff, done[0] if done else None, bool(violated), is_firm)
 
 
 def _is_on_topic(condition: Condition, handoff: Handoff, brief: Holdings) -> bool:
@@ -194,22 +200,26 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
         asked = {exceeds(value, limits[0]) for value in outcome.values if brief.holds(value)}
         # Where the sender set a figure within the limit, a higher one in reply is the other side's.
         replied = () if False in asked else results.values
-        over = [exceeds(value, limits[0]) for value in outcome.values + replied]
+        # A receipt may show a balance or an old price beside what was charged.
+        charged = tuple(value for value in replied if not value.label & _NOT_CHARGED)
+        over = [exceeds(value, limits[0]) for value in outcome.values + charged]
         if limits[0].kind is ValueKind.DATE and False in over:
             return False  # Other dates, such as an expiry, may well be later.
         return True if True in over else False if False in over else None
     banned = [each for each in condition.statement.forbidden if each in condition.marks]
     banned = [each for each in banned if each not in _ANY_DOING] or banned
     forbidden = set(banned)
-    said = [
-        each
+    written = [
+        (each, may_name_a_choice(leaf))
         for text in outcome.texts
         for path, leaf, _ in leaves(document(text))
         if isinstance(leaf, str) and not cues.NEGATION.search(" ".join(name_words(path)))
         for each in statements(leaf)
         if not cues.NEGATION.search(fold(each.text))
     ]
-    if forbidden and any(share(forbidden, each.stems) >= IN_POLICY for each in said):
+    said = [each for each, is_name in written if is_name]
+    phrases = [each for each, _ in written] if len(forbidden) > 1 else said
+    if forbidden and any(share(forbidden, each.stems) >= IN_POLICY for each in phrases):
         return True
     if done and any(banned[0] in each.stems - brief.stems for each in said if banned):
         return True  # The receiver came upon the very thing by itself, and acted on it.

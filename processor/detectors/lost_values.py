@@ -5,6 +5,7 @@ from itertools import chain, filterfalse, islice
 from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.attempts import is_fresh_each_time
+from seamline.processor.detectors.closed_times import weekdays
 from seamline.processor.detectors.losses import accuse_of_loss, asks, only_quotes, told_to
 from seamline.processor.detectors.lost_conditions import standing_words, unheard_words
 from seamline.processor.detectors.paths import downstream, effects
@@ -27,6 +28,16 @@ _KIND_WORDS = {
     ValueKind.PHONE: name_stems("phone telephone mobile telefono telefone"),
     ValueKind.ADDRESS: name_stems("address adresse direccion endereco street"),
 }
+_IMPLIES_A_DATE = lazy_regex(
+    r"\b\d\d?(?:\.\d\d?\.|/\d\d?\b|(?:st|nd|rd|th)\b)"
+    r"|\b(?:today|tomorrow|yesterday|heut\w{1,5}|aujourd|demain|hoy|hoje|oggi)\b"
+)
+# A closing offer lacks nothing.
+_OFFERS = lazy_regex(
+    r"\W{0,4}(?:would you (?:like|prefer)|do you want|(?:shall|should) i|want me to"
+    r"|(?:is there )?anything else|(?:souhaitez|voulez)-vous|soll ich|mochten sie"
+    r"|quieres? que|desea|deseja|quer que)\b"
+)
 _SENT_TO = lazy_regex(
     r"(?<!ed )(?<![sw]ent )\b(?:to|use|a|para|an|naar) (?:my|our|mon|ma|mi|meu|minha|mein\w{0,2})"
     r"(?: \w{1,12}){1,2}[ :,]{1,3}$"
@@ -35,6 +46,7 @@ _SENT_TO = lazy_regex(
 
 def asked_for(case: Case, request: Request, handoff: Handoff) -> Accusation | None:
     questions = [] if handoff.receiver.effects else asks(handoff.receiver.answer)
+    questions = [each for each in questions if not _OFFERS.match(fold(each))]
     if not questions:
         return None
     asked = stems(" ".join(questions))
@@ -87,7 +99,7 @@ def guessed(case: Case, request: Request, handoff: Handoff) -> Accusation | None
     """The sender had a value, and a tool was run with another in its place that the receiver made up."""
     if len(handoff.receiver.arrivals) > 1 and not handoff.receiver.calls:
         return None  # Nothing shows which of its messages a call was for.
-    said = Holdings(standing_words(request))
+    said = Holdings(map(own_words, standing_words(request)))
     redirected = _redirections(request, handoff) if handoff.receiver.effects else []
     dropped = redirected or None
     for action in filterfalse(only_quotes, handoff.receiver.effects):
@@ -97,6 +109,8 @@ def guessed(case: Case, request: Request, handoff: Handoff) -> Accusation | None
             told = told_to(handoff, action)  # What it has on file is then no better than a guess.
         guesses = (value for value in action.given.values if value.field and not told.holds(value))
         for guess in islice(guesses, limits.PARTS):
+            if not redirected and _may_be_worked_out(guess, handoff):
+                continue
             if dropped is None:
                 dropped = _dropped(request, handoff, from_tools=True)
                 dropped = [each for each in dropped if not _briefed_with(request, each) - {handoff.receiver}]
@@ -119,6 +133,16 @@ def guessed(case: Case, request: Request, handoff: Handoff) -> Accusation | None
                         Evidence("receiver used", guess.text, "which it was not given"),
                     )
     return None
+
+
+def _may_be_worked_out(guess: Value, handoff: Handoff) -> bool:
+    """Instructions give today's date or an address, and a brief may give a date without spelling it."""
+    if guess.kind in _KIND_WORDS and Holdings(texts(handoff.got, Role.SYSTEM)).holds(guess):
+        return True
+    briefs = (fold(text) for text in handoff.prose if handoff.received.quotes(text))
+    return guess.kind in (ValueKind.DATE, ValueKind.TIME) and any(
+        cues.WHEN.search(text) or _IMPLIES_A_DATE.search(text) or weekdays(text) for text in briefs
+    )
 
 
 def _redirections(request: Request, handoff: Handoff) -> list[Value]:

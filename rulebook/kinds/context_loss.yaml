@@ -10,6 +10,9 @@ finds:
 quiet:
   - The condition was withdrawn, waived, reworded, pasted, given to the worker that it concerns, already applied or filed by the sender, replaced by an offer that the user accepted, kept from the other side of a bargain, or met anyway.
   - Nothing shows it broken, it is no "must", terse order or need such as an allergy, and the receiver only did what its brief spelled out. Or the sender set a figure within the limit, as in haggling.
+  - Nothing shows it broken, and it is not firm. That is `info`. Firm is a need or a "must" when one worker does the work, or a ban on a thing that the worker handled or on the kind of deed that it did.
+  - A banned word is only in a note, a link or code, or "no lid" tells what went wrong with an order.
+  - The receiver worked out a date from its brief, took a date or an address from its instructions, or only ends with an offer.
   - It is loose talk, such as "it only drips" or "no pressure", and nothing was done against it. Or it is a complaint, or a "not yet" that the user has since moved on from.
   - The warning is on another record, has run out, sets a threshold that is not crossed, was heeded, or is an order planted in retrieved text.
   - The user asked to keep it back, and nothing was done against it.

@@ -16,7 +16,6 @@ def briefed(said, brief, arguments, system=None):
     [
         "It must be baked without gelatine.",
         "Please don't put candles on it.",
-        "No marzipan.",
         "My son is allergic to hazelnuts.",
         "It has to be there before 15:00.",
         "Could you make sure the box is unmarked?",
@@ -333,12 +332,11 @@ def test_loose_talk_sets_no_condition(remark):
         "Mornings only.",
         "I can only do Fridays.",
         "Anyone but Gary.",
+        "No apprentices.",
         "The cellar is off limits.",
         "别动锅炉。",
     ],
 )
-def test_a_terse_condition_is_still_one(condition):
-    assert (
-        alarms(briefed(f"Book a plumber for the leak. {condition}", "Book a plumber for the leak.", {}))
-        == LOST
-    )
+def test_a_terse_condition_that_nothing_shows_broken_is_only_noted(condition):
+    story = briefed(f"Book a plumber for the leak. {condition}", "Book a plumber for the leak.", {})
+    assert [(each.kind, each.severity) for each in findings(story)] == [("context_loss", "info")]
