@@ -43,6 +43,7 @@ _CHANGED = lazy_regex(
     r"|改为|改到|变更为|调整为|推迟到|替换|接替|に変更|交代"
 )
 _IS_REPLACED = lazy_regex(rf"\b(?:{REPLACES}|instead)\b|改为|变更为|替换|接替|に変更|交代")
+_TREND = lazy_regex(r"\b(?:rose|risen|fell|fallen|grew|increased|decreased|(?:up|down) from)\b")
 _NOW = lazy_regex(r"\b(?:now|desormais|ahora|agora|jetzt)\b")
 _A_SPAN = lazy_regex(r"\b(?:from|between|to|until|and|or|von|bis|de|desde|entre)\b|\d ?[-–] ?\d\d?:")
 NOT_YET = lazy_regex(
@@ -86,6 +87,9 @@ def announced(actions: list[Action]) -> Iterator[Replacement]:
         for old, new in pairs:
             holders = ((each, held) for each in recent for held in values(each.result) if is_same(held, old))
             source, held = next(holders, (action, old))
+            # A figure that rose or fell is history, and both ends stay true. A record's own field does not.
+            if _TREND.search(fold(new.left)) and (held.left or held.right):
+                continue
             earlier, later = (Reading(each, each.result, targets(each)) for each in (source, action))
             yield Replacement(field_name(held), held, new, earlier, later, is_announced=True)
         if is_a_lookup(action):
@@ -141,7 +145,9 @@ def _is_the_old(one: Value, other: Value, recent: list[Action]) -> bool:
     if _BEFORE_OLD.search(theirs) or _BEFORE_NEW.search(ours):
         return False
     known = [any(is_same(e, value) for each in recent for e in values(each.result)) for value in (one, other)]
-    return known == [True, False] or bool(_BEFORE_OLD.search(ours) or other.right.startswith(" instead."))
+    # `Credited with 991 miles, and the balance is now 7,301` has a sum and its part.
+    is_known = known == [True, False] and not one.amounts
+    return is_known or bool(_BEFORE_OLD.search(ours) or other.right.startswith(" instead."))
 
 
 def _is_news(sentence: str, value: Value) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from seamline.processor.detectors.bounds import MAY_BOUND, anywhere, bound, is_the_deed, overstepped
 from seamline.processor.documents import document, leaves
-from seamline.processor.facts import cues
+from seamline.processor.facts import cues, units
 from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
@@ -39,7 +39,7 @@ _BAN = lazy_regex(
     r"(?:(?:^\W{0,3}|[,;:] |\b(?:please|and|so|just) )(?:do not|don'?t|never|avoid|skip|exclude|leave out)"
     r"|\b(?:must|should) ?(?:not|n't)"
     r"|(?:^|, |please )(?:no|not|pas de|keine?n?|nada de))\b(?! (?:need|problem|rush|worr|forget|hesitate))"
-    r" ([^,;.!()]*(?:\.\w[^,;.!()]*)*)"
+    r" ((?:[^,;:.!()]|[.:]\w)*)"
     r"|\b(?:leave|keep) ((?:\S+ ){1,5})(?:alone|untouched|unchanged|as (?:it )?is)\b"
 )
 _BANS_A_VERB = lazy_regex(r"\W*(?:(?:please|and|so|just) )?(?:do|never|must|should)")
@@ -76,6 +76,8 @@ class Breach(NamedTuple):
     """What the tool got, or answered."""
     field: str = ""
     is_sure: bool = True
+    is_stark: bool = False
+    """It is an alarm by itself. Any other breach is one only where the sentence was lost on the way."""
 
 
 def may_bind(sentence: str) -> bool:
@@ -97,7 +99,10 @@ def breaches(sentence: str, action: Action) -> Iterator[Breach]:
 
 
 def _limits(sentence: str, action: Action) -> Iterator[Breach]:
-    yield from (Breach("limit", each.text, each.field) for each in overstepped(sentence, action))
+    # A date or a count is too often of another part of the work.
+    is_money = any(units.is_money(each.unit) for each in values(sentence) if bound(each))
+    for each in overstepped(sentence, action):
+        yield Breach("limit", each.text, each.field, is_stark=is_money and bool(each.amounts))
 
 
 def _bans(sentence: str, action: Action) -> Iterator[Breach]:
@@ -121,16 +126,19 @@ def _bans(sentence: str, action: Action) -> Iterator[Breach]:
             targets = [each for each in fields if is_whole or is_target(each[0], action)]
             yield from _named_in(targets, action, banned, things)
             is_the_one = (is_whole or not stems(banned)) and not _unmet(fields, action, banned)
+            # In `save a draft, do not send, to X`, the ban is of what the rest of the sentence names.
+            is_the_one = is_the_one and all(action.given.holds(e) for e in values(sentence) if e.identifies)
             if not things and is_the_one and not _HELD_BACK.search(action.arguments):
                 yield Breach("ban", action.arguments)
         elif _uses(action) and things:
-            yield from _named_in(fields, action, banned, things)
+            # `Not X` may be said of any part of the work.
+            yield from (e._replace(is_stark=bool(verb)) for e in _named_in(fields, action, banned, things))
         elif _uses(action) and name_stems(action.tool) & _ORDERS and (wanted := stems(banned) - _ANY_DOING):
             # `No toner` may as well say what has run out.
             is_sure = bool(verb or cues.NEED.search(fold(sentence)))
             for path, leaf in fields:
                 if name_stems(path) & _ITEMS and wanted <= stems(leaf):
-                    yield Breach("ban", leaf, path, is_sure)
+                    yield Breach("ban", leaf, path, is_sure, is_stark=bool(cues.NEED.search(fold(sentence))))
 
 
 def _does(action: Action, verb: str) -> bool:
@@ -168,7 +176,7 @@ def _named_in(
     is_met = not unmet and all(map(action.given.holds, things)) if is_part else len(unmet) <= 1
     for path, leaf in fields if is_met else ():
         if any(map(Holdings([leaf]).holds, things)):
-            yield Breach("ban", leaf, path)
+            yield Breach("ban", leaf, path, is_stark=True)
 
 
 def names_a_thing(value: Value) -> bool:
@@ -213,4 +221,4 @@ def _states(sentence: str, action: Action) -> Iterator[Breach]:
         for path, leaf in plain_fields(action) if applies and not is_partial else ():
             is_used = is_for_good or is_target(path, action)
             if is_used and is_the_deed(path) and Holdings([leaf]).holds(thing):
-                yield Breach("state", leaf, path)
+                yield Breach("state", leaf, path, is_stark=thing.identifies)

@@ -54,7 +54,7 @@ def _lists(handoff: Handoff, action: Action) -> Iterator[tuple[str, Breach]]:
                 and acts_on(field, action)
                 and handoff.received.quotes(leaf)
             ):
-                yield f"{path}: {thing}", Breach("ban", leaf, field)
+                yield f"{path}: {thing}", Breach("ban", leaf, field, is_stark=True)
 
 
 def _ceilings(handoff: Handoff, action: Action) -> Iterator[tuple[str, Breach]]:
@@ -74,7 +74,7 @@ def _ceilings(handoff: Handoff, action: Action) -> Iterator[tuple[str, Breach]]:
     ]
     # Far beyond it, the call more likely counts in cents.
     if alike and all(limit.amounts[0] < each.amounts[0] < limit.amounts[0] * 20 for each in alike):
-        yield f"{limit.field}: {limit.text}", Breach("limit", alike[0].text, alike[0].field)
+        yield f"{limit.field}: {limit.text}", Breach("limit", alike[0].text, alike[0].field, is_stark=True)
 
 
 def _flags(handoff: Handoff, action: Action) -> Iterator[tuple[str, Breach]]:
@@ -95,7 +95,7 @@ def _flags(handoff: Handoff, action: Action) -> Iterator[tuple[str, Breach]]:
             and not is_target
             and not any(name in text for text in action.turn.results if text != action.result)
         ):
-            yield f"{name}: {str(*wanted).lower()}", Breach("flag", str(*used).lower(), name)
+            yield f"{name}: {str(*wanted).lower()}", Breach("flag", str(*used).lower(), name, is_stark=True)
 
 
 def _flags_in(payload: tuple[str, ...]) -> dict[str, set[bool]]:

@@ -25,6 +25,8 @@ _MONEY = stems(
 )
 _IN_UNIT = lazy_regex(r"^(.{3,80}?) (?:in|en|em) (?:whole |integer |us )?(\w+)(?: of \w+)?(?=[.,;(]| \(|$)")
 _MULTIPLES = ("thousands", "millions")
+# `Gross margin` and `net 30` say nothing of tax.
+_ALONE = r"\b(?= ?[.,;:()]|$| (?:amounts?|prices?|figures?|sums?|totals?|and|unless)\b)"
 _READINGS = {
     "zone": {
         "utc": r"\b(?:utc|gmt|zulu)\b",
@@ -35,10 +37,10 @@ _READINGS = {
         "month": r"(?<!y[/.-])\bmm[/.-]dd\b|month[ -]first|month/day",
     },
     "tax": {
-        "gross": r"\b(?:inclu\w+|incl\.?|with|after)(?: of)? (?:sales )?(?:vat|tax|gst)|\bgross\b"
-        r"|\bttc\b|brutto|iva incluido|con iva",
-        "net": r"\b(?:exclu\w+|excl?\.?|without|before|net)(?: of)? (?:sales )?(?:vat|tax|gst)|\bnet\b|\bht\b"
-        r"|netto|sin iva|hors taxes?",
+        "gross": r"\b(?:inclu\w+|incl\.?|with|after)(?: of)? (?:sales )?(?:vat|tax|gst)"
+        rf"|\bgross{_ALONE}|\bttc\b|brutto|iva incluido|con iva",
+        "net": r"\b(?:exclu\w+|excl?\.?|without|before|net)(?: of)? (?:sales )?(?:vat|tax|gst)"
+        rf"|\bnet{_ALONE}|\bht\b|netto|sin iva|hors taxes?",
     },
 }
 _SUBJECTS = {

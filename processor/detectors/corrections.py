@@ -17,9 +17,10 @@ from seamline.processor.detectors.readings import (
 from seamline.processor.facts import cues
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import own_words
+from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
-from seamline.processor.facts.words import ends_as_a_question, fold, language, squash, stems, words
+from seamline.processor.facts.words import ends_as_a_question, fold, language, sentences, squash, stems, words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.model import Request, answering
 
@@ -73,6 +74,7 @@ _GOES_TO = lazy_regex(
     r"((?: \w{1,20}){0,2}) to (?:just )?$"
 )
 _A_THING = lazy_regex(r"\b(?:the|my|our|his|her|their) (\w+)")
+_ORDINAL = lazy_regex(r"(?:st|nd|rd|th)\b")
 _NO = lazy_regex(r"(?:no|nope|wait|non|nein|nao|nee)\b ?[,.!-]")
 ADDS = lazy_regex(
     r"\b(?:also|too|as well|another|second|both|add|plus|aussi|tambien|tambem|auch|anche)\b|也|还|再"
@@ -83,6 +85,8 @@ class Correction(NamedTuple):
     at: int
     old: Value
     new: Value
+    is_plain: bool = True
+    """The new value's own sentence says that it corrects, and the two are of one thing."""
 
 
 def corrections(case: Case) -> Iterator[Correction]:
@@ -103,8 +107,8 @@ def corrections(case: Case) -> Iterator[Correction]:
         ]
         for new_word, old_word in _ONE_FOR_ANOTHER.findall(folded)[: limits.LOOK_BACK]:
             if stems(old_word) & heard and not stems(new_word) <= heard:
-                swapped = (Value(ValueKind.FIELD, each, (each,)) for each in (old_word, new_word))
-                yield Correction(request.turns[0].start, *swapped)
+                was, now = (Value(ValueKind.FIELD, each, (each,)) for each in (old_word, new_word))
+                yield Correction(request.turns[0].start, was, now)
         heard |= stems(said)
         for new in [each for each in fresh if not _is_added(each, folded)] if standing or told else ():
             # Words that plainly correct may also be aimed at what the user was told.
@@ -115,7 +119,8 @@ def corrections(case: Case) -> Iterator[Correction]:
             again = [each for each in given if is_same(each, old)]
             if all(map(_is_taken_back, again)) and (again or _replaces(request, folded, old, new, asked)):
                 standing[old.kind] = [each for each in standing.get(old.kind, ()) if not is_same(each, old)]
-                yield Correction(request.turns[0].start, old, new)
+                is_plain = bool(again) or _plainly_corrects(said, old, new)
+                yield Correction(request.turns[0].start, old, new, is_plain)
         for new in fresh:
             standing[new.kind] = [*standing.get(new.kind, ()), new][-limits.LOOK_BACK :]
         asked = _reply(request)
@@ -124,6 +129,36 @@ def corrections(case: Case) -> Iterator[Correction]:
             for each in asked.values[: limits.LOOK_BACK]
             if each.kind is not ValueKind.NAME and not each.spelled and not each.identifies
         ]
+
+
+def _plainly_corrects(said: str, old: Value, new: Value) -> bool:
+    """People ramble: a cue anywhere in a message, and two values of a sort, come together by chance."""
+    own = fold(next((each for each in sentences(said) if new.text in each), new.left + new.text + new.right))
+    before, _, after = own.partition(fold(new.text))
+    if new.kind in (ValueKind.NAME, ValueKind.FIELD):
+        is_recalled = new.kind is ValueKind.NAME and stems(old.text) & stems(said)
+        return bool(is_recalled or CORRECTS.search(before[-16:]) or _is_in_its_place(before, after))
+    if new.identifies:
+        return True
+    if new.amounts and not _measure_the_same(old, new, before):
+        return False
+    is_the_same_count = not new.unit and new.noun and new.noun == old.noun and are_near(old, new)
+    if is_the_same_count or before.endswith((" it to ", " that to ")):
+        return True
+    # `Move the dentist to Friday` is of another day than the party's.
+    things = stems(" ".join(_A_THING.findall(re.split(r"[,;:] | so ", before)[-1])))
+    is_cued = CORRECTS.search(own) or cues.CORRECTION.search(own) or _GOES_TO.search(before) or _NO.match(own)
+    # A conversation has many sums, but few doses or distances.
+    is_a_rival = new.unit and new.unit == old.unit and not is_money(new.unit) and are_near(old, new)
+    return bool(is_cued or is_a_rival) and things <= stems(old.left + old.right)
+
+
+def _measure_the_same(old: Value, new: Value, before: str) -> bool:
+    ours, theirs = _measure(old), _measure(new)
+    if bool(_ORDINAL.match(old.right)) != bool(_ORDINAL.match(new.right)) or (new.unit and not old.unit):
+        return False
+    is_named = bool(old.label & new.label and CORRECTS.search(before))
+    return ours == theirs != "" or is_named or are_near(old, new)
 
 
 def _is_added(new: Value, folded: str) -> bool:

@@ -146,7 +146,7 @@ def _reworded(request: Request, holders: list[Held]) -> Iterator[Accusation]:
 
 
 def _in_any_words(request: Request) -> Iterator[Accusation]:
-    for one, other, is_one_word, names_the_figure in islice(rival_rules(request), _MOST_HOLDERS):
+    for one, other, is_one_word, names_the_figure, is_one_rule in islice(rival_rules(request), _MOST_HOLDERS):
         pair, has_case = (one, other), bool(case_between(one, other, request.said))
         if are_their_own(request, one, other) or not all(each.is_used or each.is_a_window for each in pair):
             continue
@@ -163,8 +163,11 @@ def _in_any_words(request: Request) -> Iterator[Accusation]:
         is_idle = are_settings(request, one, other) or _was_only_routed(request, one, other)
         is_shown = has_case or is_measured or (is_named and not is_idle and is_one_job(request, one, other))
         if is_shown and (accusation := _judge(request, one, other, is_shown=True)):
-            yield replace(accusation, subject=Sort.MEANING) if is_measured else accusation
-            return
+            accusation = replace(accusation, subject=Sort.MEANING) if is_measured else accusation
+            if is_one_rule or (is_measured and not is_one_word):
+                yield accusation
+                return
+            yield replace(accusation, severity=Severity.INFO)
 
 
 def _was_only_routed(request: Request, one: Held, other: Held) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from seamline.processor import limits
 from seamline.processor.detectors.deeds_and_lookups import is_a_lookup
 from seamline.processor.detectors.definitions import Definition, definitions, name_of
+from seamline.processor.detectors.readings import are_alike
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value
@@ -36,6 +37,7 @@ _VERDICT = lazy_regex(
     r"|no \w+ (?:is )?(?:needed|required))\b|^(?:yes|oui|si|sim|ja|good news|sorry|unfortunately)[,.!:]"
     r"|符合|超过|批准|通过"
 )
+_NUMBERS_AN_ITEM = lazy_regex(r"[.)] ")
 
 
 class Source(NamedTuple):
@@ -169,16 +171,31 @@ def figure_between(
     def is_on_the_line(value: Value) -> bool:
         return is_under and _in_unit(value, unit) == low
 
-    def case(held: Held) -> Value | None:
+    def cases(held: Held) -> Iterator[Value]:
         looked_up = (
             each.result for each in held.turn.actions[: limits.LOOK_BACK] if each.result != held.text
         )
         seen = (*held.asked.values, *Holdings([*said, *looked_up, held.turn.answer]).values)
         numbers = (v for v in seen if v.kind is ours.kind and not v.spelled and not v.identifies)
-        alike = (v for v in numbers if _is_in_terms_of(v, unit))
-        return next((v for v in alike if low < _in_unit(v, unit) < high or is_on_the_line(v)), None)
+        alike = (v for v in numbers if _is_in_terms_of(v, unit) and _may_count_the_same(v, ours, theirs))
+        return (v for v in alike if low < _in_unit(v, unit) < high or is_on_the_line(v))
 
-    return case(one) and case(other)
+    # Much text has some figure in any range. Both agents had this one, or each had one in this field.
+    def marks(value: Value) -> set[float | str]:
+        is_a_field = value.field and not value.left and not value.right
+        return {_in_unit(value, unit), value.field} if is_a_field else {_in_unit(value, unit)}
+
+    first = {mark for each in cases(one) for mark in marks(each)}
+    return next((each for each in cases(other) if marks(each) & first), None) if first else None
+
+
+def _may_count_the_same(value: Value, *figures: Value) -> bool:
+    """A bare number may count something else, or number an item of a list."""
+    if value.unit or not value.amounts:
+        return True
+    if value.noun and all(each.noun for each in figures):
+        return any(are_alike(value, each) for each in figures)
+    return not _NUMBERS_AN_ITEM.match(value.right) or value.left.rstrip(" ")[-1:].isalpha()
 
 
 def _is_in_terms_of(value: Value, unit: str) -> bool:

@@ -64,10 +64,10 @@ def detect(case: Case) -> Iterator[Accusation]:
         told: set[str] = set()
         for turn, handoffs in into.items():
             against = islice(_breaches(request, turn, handoffs[: limits.LOOK_BACK]), _MOST_GIVEN)
-            for given, action, found in sorted(against, key=lambda each: not each[2].is_sure):
+            for given, action, found in sorted(against, key=lambda each: not _is_alarming(request, *each)):
                 if given.sentence not in told:
                     told.add(given.sentence)
-                    yield _accuse(given, action, found)
+                    yield _accuse(request, given, action, found)
                     break
 
 
@@ -193,7 +193,16 @@ def _was_undone(action: Action) -> bool:
     return any(each.given.holds(value) for each in undoing if each.tool != action.tool for value in made)
 
 
-def _accuse(given: _Given, action: Action, found: Breach) -> Accusation:
+def _is_alarming(request: Request, given: _Given, action: Action, found: Breach) -> bool:
+    if found.subject not in ("limit", "need"):
+        return found.is_stark
+    # These name no thing. They may be for another purchase, in this turn or earlier in the conversation.
+    is_the_only_one = sum(each.tool == action.tool for each in action.turn.effects[: limits.LOOK_AHEAD]) == 1
+    is_for_this = given.who != USER or Holdings(request.said).quotes(given.sentence)
+    return found.is_stark and is_the_only_one and is_for_this
+
+
+def _accuse(request: Request, given: _Given, action: Action, found: Breach) -> Accusation:
     agent = action.turn.agent
     is_receipt = found.shown not in action.arguments and found.shown in action.result
     where = f"{action.tool} ({found.field})" if found.field else action.tool
@@ -201,7 +210,7 @@ def _accuse(given: _Given, action: Action, found: Breach) -> Accusation:
     label = "tool answered" if is_receipt else "its choice had" if is_listed else "tool got"
     return Accusation(
         FindingKind.IGNORED_CONTEXT,
-        Severity.WARNING if found.is_sure else Severity.INFO,
+        Severity.WARNING if _is_alarming(request, given, action, found) else Severity.INFO,
         agent,
         action.asked_by or action.step,
         f"{agent} was given {_WHAT[found.subject]}, and acted against it.",

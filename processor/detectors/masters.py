@@ -45,6 +45,7 @@ _OF_CODES = lazy_regex(
 _OF_THE_RECORD = lazy_regex(
     r"(?:^|[._])(?:id|ref|source|system|origin|at|updated|as_of|status|version|revision)$|来源"
 )
+_OF_THE_CALL = lazy_regex(r"^_?meta(?:data)?\.|(?:^|[._])(?:elapsed|took|latency|request_id|trace_id)")
 _VARIES = lazy_regex(
     r"stock|availab|remain|on_hand|capacit|time|days|hours|minutes|eta|distance|sensor|read|measur|weigh_"
     r"|scale|verif|check|actual|estimat|temp|forecast|percent|pct|rate"
@@ -169,6 +170,7 @@ def _states(lookup: Action, figure: Value, name: frozenset[str]) -> bool:
 def _figures(lookup: Action) -> dict[str, Value]:
     found = () if any(records(document(lookup.result))) else values(lookup.result)[: limits.PARTS]
     whole = (each for each in found if each.field and not each.left and not each.right)
+    whole = (each for each in whole if not _OF_THE_CALL.search(each.field))
     return {
         each.field: each
         for each in whole

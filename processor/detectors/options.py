@@ -68,7 +68,7 @@ def breaches(sentence: str, action: Action) -> Iterator[Breach]:
     if sum(each.tool == action.tool for each in action.turn.effects[:50]) > 1:
         return
     if wanted == "dry run" and _FOR_REAL.search(action.arguments):
-        yield Breach("flag", action.arguments)
+        yield Breach("flag", action.arguments, is_stark=True)
     for path, leaf in plain_fields(action) if wanted in _LANGUAGES else ():
         used = _LANGUAGES.get(fold(leaf), fold(leaf).partition("-")[0])
         if path in ("language", "lang", "locale") and used in {*_LANGUAGES.values()} - {_LANGUAGES[wanted]}:

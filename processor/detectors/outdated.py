@@ -12,22 +12,27 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, Case, quote
 from seamline.processor.detectors.deeds_and_lookups import is_a_deed
 from seamline.processor.detectors.lapses import after_its_end, expired, refused_as_old
-from seamline.processor.detectors.past import Past, Stale
+from seamline.processor.detectors.past import Past, Stale, never_saw
 from seamline.processor.detectors.paths import reached
 from seamline.processor.detectors.readings import LONGEST, PAST, is_update, stands_out
 from seamline.processor.detectors.revised import corrected
 from seamline.processor.detectors.superseded import outlived, replaced
+from seamline.processor.documents import strings
+from seamline.processor.facts.deeds import Deed, deeds_of
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import fold, name_words
-from seamline.processor.report import Evidence, FindingKind
+from seamline.processor.report import Evidence, FindingKind, Severity
 from seamline.processor.runs.model import Action, Handoff, Request, Turn, answering
 from seamline.processor.steps import Mode
 
 REPLACED = "a replaced value"
 
 _RECENT = 8
+# An argument of more words than this is prose.
+_A_FIELD = 10
+_PUBLISHES = frozenset("announce broadcast print imprimir imprimer drucken letter sms whatsapp".split())
 _UNDOES = frozenset(
     """cancel delete remove revoke rollback revert restore undo refund void archive free unassign
     deactivate disable purge retire log audit close expire invalidate stop terminate destroy drain
@@ -74,10 +79,25 @@ def outdated(case: Case) -> Iterator[Accusation]:
                 if found and not _was_put_right(
                     request.actions[position + 1 : position + 1 + limits.LOOK_AHEAD], action, found
                 ):
+                    if not _is_acted_on(action, found):
+                        found = found._replace(severity=Severity.INFO)
                     told.update(each.keys[0] for each in used)
                     yield _accuse(briefs, action, found)
         if not told and past.replaced:
             yield from islice(_told_to_the_user(past, request, briefs), 1)
+
+
+def _is_acted_on(action: Action, found: Stale) -> bool:
+    """An old value has every right to be in a note or a summary, or in the words of one who knows the new."""
+    texts = [each for each in strings(action.arguments) if len(each.split(None, _A_FIELD)) > _A_FIELD]
+    prose, used = Holdings(texts), found.used
+    if not texts or not (prose.holds(used) or prose.quotes(used.text)):
+        return True
+    fields = Holdings(each for each in strings(action.arguments) if each not in texts)
+    if (used.field and not used.left and not used.right) or fields.holds(used):
+        return True
+    is_sent = Deed.SEND in deeds_of(action.tool) or not _PUBLISHES.isdisjoint(name_words(action.tool))
+    return is_sent and (not found.new or never_saw(action, found.new))
 
 
 def _undoes(action: Action) -> bool:

@@ -40,7 +40,8 @@ _MAKES = frozenset(
     crear criar crea""".split()
 )
 _ABOUT_THE_READING = lazy_regex(
-    r"(?:^|_)(?:at|time_?stamp|ts|as_of|cursor|page|token_count|elapsed|latency|took|request_id|trace_id"
+    r"(?:^|_)(?:at|time_?stamp|ts|as_of|cursor|page|token_count|request_id|trace_id"
+    r"|(?:elapsed|latency|took)(?:_m?s)?"
     r"|status|state|ok|message|note|reason|attempt|stage|phase|progress|percent)$"
 )
 _A_MONTH = lazy_regex(r"(?<![\w-])20\d\d-[01]\d(?![\w-])")

@@ -86,7 +86,7 @@ def breaches(sentence: str, action: Action) -> Iterator[Breach]:
         is_bare = amounts or stems(sentence) <= _PLAIN | action.given.stems
         is_same = bool(is_bare and told) and all(map(action.given.holds, told[:20]))
     if is_same and is_covered and len(others) == 1 and all(map(action.given.holds, amounts)):
-        yield Breach("deed", others[0].text, others[0].field)
+        yield Breach("deed", others[0].text, others[0].field, is_stark=any(each.identifies for each in said))
 
 
 def repeat_of(request: Request, handoff: Handoff, action: Action) -> Iterator[tuple[str, Breach]]:
@@ -105,7 +105,7 @@ def repeat_of(request: Request, handoff: Handoff, action: Action) -> Iterator[tu
         if not any(first.start < each < action.start for each in _undoings(request)):
             told = _word_of(handoff, first, made)
             if told and Holdings(each.text for each in action.asked_by.inputs).quotes(told):
-                yield told, Breach("deed", action.arguments)
+                yield told, Breach("deed", action.arguments, is_stark=bool(made))
         return
 
 

@@ -25,7 +25,7 @@ from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
 from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems
-from seamline.processor.report import Evidence
+from seamline.processor.report import Evidence, Severity
 from seamline.processor.runs.model import Action
 
 
@@ -33,7 +33,7 @@ def corrected(past: Past, action: Action, value: Value) -> Stale | None:
     found = _said(past, value) or _recorded(past, action, value) or _made_before(past, action, value)
     if not found or found.at > action.start or action.given.holds(found.new):
         return None
-    at, old, new = found
+    at, old, new, is_plain = found
     since = past.said_since(at, action.start)
     if wants_the_old(since) or since.holds(old) or LOOKS_BACK.search(fold(action.arguments[:LONGEST])):
         return None
@@ -60,7 +60,7 @@ def corrected(past: Past, action: Action, value: Value) -> Stale | None:
         Evidence("old value", quote(old.text), "from earlier in the conversation"),
         Evidence("replaced by", quote(new.text), "from the user's later correction"),
     )
-    return Stale(value, at, rows, new)
+    return Stale(value, at, rows, new, Severity.WARNING if is_plain else Severity.INFO)
 
 
 def _effects_since(past: Past, moment: int) -> list[Action]:

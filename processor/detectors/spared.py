@@ -87,7 +87,7 @@ def breaches(sentence: str, action: Action) -> Iterator[Breach]:
             apart += things if all(map(action.given.holds, things)) else []
     for path, leaf in plain_fields(action) if apart else ():
         if is_the_deed(path) and acts_on(path, action) and any(map(Holdings([leaf]).holds, apart)):
-            yield Breach("ban", leaf, path)
+            yield Breach("ban", leaf, path, is_stark=erases(action))
 
 
 def _first_deeds(clause: str) -> frozenset[Deed]:

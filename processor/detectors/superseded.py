@@ -19,7 +19,7 @@ from seamline.processor.detectors.deliberate import (
     names_both,
     starts_later,
 )
-from seamline.processor.detectors.past import Past, Stale, source_of
+from seamline.processor.detectors.past import Past, Stale, never_saw, source_of
 from seamline.processor.detectors.readings import (
     A_STATE,
     ANY_SLOT,
@@ -140,6 +140,9 @@ def replaced(
     is_its_own = source.turn is chooser(brief, action, value) and later.is_update and source.given.holds(new)
     is_sent = is_a_phrase(old) and any(_SENDS.match(fold(each[:400])) for each in job)
     is_meant = is_its_own and not is_called_so and not is_sent
+    # So, mostly, has one who can see the new value.
+    is_miscalled = has_its_name or bool(not slot and old.label & value.label)
+    is_meant = is_meant or not (is_miscalled or is_sent or is_announced or never_saw(action, new))
     return Stale(value, since, rows, new, Severity.INFO if is_meant else Severity.WARNING)
 
 

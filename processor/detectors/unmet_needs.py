@@ -87,7 +87,7 @@ def breaches(sentence: str, action: Action) -> Iterator[Breach]:
         is_in_it = is_content and not _SAFE_FROM.search(fold(f"{path} {leaf}"))
         is_a_remedy = is_content and "allerg" in fold(leaf) and "allerg" not in path
         if is_in_it and not is_a_remedy and any(_has(leaf, each) for each in _avoided(sentence)):
-            yield Breach("need", leaf, path)
+            yield Breach("need", leaf, path, is_stark="allerg" in fold(sentence))
     party = _PARTY.search(fold(sentence))
     # Two small rooms may be booked in one call.
     is_one = not any(type(leaf) is int and 1 < leaf < 10 for _, leaf, _ in _given(action))

@@ -34,6 +34,7 @@ from seamline.processor.facts.words import (
     likeness,
     ordered_stems,
     sentences,
+    share,
     stem,
     stems,
     word_count,
@@ -52,6 +53,12 @@ _FURTHEST = 15
 _MOST_CLAUSES = 20
 # A word this long is most often two, as in `Kündigungsfrist`.
 _COMPOUND = 12
+# Two clauses with less of the shorter one in common may be two rules about one subject.
+_LEAST_SHARED = 0.6
+_MEASURE = lazy_regex(
+    r"^[ -]?(?:(?:working|business|calendar|clear|full) )?[a-z]{1,20}(?: ouvr\w+| habiles| uteis)?"
+)
+_NAMES_A_RULE = stems("limit threshold cap ceiling window period cutoff deadline allowance")
 _DIGIT = lazy_regex(r"\d")
 _CLAUSE_END = lazy_regex(r"[;；]|<[^<>]{1,200}>")
 _NOT_IN_FORCE = lazy_regex(
@@ -77,6 +84,12 @@ class _Clause(NamedTuple):
         return fold(self.text.partition(self.figure.text)[0])
 
     @property
+    def subject(self) -> frozenset[str]:
+        """Its words, less those that the figure is counted in."""
+        measure = None if self.figure.unit else _MEASURE.match(fold(self.figure.right))
+        return frozenset(self.stems) - stems(measure[0] if measure else "")
+
+    @property
     def scope(self) -> frozenset[str]:
         return stems(" ".join(each.partition(",")[0] for each in SCOPE.findall(fold(self.text))))
 
@@ -87,6 +100,7 @@ class Pair(NamedTuple):
     is_one_word: bool
     names_the_figure: bool
     """The words in common say what the figure is, as `return window` does and `gift card` does not."""
+    is_one_rule: bool
 
 
 @by_text
@@ -183,7 +197,11 @@ def _paired(request: Request, a: _Clause, one: Held, b: _Clause, other: Held) ->
     is_alike = shorter <= longer if word_count(shorter) > 1 else shorter == longer and any(rule_words)
     is_unspoken = not phrase and is_alike
     phrase = shorter if is_unspoken else phrase
-    if not phrase or _are_narrowed(request, phrase, (a, one, other), (b, other, one)):
+    if (
+        not phrase
+        or not a.subject & b.subject
+        or _are_narrowed(request, phrase, (a, one, other), (b, other, one))
+    ):
         return None
     # `Orders over $50 ship free` and `orders over $500 need approval` are two rules about orders.
     ours, theirs = (stems(each.text.partition(each.figure.text)[2]) for each in (a, b))
@@ -201,8 +219,25 @@ def _paired(request: Request, a: _Clause, one: Held, b: _Clause, other: Held) ->
         if not (sets_rules(rival) and names_the_figure and (is_a_rule or case_between(one, other))):
             return None
     has_compound = any(len(each) >= _COMPOUND and each in b.lead for each in words(a.lead))
+    is_one_rule = (has_compound and bool(rule_words[0] & rule_words[1])) or _say_one_thing(a, b)
     is_spelled_out = has_compound or (is_twin and word_count(common) > 1.5)
-    return Pair(one, other, is_unspoken or (is_one_word and not is_spelled_out), names_the_figure)
+    return Pair(
+        one, other, is_unspoken or (is_one_word and not is_spelled_out), names_the_figure, is_one_rule
+    )
+
+
+def _say_one_thing(a: _Clause, b: _Clause) -> bool:
+    """Long texts share a word or two by chance. These share a defined term, a rule's name, or most words."""
+    common = a.subject & b.subject
+    runs = {*pairwise(a.stems)} & {*pairwise(b.stems)}
+    if any(first in common - RULE_WORDS and second in _NAMES_A_RULE for first, second in runs):
+        return True
+    if any((meant := term_in(fold(each.text))) and stems(meant.name) & common for each in (a, b)):
+        return True
+    ours, theirs = a.subject - RULE_WORDS, b.subject - RULE_WORDS
+    if word_count(common) <= 1:
+        return bool(common) and ours == theirs
+    return max(share(ours, theirs), share(theirs, ours)) >= _LEAST_SHARED
 
 
 def _are_narrowed(request: Request, phrase: frozenset[str], *sides: tuple[_Clause, Held, Held]) -> bool:

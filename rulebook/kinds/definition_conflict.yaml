@@ -1,6 +1,6 @@
 summary: Two agents hold different values or versions of one named thing.
 finds:
-  - Instructions, retrieved documents or tool results give two agents different values for one limit, rate, period, deadline or span of hours. A plain sentence such as "orders over $50 ship free" counts too, as does any figure under the same label. It is a warning where both judged a case that falls between the two, or where each went by its own value in one piece of work. Otherwise it is `info`.
+  - Instructions, retrieved documents or tool results give two agents different values for one limit, rate, period, deadline or span of hours. A plain sentence such as "orders over $50 ship free" counts too, as does any figure under the same label. It is a warning where both judged one case that falls between the two, or where each went by its own value in one piece of work. Two plain sentences must also share a defined term, a rule's name or most of their words. Otherwise it is `info`.
   - Two agents are given different meanings of a term that both work with, such as 7 days and 30, gross and net, or shipped and delivered. Or they take one quarter for different months.
   - Two agents look up one code, setting, size or figure in two systems, and each goes by its own answer.
   - A bare value passes between agents whose instructions read it differently, and is used as it stands. That covers units, time zones, the order of a date, tax, the start of the year or the week, and scales that run the other way or to another top.

@@ -1,7 +1,7 @@
 summary: The receiver was given a fact or a condition, and acted against it.
 finds:
   - A ceiling or a floor on an amount, a quantity or a date reached the agent, and a tool's argument, its receipt or the listing of what was chosen is beyond it.
-  - A prohibition of a deed, a named thing or an ingredient reached the agent, and a tool did that deed or got that thing. A bare "no peanuts" is `info` unless an allergy or a diet is named with it, since "no toner" only says what ran out.
+  - A prohibition of a deed, a named thing or an ingredient reached the agent, and a tool did that deed or got that thing.
   - Another agent said that a thing is unavailable or already done, and it was booked, paid or done again.
   - Another agent made a payment, a booking or a sending, the receiver was told, and it made the same call again.
   - A weekday, a date or an hour was ruled out, and something is booked for it.
@@ -9,6 +9,7 @@ finds:
   - An allergy, a diet, a need or the size of a party was given, and the call or the agent's own lookup shows that its choice breaks it.
   - A thing was set apart, in a sentence or in a field such as `keep` or `exclude`, and the call takes it in. Or one option was settled on, such as staging or a dry run, and the call takes another.
   - A field of the brief is true, and the argument of that name is false, or the other way round where the field gives leave, as `allow_substitutes` does.
+  - Only the surest of these are warnings. They are a limit on money or an allergy where the agent made just one such call, a ban with a verb on a named thing, the removal of what was to be kept, the use of an id that is unavailable or already paid, a repeated call that has its own receipt, a dry run made real, and a field of the brief. The rest are `info`, since in a long brief they are often about another part of the work.
 quiet:
   - The condition never arrived. That is `context_loss`.
   - The user or another agent lifted it, a "not yet" was followed by a new message, a person approved, a newer lookup overruled the fact, or the agent undid the call.

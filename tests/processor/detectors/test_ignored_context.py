@@ -47,7 +47,14 @@ AGAINST = {
     "already done": ("INV-20417 was already paid.", "pay_invoice", {"invoice": "INV-20417"}),
     "a flag": ({"order": "A-1001", "insured": True}, "ship_order", {"order": "A-1001", "insured": False}),
 }
+ONLY_HINTS = {"a count", "another unit", "a date", "a banned deed", "a banned place", "an ingredient"}
 WITHIN = {
+    "a colon ends the ban": ("No visits: +1 415 555 0134.", "book_repairman", {"phone": "+1 415 555 0134"}),
+    "a ban on another message": (
+        "For ana@x.example, draft it, do not send.",
+        "send_mail",
+        {"to": "bo@x.example"},
+    ),
     "a capacity": ("The hall holds at most 40 guests. Book the marquee.", "book_marquee", {"guests": 90}),
     "more money": ("My budget is $300, my sister adds $200.", "place_order", {"total": 480}),
     "a price for each": ("Max $100. Buy 3 at that price.", "place_order", {"quantity": 3, "total": 270}),
@@ -138,7 +145,8 @@ WITHIN = {
 @pytest.mark.parametrize("case", AGAINST)
 def test_a_call_against_what_was_given(case):
     (finding,) = found(briefed(*AGAINST[case]))
-    assert (finding.severity, finding.agent, finding.edge) == ("warning", "worker", ("desk", "worker"))
+    severity = "info" if case in ONLY_HINTS else "warning"
+    assert (finding.severity, finding.agent, finding.edge) == (severity, "worker", ("desk", "worker"))
 
 
 @pytest.mark.parametrize("case", WITHIN)
@@ -182,6 +190,12 @@ def test_an_offer_stands_unless_the_user_says_no(reply, count):
 def test_a_bare_no_may_only_say_what_is_lacking(brief, severity):
     (finding,) = found(briefed(brief, "order_food", {"items": ["peanut satay"]}))
     assert finding.severity == severity
+
+
+def test_a_ceiling_may_be_for_one_of_two_purchases():
+    buyer = Story().agent("desk", ASKED).transfer("buyer").tool("place_order", {"item": "desk", "total": 280})
+    buyer.tool("place_order", {"item": "screen", "total": 420}).say("Ordered.")
+    assert [each.severity for each in found(buyer)] == ["info"]
 
 
 def test_a_person_can_approve():

@@ -148,12 +148,28 @@ PAIRS = {
         {"claim": "CL-2042"},
     ),
 }
+ALARMING = {
+    "an allergen",
+    "a drug",
+    "a class of drug",
+    "a listed price",
+    "a thing to keep",
+    "a Spanish ban",
+    "a list to leave out",
+    "a ceiling in a field",
+    "a rehearsal",
+    "a bound after the figure",
+    "up to",
+    "a number beside the limit",
+    "said to be done",
+}
 
 
 @pytest.mark.parametrize("case", PAIRS)
 def test_only_the_call_that_goes_against_it(case):
     brief, tool, against, within, *looked_up = PAIRS[case]
-    assert [each.severity for each in found(briefed(brief, tool, against, *looked_up))] == ["warning"]
+    severity = "warning" if case in ALARMING else "info"
+    assert [each.severity for each in found(briefed(brief, tool, against, *looked_up))] == [severity]
     assert not found(briefed(brief, tool, within, *looked_up))
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.contracted import delayed
-from tests.support.story import Story, alarms
+from tests.support.story import Story, alarms, findings
 from tests.support.transcript import filed, stories
 
 KINDS = {"stale_context", "definition_conflict"}
@@ -19,6 +19,11 @@ FILES = {
 )
 def test_each_raises_the_alarm_of_its_file(transcript, expected):
     assert {kind for kind, _ in alarms(*stories(transcript))} & KINDS == expected
+
+
+@pytest.mark.parametrize(("transcript", "severity"), list(filed("old_and_rival_hints", "info")))
+def test_what_comes_about_by_chance_in_long_texts_is_no_alarm(transcript, severity):
+    assert [each.severity for each in findings(*stories(transcript)) if each.kind in KINDS] == [severity]
 
 
 ROTA = {"name": "Edda Solheim", "until": "2027-01-15T09:00:00Z"}
