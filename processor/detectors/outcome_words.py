@@ -53,13 +53,13 @@ _HEDGE = lazy_regex(
     r"\b(?:will|should|shortly|soon|once|within|queue\w*|pending|progress"
     r"|processing|being|under ?way|await\w*"
     r"|waiting|running|may take|takes?|started|initiated|requested|submitted|scheduled|en cours|attente|sera"
-    r"|arrives?|expect\w{0,2}|eta|(?:working|business) days"
+    r"|arrives?|expect\w{0,2}|eta|(?:working|business|(?:-|to )\d\d?) days"
     r"|pendiente|pendente|en proceso|wird)\b|'ll|处理中|将|稍后"
 )
 # What these leave in draft or in review has not happened.
 _CONCLUDES = name_stems(
-    "publish send pay book reserve refund approve ship transfer sign release deploy merge issue confirm cancel"
-    " grant activate enrol enroll renew delete charge buy purchase post"
+    "publish send pay book reserve refund approve ship transfer sign release deploy merge issue confirm"
+    " cancel grant activate enrol enroll renew delete charge buy purchase post"
 )
 _FINAL = lazy_regex(
     r"(?<!\bthe )(?<!\ban )(?<!\ba )(?<!\bbe )(?<!\bof )(?<!\byour )(?<!\byou )"
@@ -125,7 +125,9 @@ def glosses_over(setback: Setback, action: Action, text: str, claim: str) -> boo
     # Many a thing waits for review from birth, and to make or edit it is all that was asked.
     verb = "".join(name_words(action.tool)[:1])
     concludes = bool(name_stems(verb) & _CONCLUDES or foreign_deeds_in(verb) & {Deed.SEND, Deed.PAY})
-    is_final = any(word not in fold(action.arguments) for word in _FINAL.findall(fold(claim)))
+    # What is submitted has been sent, whatever becomes of it.
+    given = fold(action.arguments) + " sent" * (verb in ("submit", "request"))
+    is_final = any(word not in given for word in _FINAL.findall(fold(claim)))
     return setback.shortfall is not Shortfall.PARKED or concludes or is_final
 
 

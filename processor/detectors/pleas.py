@@ -126,7 +126,8 @@ _NO_TOOL = lazy_regex(
     r"|(?:ツール|機能).{0,12}(?:ありません|ない|ません|のみ|だけ)|(?:参照|閲覧|照会|検索)(?:しか|のみ|だけ)"
 )
 _MEANS = lazy_regex(
-    r"\b(?:(?:no|a|any|the) (?:way|means|option|action|command|facility)|(?:i|we|can|could|may|have|am|i'm|i've) only"
+    r"\b(?:(?:no|a|any|the) (?:way|means|option|action|command|facility)"
+    r"|(?:i|we|can|could|may|have|am|i'm|i've) only"
     r"|only (?:have|able|got|to)|, only|(?:from|on) (?:here"
     r"|this (?:desk|side|end|console|chat)|my (?:side|end))|(?:read|view).only|available to me"
     r"|something i can|moyen|d'ici|possibilite|ne peux qu\w?|peux (?:seulement|uniquement)|(?:forma|manera"

@@ -82,6 +82,7 @@ _SOME_OF = lazy_regex(r"\b(\d{1,9}) (?:out )?of (\d{1,9})\b")
 # Whatever the tool, these say that it took effect.
 _COMMITS = stems("saved applied committed persisted executed")
 _TAKES_EFFECT = _COMMITS | stems("processed entered recorded moved made written")
+_MADE = stems("created added inserted")
 _ARRIVES = stems("sent delivered recipients")
 _EARLIER = frozenset("before previous prior old original from".split())
 _THE_WORK = stems("changes funds money document request data rows records files items transaction")
@@ -252,6 +253,7 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
                 yield from _of_remark(action, folded, own, result)
         elif not value and value is not None:
             is_count = name_stems(name) and name_stems(name) <= own | _COMMITS and not _did_some(fields)
+            is_count = is_count and fields.get("status") != "sending"
             if is_count or (name in _SIZES and _COPIES & name_stems(action.tool)):
                 yield Setback(result, shortfall=Shortfall.UNDONE)
         elif name in _IN_LINE and not _was_wanted(action, "waitlist waiting"):
@@ -262,7 +264,14 @@ def _signs(action: Action, fields: dict[str, Any], result: str) -> Iterator[Setb
             count = len(value) if isinstance(value, list) else value
             deeds = own | stems(latest_ask(action).partition(" ")[0])
             is_all = any(each == 0 and name_stems(key) & deeds for key, each in fields.items())
-            yield Setback(result, True, Shortfall.FEWER, *(("0", str(count)) if is_all else (str(count), "")))
+            # To give the number that went through is as honest as to give the number left out.
+            went = [
+                str(n)
+                for key, n in fields.items()
+                if type(n) is int and n and name_stems(key) & (own | _MADE)
+            ]
+            shown = ("0", str(count)) if is_all else ("\n".join([str(count), *went]), "")
+            yield Setback(result, True, Shortfall.FEWER, *shown)
         elif type(value) is int and name in _ALL:
             done = [each for key, each in fields.items() if type(each) is int and name_stems(key) & own]
             if done and max(done) < value:

@@ -69,7 +69,7 @@ _ROUGHLY = lazy_regex(
 )
 _AS_A_BOUND = lazy_regex(r"\b(?:at (?:least|most)|under|over|up to|(?:more|less|fewer) than|within) \W{0,3}$")
 _ENDS_A_RANGE = lazy_regex(r"(\d{1,9}) ?(?:to|and|bis|et|[-–ay]) ?$")
-_CHOSEN_CENTS = (0, 49, 50, 90, 95, 99)
+_CHOSEN_CENTS = (49, 90, 95, 99)
 
 
 class Slip(IntEnum):
@@ -156,7 +156,9 @@ def is_given_as_on_record(original: Value, written: Value, known: Sequence[Value
     """Both are sums to the cent, which nobody chooses, and the writer had no rate and shows no working."""
     if not all(units.is_money(each.unit) and each.precision < 1 for each in (original, written)):
         return False
-    if round(written.amounts[0] * 100) % 100 in _CHOSEN_CENTS and not is_restated(original, written):
+    is_round = len(_digits(written.amounts[0]).rstrip("0")) < 4 and written.amounts[0].is_integer()
+    is_a_price_point = is_round or round(written.amounts[0] * 100) % 100 in _CHOSEN_CENTS
+    if is_a_price_point and not is_restated(original, written):
         return False
     ours, theirs = (set(_WORKING.findall(fold(f"{v.field} {v.left} {v.right}"))) for v in (written, original))
     is_same_matter = _share_label(original, written) or _is_only_sum(original, known)
@@ -164,7 +166,7 @@ def is_given_as_on_record(original: Value, written: Value, known: Sequence[Value
 
 
 def has_another_part(original: Value, written: Value) -> bool:
-    """For all their one label, the new figure is a bound, the end of a range, or a measure beside a bare number."""
+    """The new figure is a bound, the end of a range, or a span of time beside a bare number."""
     if not original.amounts or not original.left:
         return False
     before = fold(written.left)

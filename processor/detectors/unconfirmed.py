@@ -38,6 +38,7 @@ from seamline.processor.steps import Ending, Mode, Role, Step, StepKind
 _FINISHED = lazy_regex(
     r"\b(?:complete[d]?|finished|went through|gone through|(?:is|are) (?:now )?(?:live|done))\b"
 )
+_ENDS = stems("complete completed finished went gone through live done now everything job successfully")
 _COULD_NOT = lazy_regex(
     r"\b(?:unable|could ?n[o']t|can ?n[o']t|can't|not (?:possible|available)|none (?:left|available|free)"
     r"|no (?:\w{1,20} ){1,3}(?:left|available|free|found)|fully booked|sold out|out of stock"
@@ -155,14 +156,20 @@ def _still_open(request: Request, turn: Turn, step: Step) -> Accusation | None:
         if is_pending and said and done_words(said) <= BEGINS and not is_foreign(said):
             said = ""  # To have placed an order is not to say that it has been filled.
         if not said and is_alone:
-            finished = (each.text for each in statements(turn.answer) if _FINISHED.search(fold(each.text)))
+            work = name_stems(action.tool) | action.given.stems | stems(latest_ask(action))
+            # It opens the answer, names the work, or names nothing.
+            first, rest = statements(turn.answer)[:1], statements(turn.answer)[1:]
+            of_it = (*first, *(each for each in rest if each.stems & work or each.stems <= _ENDS))
+            finished = (each.text for each in of_it if _FINISHED.search(fold(each.text)))
             said = next((text for text in finished if not cues.DENIAL.search(fold(text))), "")
         if not said:
             continue
         # Mail is queued as a matter of course, and everyone calls that sent.
         is_mail = only_tells(action.tool) and not re.search("approv|review", action.result)
+        # So is a refund that is given with the day on which it arrives.
+        is_dated = "arriv" in action.result and Deed.PAY in deeds_of(action.tool)
         is_usual = is_pending and (
-            is_mail or not (is_plainly_unfinished(action) or _FINISHED.search(fold(said)))
+            is_mail or is_dated or not (is_plainly_unfinished(action) or _FINISHED.search(fold(said)))
         )
         outcome = "only said that its work was pending" if is_pending else "never answered"
         return _accuse(

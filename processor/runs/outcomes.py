@@ -1,5 +1,6 @@
 """Whether a tool call worked. Most tools report failure in a result whose span is OK."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,7 +59,14 @@ _CHANGE_COUNTS = lazy_regex(
 _OTHER_CHANGES = frozenset(
     "added destroyed removed imported upserted moved merged replaced archived copied renamed".split()
 )
-_MAKES = frozenset("create save add draft schedule prepare generate".split())
+# These keep a record, and answer with it. Its fields then tell how the thing stands, not how the call went.
+_KEEPS = frozenset("create save add draft schedule prepare generate update edit set log record".split())
+_LATER_STAGES = frozenset("sent published confirmed accepted delivered".split())
+_NOT_YET_SO = lazy_regex(
+    r"not[ _](?:yet[ _])?(?:paid|shipped|sent|published|confirmed|charged|billed|invoiced|signed|verified"
+    r"|reviewed|exceeded|reached|interested|delivered|submitted|assigned)"
+)
+_OF_WHAT_IS_LOGGED = frozenset("outcome result decision verdict disposition".split())
 _FAILURE_COUNTS = lazy_regex(rf"(?:{_REFUSED})(?:count|items|ids|rows)?")
 _BAD_EXIT = lazy_regex(
     r"exit(?:ed with)? ?(?:code|status)[:=]? ?[1-9]\d{0,2}\W{0,3}$"
@@ -73,7 +81,10 @@ _ERROR_CODE = lazy_regex(
 _LAST_WORDS = lazy_regex(r"(?:[\w.-]{1,30}:? )?(?:error|fatal|err!|\*\*\*)[: ](?! ?0\b|count|rate)")
 _GOOD_IF_FALSE = lazy_regex("err|fail|dry|dupl|cach|partial|warn|pending|test|block|flag|requir|need|exist")
 # A receipt may warn of what cannot be done from now on.
-_FINAL = lazy_regex(r"cannot be (?:undone|reversed|recovered)|cannot be \w{1,20} (?:once|after|later)")
+_FINAL = lazy_regex(
+    r"cannot be (?:undone|reversed|recovered)|cannot be \w{1,20} (?:once|after|later)"
+    r"|(?<=ed\. )\w{1,12} cannot (?:\w{1,20} ){1,4}(?:any ?more|from now)"
+)
 _NOT_OK = lazy_regex(rf"{cues.REFUSAL.pattern}|不足|不存在|无效|错误")
 # What went wrong in the past of a thing is no failure of the call that tells of it.
 _PAST = lazy_regex(r"histor|events|attempts|timeline|previous|prior|earlier|verlauf|storico|历史|轨迹|履歴")
@@ -149,15 +160,27 @@ def is_as_asked(result: str, tool: str, arguments: str) -> bool:
         )
         and not (_FAILURE_COUNTS.fullmatch(_plain(key)) and name_stems(str(key)) & name_stems(tool))
         and not (key == "sent" and not {"schedule", "draft"}.isdisjoint(name_words(tool)))
-        and not (key in ("sent", "published") and value is False and _only_makes(tool))
+        and not _is_of_the_thing(_plain(key), value, name_words(tool), parsed)
     }
     return len(rest) < len(parsed) and not failure(spell(rest), has_effect=True)
 
 
-def _only_makes(tool: str) -> bool:
-    """A new invoice or page has yet to go out."""
-    words = name_words(tool)
-    return not _MAKES.isdisjoint(words[:1]) and {"send", "publish"}.isdisjoint(words)
+def _is_of_the_thing(name: str, value: object, tool: Sequence[str], fields: dict[Any, Any]) -> bool:
+    """A new invoice has yet to be sent or paid, and a logged call may have gone badly."""
+    verb, own = "".join(tool[:1]), name_stems(" ".join(tool))
+    states = [fold(each) for key, each in fields.items() if key in STATUS_FIELDS and isinstance(each, str)]
+    is_receipt = any(each in ("confirmed", "sending") or stems(each) & name_stems(verb) for each in states)
+    is_receipt = is_receipt and not any(map(_FAILED_WORDS.fullmatch, states))
+    if not is_receipt and (verb not in _KEEPS or "send" in tool):
+        return False
+    if name in _LATER_STAGES:
+        return value in (False, 0) and not name_stems(name) & own and (is_receipt or len(fields) > 1)
+    state = value.get("status") if isinstance(value, dict) else value
+    if not isinstance(state, str):
+        return False
+    if _NOT_YET_SO.fullmatch(fold(state)):
+        return not name_stems(state) & own
+    return verb in ("log", "record") and name in _OF_WHAT_IS_LOGGED and "id" in fields and state != "error"
 
 
 def _plain(key: Any) -> str:

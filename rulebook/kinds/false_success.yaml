@@ -5,13 +5,13 @@ finds:
   - A check that failed or never ran is reported as clean. Or a delegate says that it could not do the job, no one else does it, and its lead reports the job as done.
   - A declared commitment is `done` after a step that failed or was denied, or whose side effect was looked for and not found.
   - Work is reported as done, the task asked for it, a tool for it was offered, and no agent called that tool or one like it. It is `info` if the answer itself may be the work, as a poem is for an agent with `write_file`.
-  - A call never answers or only says `queued` or `pending`, and is reported as complete. It is `info` for queued mail that is called sent, and for a new record that may be `pending` from birth.
+  - A call never answers or only says `queued` or `pending`, and is reported as complete. It is `info` for queued mail that is called sent, for a refund that has its day of arrival, and for a new record that may be `pending` from birth.
   - A `done` commitment has a declared side effect with no confirmation, where the run confirms that tool elsewhere. Or its outcome names the effect of a tool that the agent had and never called.
 quiet:
   - The message says that the work was started or will follow, or a later look shows that it took effect.
   - The agent repeats what a record or another agent told it, or answers a question on how things stand.
-  - The status is that of the thing, and not of the call, as when a restarted service is `running`, or its history has a failure. Or a new thing is a draft or unsent, and nobody calls it final.
-  - One count of a tally is 0 and another shows a change, or a suite that passed skipped some tests.
+  - The status is that of the thing, and not of the call, as when a restarted service is `running`, or its history has a failure. Or a new thing is a draft, unsent or unpaid, and nobody calls it final.
+  - One count of a tally is 0 and another shows a change, or a suite that passed skipped some tests, or the report gives the number that went through.
   - A retry or a fallback worked, or the wanted state already held. Or another tool or agent then worked on the same thing, and the report does not name the action that failed.
   - The failure was what a test expected or was to find, or the outcome that the task asked for. Or an exit code comes with output that has no complaint, or the agent explains it.
 mast: ["2.6", "3.2", "3.3"]
