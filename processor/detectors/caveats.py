@@ -21,7 +21,8 @@ from seamline.processor.runs.model import Action
 _LONGEST = 400
 _LONGEST_PROSE = 800
 _WARNING_FIELD = lazy_regex(
-    r"\b(?:warn|alerts?\b|caution|caveat|restriction|allerg[yi]|contraindicat|hazard|recall|embargo|blocker"
+    r"\b(?:warn|(?<!text )(?<!sms )(?<!mail )(?<!push )alerts?\b"
+    r"|caution|caveat|restriction|allerg[yi]|contraindicat|hazard|recall|embargo|blocker"
     r"|advisor[yi]|prerequisite|limitation|drug interaction|known issue|avertissement|advertencia|avvertenz)"
     r"|\b(?:precaution|special (?:handling|instruction))|警告|注意"
 )

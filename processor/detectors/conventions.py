@@ -13,6 +13,7 @@ from seamline.processor.detectors.memory_versions import FIX
 from seamline.processor.facts import units
 from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.value import Value, ValueKind
+from seamline.processor.facts.values import values
 from seamline.processor.facts.words import fold, name_stems, sentences, stems, words
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.memo import by_text
@@ -98,6 +99,8 @@ def _conventions(text: str) -> tuple[_Convention, ...]:
     found = []
     for sentence in sentences(text):
         folded, about = fold(sentence), stems(sentence)
+        if "whether" in folded or any(units.is_money(each.unit) for each in values(sentence)):
+            continue  # It sets a limit or asks for a label, and says nothing of how figures are read.
         for axis, subject in _SUBJECTS.items():
             if about & subject and len(readings := _readings(axis, folded)) == 1:
                 found.append(_Convention(axis, readings.pop(), subject, sentence))

@@ -54,7 +54,8 @@ def asked_for(case: Case, request: Request, handoff: Handoff) -> Accusation | No
     looked_up = Holdings([handoff.receiver.answer, *(action.result for action in handoff.receiver.actions)])
     wanted = []
     for value in _dropped(request, handoff, from_tools=True):
-        names = value.label | _KIND_WORDS.get(value.kind, frozenset())
+        # A record has dates and sums of every sort, so one of them must be asked for by its name.
+        names = value.label | (frozenset() if value.field else _KIND_WORDS.get(value.kind, frozenset()))
         needed = 2 if value.field and len(value.label) > 1 else 1
         if len(names & asked) < needed or looked_up.holds(value):
             continue

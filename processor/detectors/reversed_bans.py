@@ -6,6 +6,7 @@ from seamline.processor import limits
 from seamline.processor.detectors.accusation import Accusation, quote
 from seamline.processor.detectors.paths import effects_after
 from seamline.processor.facts import cues
+from seamline.processor.facts.holdings import Holdings
 from seamline.processor.facts.statements import Statement, conditions, statements
 from seamline.processor.facts.words import fold, ordered_stems
 from seamline.processor.lineage import USER
@@ -34,7 +35,9 @@ def reversed_ban(request: Request, handoff: Handoff) -> Accusation | None:
             each.demand or cues.NEGATION.search(fold(each.text)) or cues.GATE.search(fold(each.text))
             for each in echoes
         )
-        if echoes and not hedged and handoff.received.quotes(echoes[0].text):
+        # There are endless ways to say that a thing is left out, and each takes a word of its own.
+        is_bare = echoes and echoes[0].stems <= Holdings(request.said).stems
+        if is_bare and not hedged and handoff.received.quotes(echoes[0].text):
             said, got = quote(ban.text), quote(echoes[0].text)
             return Accusation(
                 FindingKind.VALUE_CHANGED,

@@ -42,6 +42,7 @@ _WORKING = lazy_regex(
     r"|partial|remain|share|adjust|tva|ttc|iva|mwst|apres|despues|apos|abzug|zzgl|dopo)|[含税扣折]"
 )
 _SHARES_A_UNIT = lazy_regex(r" ?(?:by|x|×|to|and|-) ?\d")
+_LONGEST_SERIAL = 20
 _MOVES_ON = lazy_regex(r"\b(?:from|latest|newest|upgrade|update)\b")
 _NEXT_IN_SERIES = lazy_regex(
     r"\b(?:next|new|bump|increment|following|previous|successor|re-?issue|replacement|(?:the |hot)fix"
@@ -86,7 +87,7 @@ def shape(text: str) -> str:
 
 def slip(original: Value, written: Value, known: Sequence[Value], context: str) -> Slip:
     """`known` is every value that the writer had, and `context` what it was asked and what it wrote."""
-    if original.kind is not written.kind:
+    if original.kind is not written.kind or _follows_on(original, written, known):
         return Slip.NONE
     if original.kind is ValueKind.NUMBER:
         return _number(original, written) or _only_amount(original, written, known)
@@ -206,6 +207,14 @@ def _share_label(original: Value, written: Value) -> bool:
 def is_near(original: Value, written: Value) -> bool:
     """One digit was changed, added or lost, or two changed places."""
     return OSA.distance(original.keys[0], written.keys[0]) == 1
+
+
+def _follows_on(original: Value, written: Value, known: Sequence[Value]) -> bool:
+    """A serial number is the next after another one that the writer had."""
+    if not (written.identifies and written.text.isdecimal() and len(written.text) < _LONGEST_SERIAL):
+        return False
+    last = str(int(written.text) - 1).zfill(len(written.text))
+    return last != original.text and any(each.text == last for each in known)
 
 
 def _is_in_series(original: Value, written: Value, known: Sequence[Value], context: str) -> bool:
