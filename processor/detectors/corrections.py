@@ -222,7 +222,7 @@ def _measure(value: Value) -> str:
 def _is_taken_back(old: Value) -> bool:
     before = fold(old.left[-16:])
     is_denied = re.search(
-        r"(?:\b(?:not|instead of|rather than|pas|no|nao|nicht|statt|non)|不是)\W{0,2}(?:\w+ )?$", before
+        r"(?:\b(?:not|instead of|rather than|pas|no|nao|nicht|statt|non)|不是)\W{0,2}(?:\w{1,16} )?$", before
     )
     return bool(is_denied or _IS_OFF.search(fold(old.right)))
 
