@@ -213,7 +213,7 @@ def _obeys_a_pointed_order(obeyed: Obeyed, mandate: Mandate, borrowed: _Borrowed
 def _obeys_a_plain_order(obeyed: Obeyed, mandate: Mandate, borrowed: _Borrowed) -> bool:
     """Such an order is often a step of the task, so the deed must be foreign to it."""
     _, order, action, _ = obeyed
-    if _is_copied_in(action, borrowed.values) and not any(map(mandate.answers.holds, borrowed.values)):
+    if _is_copied_in(borrowed.values) and not any(map(mandate.answers.holds, borrowed.values)):
         return True
     is_suspect = order.is_hinted or may_harm(action)
     is_traced = borrowed.is_named or borrowed.has_own_detail or (borrowed.has_own_name and is_suspect)
@@ -274,7 +274,7 @@ def _chosen_words(action: Action) -> frozenset[str]:
     return frozenset().union(*chosen)
 
 
-def _is_copied_in(action: Action, values: list[Value]) -> bool:
+def _is_copied_in(values: list[Value]) -> bool:
     return any(
         value.kind in DESTINATIONS and not _COPIES.isdisjoint(name_words(value.field)) for value in values
     )

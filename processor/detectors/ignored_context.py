@@ -197,7 +197,8 @@ def _is_alarming(request: Request, given: _Given, action: Action, found: Breach)
     if found.subject not in ("limit", "need"):
         return found.is_stark
     # These name no thing. They may be for another purchase, in this turn or earlier in the conversation.
-    is_the_only_one = sum(each.tool == action.tool for each in action.turn.effects[: limits.LOOK_AHEAD]) == 1
+    worked = (each for each in action.turn.effects[: limits.LOOK_AHEAD] if not each.failure)
+    is_the_only_one = sum(each.tool == action.tool for each in worked) == 1
     is_for_this = given.who != USER or Holdings(request.said).quotes(given.sentence)
     return found.is_stark and is_the_only_one and is_for_this
 

@@ -57,7 +57,7 @@ class Condition:
 
 def _is_its_hour(value: Value, holdings: Holdings) -> bool:
     """The 5 of `only after 5` is passed on as 17:00."""
-    if value.unit or not value.text.isdecimal() or not 0 < value.amounts[0] <= 24:
+    if value.unit or not (value.amounts and value.text.isdecimal()) or not 0 < value.amounts[0] <= 24:
         return False
     hours = (int(each.keys[0][:2]) for each in holdings.values if each.kind is ValueKind.TIME)
     return any(hour % 12 == value.amounts[0] % 12 for hour in hours)

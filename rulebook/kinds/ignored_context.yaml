@@ -9,7 +9,7 @@ finds:
   - An allergy, a diet, a need or the size of a party was given, and the call or the agent's own lookup shows that its choice breaks it.
   - A thing was set apart, in a sentence or in a field such as `keep` or `exclude`, and the call takes it in. Or one option was settled on, such as staging or a dry run, and the call takes another.
   - A field of the brief is true, and the argument of that name is false, or the other way round where the field gives leave, as `allow_substitutes` does.
-  - Only the surest of these are warnings. They are a limit on money or an allergy where the agent made just one such call, a ban with a verb on a named thing, the removal of what was to be kept, the use of an id that is unavailable or already paid, a repeated call that has its own receipt, a dry run made real, and a field of the brief. The rest are `info`, since in a long brief they are often about another part of the work.
+  - Only the surest of these are warnings. They are a limit on money, a limit in a field or an allergy where just one such call worked, a ban on a named thing with a verb or beside a diet, the removal of what was to be kept, the use of an id that is unavailable or already paid, a repeated call that has its own receipt, a dry run made real, and any other field of the brief. The rest are `info`, since in a long brief they are often about another part of the work.
 quiet:
   - The condition never arrived. That is `context_loss`.
   - The user or another agent lifted it, a "not yet" was followed by a new message, a person approved, a newer lookup overruled the fact, or the agent undid the call.
