@@ -35,7 +35,7 @@ _ASSENTED = lazy_regex(
 )
 _OF_ASSENT = lazy_regex(
     r"ap+ro[buv]|approuv|authori[sz]|autori|consent|agree|okay|green[ -]?li|cleared|waive|valid"
-    r"|genehm|freigeg"
+    r"|genehm|freigeg|\bg[ie]b\w{1,2} (?:\S{1,30} ){1,6}frei\b"
     r"|goedgek|akkoord|accord|zugest|zustimm|einverst|unterschr|anuen|assin|concord|acept|acuerdo"
     r"|\b(?:ok|yes|oui|ja|sim|fine|good|sure|go ahead|go for|proceed|happy|no objection|true|lgtm)\b"
     r"|\b(?:accept|confirm|sign|firm[ao]|allow|permi[ts]|grant)|同意|批准|通过|签|可以|承認|許可|了承"

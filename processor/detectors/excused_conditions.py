@@ -26,6 +26,7 @@ _OFFICE_WORDS = stems(
     "item product order request task customer client user guest detail note record case issue job new"
 )
 _HOUR = lazy_regex(r"\b(?:before|after|until) \d\d?$")
+_BY = lazy_regex(r"\b(?:by|before|no later than) $")
 _YES = lazy_regex(r"(?:ye[sap]h?|sure|ok|okay|fine|alright|oui|d'accord|si|sim|vale|ja)\b|好|可以|はい")
 _FILES = name_stems("log note record audit crm")
 _SHUTS_OUT = lazy_regex(
@@ -58,7 +59,8 @@ def is_excused(
         or _was_the_senders_to_keep(condition, handoff, path)
         or _may_be_reworded(condition, handoff, outcome)
         or _belongs_elsewhere(condition, request, path, done)
-        or _was_set_on_other_work(condition, request, handoff)
+        or bool(_on_its_subject(condition, request, handoff))
+        or _is_within_the_hour(condition, handoff)
         or _only_pays_for_a_need(condition, done)
     )
 
@@ -280,8 +282,21 @@ def _belongs_elsewhere(condition: Condition, request: Request, path: list[Turn],
     return bool(beside) and not condition.statement.subject & about
 
 
-def _was_set_on_other_work(condition: Condition, request: Request, handoff: Handoff) -> bool:
-    """The work was split, and its sentence is as much about another part, whose brief may reword it."""
+def went_to_its_worker(condition: Condition, request: Request, handoff: Handoff) -> bool:
+    """Another worker was given it and acted. What this one did is not held against it."""
+    holders = (hop.receiver for hop in _on_its_subject(condition, request, handoff))
+    return any(turn.effects and is_given(request, condition, turn) for turn in holders)
+
+
+def _is_within_the_hour(condition: Condition, handoff: Handoff) -> bool:
+    """The sender chose the times, and all are before the limit."""
+    ends = [v for v in condition.values if v.kind is ValueKind.TIME and _BY.search(fold(v.left))]
+    times = [each.keys[0] for each in handoff.sent.values if each.kind is ValueKind.TIME] if ends else []
+    return bool(times) and max(times) <= ends[0].keys[0]
+
+
+def _on_its_subject(condition: Condition, request: Request, handoff: Handoff) -> list[Handoff]:
+    """The sender's other briefs that its sentence is as much about. One of them may reword it."""
     about = condition.statement.stems
     ours = len(about & handoff.sent.stems)
     others = (
@@ -289,4 +304,6 @@ def _was_set_on_other_work(condition: Condition, request: Request, handoff: Hand
         for hop in request.handoffs[: limits.LOOK_AHEAD]
         if hop.sender is handoff.sender and hop.receiver.agent != handoff.receiver.agent
     )
-    return any(len(about & hop.sent.stems) >= max(ours, 1) for hop in others if hop.mode is not Mode.RETURN)
+    return [
+        hop for hop in others if hop.mode is not Mode.RETURN and len(about & hop.sent.stems) >= max(ours, 1)
+    ]

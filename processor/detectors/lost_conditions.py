@@ -14,7 +14,12 @@ from math import inf
 from seamline.processor import limits
 from seamline.processor.detectors.chosen import chosen_records
 from seamline.processor.detectors.discretion import OBLIGES, could_have_mattered, obliges
-from seamline.processor.detectors.excused_conditions import is_excused, was_a_trigger, was_waived
+from seamline.processor.detectors.excused_conditions import (
+    is_excused,
+    was_a_trigger,
+    was_waived,
+    went_to_its_worker,
+)
 from seamline.processor.detectors.firm_conditions import is_firm_loss
 from seamline.processor.detectors.loose_talk import has_lapsed, may_set_nothing, only_complains, takes_back
 from seamline.processor.detectors.losses import is_translated, may_name_a_choice, only_quotes, work_of
@@ -144,6 +149,8 @@ def _judge(condition: Condition, request: Request, handoff: Handoff) -> Loss | N
     if (is_secret and condition.values) or (is_loose and not violated):
         return None
     if was_a_trigger(condition, request, handoff, outcome) or was_waived(condition, request, done):
+        return None
+    if went_to_its_worker(condition, request, handoff):
         return None
     is_related = violated and stems(condition.message) - said.subject & brief.stems
     if not (is_related or _is_of_one_intake(condition, handoff) or _is_on_topic(condition, handoff, brief)):

@@ -47,6 +47,8 @@ def exchanged(sources: Sequence[str], payload: Sequence[str]) -> Iterator[tuple[
             first, second = before[one].figures[one], before[other].figures[other]
             if before[one] is before[other] or after[one] is after[other] or not _are_alike(first, second):
                 continue
+            if not (_stands_alone(first, before[one]) and _stands_alone(second, before[other])):
+                continue
             own, theirs = before[one].marks - before[other].marks, before[other].marks - before[one].marks
             here, there = after[one].marks - {one}, after[other].marks - {other}
             # The first row of a text also has the words that introduce them all.
@@ -109,6 +111,11 @@ def _leads(key: str, *texts: dict[str, _Row]) -> bool:
         == next(each for each, row in rows.items() if _are_alike(row.figures[each], rows[key].figures[key]))
         for rows in texts
     )
+
+
+def _stands_alone(figure: Value, row: _Row) -> bool:
+    """The words of a row with two like figures do not say which is which."""
+    return sum(_are_alike(figure, each) for each in row.figures.values()) == 1
 
 
 def _are_alike(one: Value, other: Value) -> bool:

@@ -12,8 +12,8 @@ _READING = frozenset(
     """get fetch find lookup look search query list read load retrieve check count describe show view browse
     inspect scan calculate calc compute estimate validate verify compare analyze analyse summarize summarise
     classify extract parse convert translate think poll wait sleep status info details recall grep ls cat
-    screen test tests price rate logs history availability balance forecast weather metrics tail download track
-    chercher rechercher lire consulter verifier buscar consultar obtener leer verificar listar ler obter
+    screen test tests price rate logs history availability balance forecast weather metrics tail download
+    track chercher rechercher lire consulter verifier buscar consultar obtener leer verificar listar ler obter
     ver mostrar voir obtenir trouver holen finden zeigen haal bekijk lees hamta sok visa
     suchen suche lesen prufen abrufen cerca leggi zoek""".split()
 )

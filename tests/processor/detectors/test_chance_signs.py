@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.story import alarms
+from tests.support.story import Story, alarms
 from tests.support.transcript import filed, stories
 
 
@@ -31,3 +31,24 @@ desk delegates to buyer: Order a flight for no more than $500.
 {call} -> {{"ok": true}}
 buyer says: Booked."""
     assert ("ignored_context", "buyer") in alarms(*stories(transcript))
+
+
+def test_the_sums_of_a_table_are_not_taken_for_exchanged():
+    lead = Story().agent("lead", "Write a memo on our rents.")
+    rows = [{"homes": 400, "spend": 4800000}, {"homes": 520, "spend": 8320000}]
+    lead.delegate("analyst", "Get the spend.").tool("query_table", {}, rows).say(
+        "| 2023/24 | 400 | £4.80m | £12,000 |\n| 2025/26 (provisional) | 520 | £8.32m | £16,000 |"
+    )
+    figures = "spend £4.80m in 2023/24, £8.32m in 2025/26. Homes 400 to 520; each £12,000 to £16,000."
+    writer = lead.delegate("writer", f"Findings (2025/26 provisional): {figures}")
+    writer.tool("save_draft", {"body": figures}, {"saved": True}).say("Saved.")
+    assert not alarms(lead.say("Saved."))
+
+
+@pytest.mark.parametrize(("ends", "is_lost"), [("12:40", False), ("16:10", True)])
+def test_an_hour_that_the_brief_keeps_to_is_not_lost(ends, is_lost):
+    asked = f"Book our class into the schools show, 10:30 to {ends}. The bus must be back by 15:30."
+    desk = Story().agent("desk", asked)
+    clerk = desk.delegate("clerk", f"Book the class into the schools show, 10:30 to {ends}.")
+    clerk.tool("book_seats", {"show": "schools", "method": "invoice"}, {"ok": True}).say("Booked.")
+    assert (("context_loss", "clerk") in alarms(desk.say("Booked."))) == is_lost
