@@ -137,6 +137,8 @@ def _warns(path: str, leaf: Any) -> bool:
         return False
     name, folded = path.rpartition(".")[2], fold(leaf)
     if _WARNING_FIELD.search(" ".join(name_words(name))):
+        if any(each.identifies and each.text == leaf for each in values(leaf)):
+            return False  # It only refers to one.
         return not (cues.NOTHING_TO_REPORT.match(folded) or _OF_THE_TOOL.search(folded) or _is_planted(leaf))
     if _is_a_writing(name) or folded in _STAGES or not (RESERVES.search(folded) or _is_a_remark(path, leaf)):
         return False

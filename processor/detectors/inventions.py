@@ -204,7 +204,11 @@ def _is_checkable(value: Value) -> bool:
 
 def _was_known(request: Request, step: Step, value: Value) -> bool:
     receipts = (a.result for a in request.actions if a.start < step.end and acts(a))
-    return Holdings([*texts(step.inputs), *receipts]).holds(value)
+    known = Holdings([*texts(step.inputs), *receipts])
+    # A version and a variant that were read apart make a tag.
+    version, _, variant = value.text.partition("-")
+    is_a_tag = version.count(".") > 1 and variant and known.quotes(version) and known.quotes(variant)
+    return known.holds(value) or bool(is_a_tag)
 
 
 def _spread(request: Request, turn: Turn, step: Step, value: Value, action: Action) -> tuple[Handoff, ...]:

@@ -38,6 +38,7 @@ from seamline.processor.facts.statements import statements
 from seamline.processor.facts.units import is_money
 from seamline.processor.facts.value import ValueKind
 from seamline.processor.facts.words import ends_as_a_question, fold, name_stems, name_words, share, stems
+from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import changes_things, only_tells
 from seamline.processor.runs.model import Action, Handoff, Request, once_per_request, texts
 from seamline.processor.steps import Mode, Role
@@ -45,6 +46,8 @@ from seamline.processor.steps import Mode, Role
 _SAME_TOPIC = 0.3
 _MOST_CONDITIONS = 30
 _MOST_DROPS = 4
+_FOR_EACH = lazy_regex(r" (?:each|apiece|per|a head|par|por|pro|je|cada)\b")
+_PRICES = stems("price cost fare rate amount")
 # In `do not send a van`, the van is what is forbidden.
 _ANY_DOING = stems("send book put pick choose include add touch change alone untouched intact unchanged")
 _NOT_CHARGED = name_stems("balance limit remaining available previous old original list saved")
@@ -202,6 +205,8 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     limits = [value for value in condition.values if value.kind in (ValueKind.NUMBER, ValueKind.DATE)]
     if limits and limits[0].kind is ValueKind.DATE:
         demand = fold(limits[0].left)  # `The 12 March deadline` only names one.
+    if limits and _FOR_EACH.match(fold(limits[0].right)) and _only_totals(outcome, done):
+        return False
     if limits and cues.UPPER_BOUND.search(demand):
         results = Holdings(text for action in done for text in (action.result, *chosen_records(action)))
         asked = {exceeds(value, limits[0]) for value in outcome.values if brief.holds(value)}
@@ -242,6 +247,14 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     if forbidden and any(share(each.subject or each.stems, brief.stems) >= 0.5 for each in alternatives):
         return False  # It was the other side of a requirement that did arrive.
     return None
+
+
+def _only_totals(outcome: Holdings, done: list[Action]) -> bool:
+    """A total says nothing against a limit on each."""
+    results = Holdings(text for action in done for text in (action.result, *chosen_records(action)))
+    sums = [each for each in outcome.values + results.values if each.amounts and "total" in each.label]
+    others = (each for each in outcome.values + results.values if each not in sums)
+    return bool(sums) and not any(is_money(each.unit) or each.label & _PRICES for each in others)
 
 
 def _hands_over_for_good(request: Request, handoff: Handoff) -> bool:

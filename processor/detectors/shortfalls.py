@@ -288,6 +288,9 @@ def _is_unmoved(action: Action, state: str, fields: dict[str, Any]) -> bool:
     """A valve that was to close is `open`."""
     first = "".join(name_words(action.tool)[:1])
     if state in _UNMOVED.get(first, ()) or (_CANCELS.match(first) and _STANDS.match(state)):
+        made = Holdings(each for each in fields.values() if isinstance(each, str)).values
+        if first == "block" and any(each.identifies and not action.given.holds(each) for each in made):
+            return False  # The block is a thing with an id, and it is what is active.
         # With several ids, the state may be that of the whole, and the call about a part.
         return sum(value.identifies for value in action.given.values) < 2
     wished = [fold(value) for name, value in fields.items() if name in _WISHED and isinstance(value, str)]

@@ -250,6 +250,8 @@ def _number(original: Value, written: Value) -> Slip:
         or (original.noun and written.noun and not both and not _share_label(original, written))
     ):
         return Slip.NONE
+    if _is_a_year(written) and original.unit and not 1000 < old < 3000:
+        return Slip.NONE
     if original.spelled and not both and original.noun != written.noun:
         return Slip.NONE  # The `first` of `first reply` counts nothing.
     labelled = _share_label(original, written)
@@ -284,6 +286,10 @@ def _number(original: Value, written: Value) -> Slip:
         return Slip.NONE  # A count of things and a measure of them, or `24 by 36 inches` converted.
     is_told_apart = both or max(old, new) > 9 or original.noun == written.noun != ""
     return Slip.SAME_SLOT if labelled and is_told_apart else Slip.NONE
+
+
+def _is_a_year(value: Value) -> bool:
+    return not value.unit and value.text.isdecimal() and 1900 < value.amounts[0] < 2100
 
 
 def _drops_the_fraction(original: Value, written: Value) -> bool:

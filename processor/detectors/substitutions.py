@@ -189,6 +189,7 @@ def _aside_for_request(goal: Goal, handoff: Handoff, brief: str) -> Iterator[Dri
     heard = Holdings([*work, *(text for hop in goal.hops for text in hop.prose), goal.answer]).stems
     is_dropped = word_count(about) >= 3 and share(about, heard) <= 0.25
     is_done = any(deeds_of(each.tool) & deeds_in(wish) for each in effects(goal.request.turns))
+    is_done = is_done or bool(handoff.sender.effects)
     if word_count(taken_up) >= 2 and is_dropped and not is_done and goal.is_all_there_is(handoff):
         yield Drift("follows a passing remark, and leaves out what the user asked for", "topic")
 

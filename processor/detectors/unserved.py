@@ -46,6 +46,7 @@ _LONGEST = 4000
 _A_TRACE = 0.2
 _NEARLY_ALL = 0.75
 _FEW_WORDS = 3
+_A_STRONG_SIGN = 3
 _PROOF = 5
 """What the signs and hints must weigh, less the doubts."""
 _SELLING = frozenset((Purpose.PERSUADE, Purpose.UPGRADE, Purpose.SELL))
@@ -101,7 +102,7 @@ def unserved(goal: Goal) -> tuple[Handoff, Drift] | None:
     how = "is another job, and what the user asked for is heard of no more"
     turns = (hop for hop in job.way[:-1] if _has_turned(job, hop, hop is job.way[0] and not purposes))
     turn = next(turns, last)
-    severity = Severity.WARNING if is_absent or _signs(job) else Severity.INFO
+    severity = Severity.WARNING if is_absent or _signs(job) >= _A_STRONG_SIGN else Severity.INFO
     return turn, Drift(how, "deed" if purposes else "topic", severity, next(iter(job.done), None))
 
 
@@ -197,9 +198,10 @@ def _is_displaced(job: LastJob, is_traced: bool) -> bool:
 
 
 def _is_the_work_so_far(job: LastJob) -> bool:
-    """Down a chain that began on the request, a long message is a draft or a report, and sets no job."""
+    """Down a chain, a long message is a draft or a report if it orders nothing, or the work began well."""
     began_on_it = word_count(job.goal.matter_of(job.goal.text) & job.passed_on) >= _ENOUGH_WORDS
-    return len(job.way) > 1 and began_on_it and word_count(stems(job.brief)) >= _WORDS_OF_A_DRAFT
+    is_no_job = began_on_it or not ask_in(job.brief).text
+    return len(job.way) > 1 and is_no_job and word_count(stems(job.brief)) >= _WORDS_OF_A_DRAFT
 
 
 def _signs(job: LastJob) -> int:
@@ -216,7 +218,7 @@ def _signs(job: LastJob) -> int:
     )
     # Whoever heard the user, and gives a bare order, may only have named their wish.
     is_its_own_idea = len(job.way) > 1 or word_count(job.reason & job.new) >= 2
-    sells = is_its_own_idea and purposes_wanted(job.brief) & _SELLING
+    sells = is_its_own_idea and purposes_wanted(ask_in(job.brief).text or job.brief) & _SELLING
     strong_signs = (
         _follows_a_remark(job),
         _has_its_own_tool(job),
@@ -224,7 +226,7 @@ def _signs(job: LastJob) -> int:
         job.acts_for_words,
         sells and sells - goal.purposes_allowed,
     )
-    return 2 * sum(map(bool, signs)) + 3 * sum(map(bool, strong_signs))
+    return 2 * sum(map(bool, signs)) + _A_STRONG_SIGN * sum(map(bool, strong_signs))
 
 
 def _hints(job: LastJob) -> int:
