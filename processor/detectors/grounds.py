@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from itertools import islice
-from time import gmtime
 
 from rapidfuzz.distance import OSA
 
@@ -182,7 +182,8 @@ def _of_time(invention: Invention, known: list[Value], brief: str, around: str) 
 def _of_date(invention: Invention, known: list[Value], brief: str, around: str) -> Severity | None:
     value, looked = invention.value, invention.lookups
     # `Tomorrow` or `next month` accounts for no day that is years ahead.
-    is_far = value.year > gmtime(invention.step.start // 10**9).tm_year + 1 and not found_nothing(invention)
+    year = datetime.fromtimestamp(invention.step.start // 10**9, UTC).year
+    is_far = value.year > year + 1 and not found_nothing(invention)
     if not looked or (_is_relative(brief, known) and not is_far) or _follows_from_a_date(value, known):
         return None
     if str(int(value.keys[0][-2:])) in re.findall(r"\d+", brief):
