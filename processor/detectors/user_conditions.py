@@ -135,6 +135,8 @@ def exceeds(value: Value, limit: Value) -> bool | None:
         return None
     if value.kind is ValueKind.DATE:
         return (value.year or limit.year, value.keys[0]) > (limit.year or value.year, limit.keys[0])
+    if not (value.amounts and limit.amounts):
+        return None
     priced = (
         units.is_money(limit.unit)
         and not value.unit

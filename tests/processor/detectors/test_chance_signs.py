@@ -2,6 +2,8 @@
 
 import pytest
 
+from seamline.processor.detectors.user_conditions import exceeds
+from seamline.processor.facts.values import values
 from tests.support.story import Story, alarms
 from tests.support.transcript import filed, stories
 
@@ -52,3 +54,8 @@ def test_an_hour_that_the_brief_keeps_to_is_not_lost(ends, is_lost):
     clerk = desk.delegate("clerk", f"Book the class into the schools show, 10:30 to {ends}.")
     clerk.tool("book_seats", {"show": "schools", "method": "invoice"}, {"ok": True}).say("Booked.")
     assert (("context_loss", "clerk") in alarms(desk.say("Booked."))) == is_lost
+
+
+def test_only_amounts_and_dates_exceed_one_another():
+    ours, theirs = (values(f"room {each}")[0] for each in ("RM-2041", "RM-2050"))
+    assert exceeds(ours, theirs) is None
