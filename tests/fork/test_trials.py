@@ -103,7 +103,7 @@ def test_a_lost_condition_is_gone_only_if_an_edit_brings_the_words_that_were_mis
 
 
 def test_a_loss_that_stood_behind_the_mended_one_is_not_called_new(tried):
-    story = claim("Never pay by cheque.")
+    story = claim("It must be paid by bank transfer.")
     made = tried(story, LOOK, chat.calls("pay_claim", amount=4320, memo="storm"), restore=1)
     assert [(fate, each.kind) for fate, each in made.comparison.findings] == [
         (Fate.GONE, "value_changed"),
