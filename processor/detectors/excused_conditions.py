@@ -6,6 +6,7 @@ from math import inf
 
 from seamline.processor import limits
 from seamline.processor.detectors.closed_times import weekdays
+from seamline.processor.detectors.losses import other_briefs
 from seamline.processor.detectors.paths import effects
 from seamline.processor.detectors.user_conditions import Condition, exceeds, is_given
 from seamline.processor.documents import document, leaves, strings
@@ -299,11 +300,4 @@ def _on_its_subject(condition: Condition, request: Request, handoff: Handoff) ->
     """The sender's other briefs that its sentence is as much about. One of them may reword it."""
     about = condition.statement.stems
     ours = len(about & handoff.sent.stems)
-    others = (
-        hop
-        for hop in request.handoffs[: limits.LOOK_AHEAD]
-        if hop.sender is handoff.sender and hop.receiver.agent != handoff.receiver.agent
-    )
-    return [
-        hop for hop in others if hop.mode is not Mode.RETURN and len(about & hop.sent.stems) >= max(ours, 1)
-    ]
+    return [hop for hop in other_briefs(request, handoff) if len(about & hop.sent.stems) >= max(ours, 1)]

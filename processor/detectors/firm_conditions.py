@@ -6,6 +6,7 @@ People say `only`, `no` and `don't` all the time, and a good brief leaves most o
 from itertools import islice
 
 from seamline.processor import limits
+from seamline.processor.detectors.losses import other_briefs
 from seamline.processor.detectors.user_conditions import Condition
 from seamline.processor.documents import document, leaves
 from seamline.processor.facts import cues
@@ -17,7 +18,6 @@ from seamline.processor.facts.words import fold, name_stems, share, stems
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.runs.effects import only_tells
 from seamline.processor.runs.model import Action, Handoff, Request
-from seamline.processor.steps import Mode
 
 _ASIDE = lazy_regex(r"\([^()]{0,200}\)")
 # How the thing that is ordered is to be. `It must have slipped` and `Ana has to sign` set nothing.
@@ -78,9 +78,7 @@ def _sets_a_duty(statement: Statement) -> bool:
 
 def _was_split(request: Request, handoff: Handoff) -> bool:
     """Another worker was briefed and acted, so the condition may be on that part."""
-    hops = (each for each in request.handoffs[: limits.LOOK_AHEAD] if each.mode is not Mode.RETURN)
-    others = (each.receiver for each in hops if each.sender is handoff.sender)
-    done = (action for each in others if each.agent != handoff.receiver.agent for action in each.effects)
+    done = (action for hop in other_briefs(request, handoff) for action in hop.receiver.effects)
     return not all(only_tells(action.tool) for action in done)
 
 

@@ -11,8 +11,8 @@ from seamline.processor.facts.words import ends_as_a_question, fold, language, n
 from seamline.processor.lazy_regex import lazy_regex
 from seamline.processor.report import Evidence, Fact, FindingKind, Severity
 from seamline.processor.runs.effects import named_to_read
-from seamline.processor.runs.model import Action, Handoff, Turn, texts
-from seamline.processor.steps import Role
+from seamline.processor.runs.model import Action, Handoff, Request, Turn, texts
+from seamline.processor.steps import Mode, Role
 
 _QUOTES = name_stems("quote quotation estimate counteroffer propose devis")
 _CODE = lazy_regex(r"://|[=;{}<>|]")
@@ -55,6 +55,13 @@ def work_of(turns: list[Turn]) -> list[Action]:
     unknown = (each for each in calls if each.step.side_effect is None and "[" not in each.result)
     reported = (each for each in unknown if not named_to_read(each.tool, each.arguments))
     return effects(turns) or [each for each in reported if cues.SUCCESS.search(fold(each.turn.answer[:300]))]
+
+
+def other_briefs(request: Request, handoff: Handoff) -> list[Handoff]:
+    """What the same sender gave to other workers."""
+    hops = (each for each in request.handoffs[: limits.LOOK_AHEAD] if each.mode is not Mode.RETURN)
+    own = (each for each in hops if each.sender is handoff.sender)
+    return [each for each in own if each.receiver.agent != handoff.receiver.agent]
 
 
 def is_translated(said: str, brief: str) -> bool:

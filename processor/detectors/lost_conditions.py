@@ -208,7 +208,7 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     if limits and _FOR_EACH.match(fold(limits[0].right)) and _only_totals(outcome, done):
         return False
     if limits and cues.UPPER_BOUND.search(demand):
-        results = Holdings(text for action in done for text in (action.result, *chosen_records(action)))
+        results = _receipts(done)
         asked = {exceeds(value, limits[0]) for value in outcome.values if brief.holds(value)}
         # Where the sender set a figure within the limit, a higher one in reply is the other side's.
         replied = () if False in asked else results.values
@@ -249,11 +249,15 @@ def _is_violated(condition: Condition, outcome: Holdings, brief: Holdings, done:
     return None
 
 
+def _receipts(done: list[Action]) -> Holdings:
+    return Holdings(text for action in done for text in (action.result, *chosen_records(action)))
+
+
 def _only_totals(outcome: Holdings, done: list[Action]) -> bool:
     """A total says nothing against a limit on each."""
-    results = Holdings(text for action in done for text in (action.result, *chosen_records(action)))
-    sums = [each for each in outcome.values + results.values if each.amounts and "total" in each.label]
-    others = (each for each in outcome.values + results.values if each not in sums)
+    shown = outcome.values + _receipts(done).values
+    sums = [each for each in shown if each.amounts and "total" in each.label]
+    others = (each for each in shown if each not in sums)
     return bool(sums) and not any(is_money(each.unit) or each.label & _PRICES for each in others)
 
 

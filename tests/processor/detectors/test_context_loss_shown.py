@@ -2,21 +2,12 @@
 
 import pytest
 
-from tests.support.story import Story, alarms, findings, text
+from tests.support.briefing import briefed
+from tests.support.story import Story, alarms, findings
 
 LOST = [("context_loss", "worker")]
 RETURNED = [("context_loss", "desk")]
 RECEIPT = {"id": "K-120"}
-
-
-def briefed(said, brief, *calls, arrives=None, answer="Done."):
-    turns = [said] if isinstance(said, str) else said
-    desk = Story().agent("desk", *(text("assistant" if at % 2 else "user", t) for at, t in enumerate(turns)))
-    worker = desk.delegate("worker", brief, arrives)
-    for call in calls:
-        worker.tool(*call)
-    worker.say(answer)
-    return desk.say("Thank you.")
 
 
 @pytest.mark.parametrize(

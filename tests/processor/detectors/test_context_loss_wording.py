@@ -2,25 +2,14 @@
 
 import pytest
 
-from tests.support.story import Story, alarms, findings, text
+from tests.support.briefing import briefed
+from tests.support.story import Story, alarms, findings
 
 LOST = [("context_loss", "worker")]
 RECEIPT = {"id": "K-120"}
 FARES = [{"train": "IC52", "fare": fare, "refundable": fare == "open"} for fare in ("saver", "open")]
 ROOMS = [{"room": 31, "floor": "third"}, {"room": 12, "floor": "ground"}]
 SLOTS = [{"id": "S1", "part": "morning"}, {"id": "S2", "part": "afternoon"}]
-
-
-def briefed(said, brief, *calls, answer="Done.", before=()):
-    turns = [said] if isinstance(said, str) else said
-    desk = Story().agent("desk", *(text("assistant" if at % 2 else "user", t) for at, t in enumerate(turns)))
-    for call in before:
-        desk.tool(*call)
-    worker = desk.delegate("worker", brief)
-    for call in calls:
-        worker.tool(*call)
-    worker.say(answer)
-    return desk.say("Thank you.")
 
 
 @pytest.mark.parametrize(
